@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+
+include tools/testing/unit/Makefile.pure
+
+# MemorySanitizer, which finds uninitialised bytes, excludes AddressSanitizer.
+build/unit/address: SANITIZERS := address,undefined
+build/unit/memory: SANITIZERS := memory
+
+build/unit/address build/unit/memory: $(UNIT)/main.c \
+		$(wildcard $(UNIT)/*_test.c) $(PURE_SOURCES) $(PURE_HEADERS) \
+		| sanitizer-packages
+	@mkdir -p $(@D)
+	$(PURE_CC) -fsanitize=$(SANITIZERS) -o $@ $(filter %.c,$^)
+
+.PHONY: sanitizer-packages unit
+
+sanitizer-packages:
+	@bash -c '. tools/testing/lab/host.sh; need_packages clang libclang-rt-dev'
+
+unit: build/unit/address build/unit/memory ## Run the parsers' unit and property tests [SEED=1]
+	$(PURE_RUN) build/unit/address
+	$(PURE_RUN) build/unit/memory
