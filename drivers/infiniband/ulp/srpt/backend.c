@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A command's time in LIO.
+ *
+ * The buffers are ours, so LIO can be done with a command before its response
+ * is sent. Its callbacks only note the outcome, and release_cmd acts on it.
+ * That way LIO never waits for an initiator to receive.
+ */
+
+#include <scsi/scsi_proto.h>
+#include <target/target_core_backend.h>
+
+#include "backend.h"
+#include "main.h"
+#include "nexus.h"
+#include "tmf.h"
+
+static const u8 task_attrs[] = {
+	[SRPT_TASK_SIMPLE] = TCM_SIMPLE_TAG,
+	[SRPT_TASK_HEAD] = TCM_HEAD_TAG,
+	[SRPT_TASK_ORDERED] = TCM_ORDERED_TAG,
+	[SRPT_TASK_ACA] = TCM_ACA_TAG,
+};
+
+static const u8 directions[] = {
+	[SRPT_NO_DATA] = DMA_NONE,
+	[SRPT_DATA_IN] = DMA_FROM_DEVICE,
+	[SRPT_DATA_OUT] = DMA_TO_DEVICE,
+};
+
+static struct srpt_cmd *to_cmd(struct se_cmd *se_cmd)
+{
+	return container_of(se_cmd, struct srpt_cmd, se_cmd);
+}
+
+/*
+ * A recycled buffer holds someone else's data. A ramdisk with nullio fills
+ * nothing, and can't be told from other ramdisks; pscsi and tcmu may fill short.
+ */
+static bool will_be_filled(const struct se_cmd *se_cmd)
+{
+	const char *backend = se_cmd->se_dev->transport->name;
+
+	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB))
+		return false;
+	return se_cmd->data_direction == DMA_TO_DEVICE ||
+	       !strcmp(backend, "iblock") || !strcmp(backend, "fileio");
+}
+
+/*
+ * LIO would execute a write that brings no data, and would ask a block device
+ * for part of a block when a read's buffer is short.
+ */
+static bool fix_overflow(struct srpt_cmd *cmd)
+{
+	struct se_cmd *se_cmd = &cmd->se_cmd;
+	struct se_device *dev = se_cmd->se_dev;
+
+	if (srpt_cdb_direction(se_cmd->t_task_cdb) == SRPT_DATA_OUT)
+		return false;
+	if (!cmd->buffer || !(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB) ||
+	    dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH)
+		return true;
+	se_cmd->data_length =
+		roundup(se_cmd->data_length, dev->dev_attrib.block_size);
+	return se_cmd->data_length <= srpt_buffer_size(cmd->buffer);
+}
+
+static void attach_buffer(struct srpt_cmd *cmd)
+{
+	struct se_cmd *se_cmd = &cmd->se_cmd;
+	u32 len = se_cmd->data_length;
+
+	if (cmd->req.data.immediate) {
+		se_cmd->t_data_nents =
+			srpt_iu_map_sg(cmd->iu, cmd->req.data.immediate, len);
+		se_cmd->t_data_sg = cmd->iu->sg;
+	} else {
+		if (!will_be_filled(se_cmd))
+			srpt_buffer_clear(cmd->buffer, len);
+		se_cmd->t_data_nents = srpt_buffer_trim_sg(cmd->buffer, len);
+		se_cmd->t_data_sg = cmd->buffer->sg;
+	}
+	se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_SG_TO_MEM_NOALLOC;
+}
+
+static sense_reason_t execute_caw(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	se_cmd->execute_cmd = cmd->caw_execute;
+	se_cmd->transport_complete_callback = cmd->caw_complete;
+	return se_cmd->execute_cmd(se_cmd);
+}
+
+/*
+ * LIO's completion of COMPARE AND WRITE releases the device's semaphore even if
+ * the command ends before taking it: on an abort, a unit attention, a conflict
+ * or a failed Data-Out. From then on two of them could run at once. So it is
+ * put in place only as the command executes.
+ */
+static void guard_caw(struct srpt_cmd *cmd)
+{
+	struct se_cmd *se_cmd = &cmd->se_cmd;
+
+	cmd->caw_execute = se_cmd->execute_cmd;
+	cmd->caw_complete = se_cmd->transport_complete_callback;
+	se_cmd->execute_cmd = execute_caw;
+	se_cmd->transport_complete_callback = NULL;
+}
+
+void srpt_backend_submit(struct srpt_cmd *cmd)
+{
+	const struct srpt_request *req = &cmd->req;
+	struct se_cmd *se_cmd = &cmd->se_cmd;
+
+	srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
+	memset(se_cmd, 0, sizeof(*se_cmd));
+	se_cmd->tag = req->tag;
+	/* A session is stopped only after its last channel has gone. */
+	if (WARN_ON_ONCE(target_init_cmd(se_cmd, cmd->ch->nexus->session,
+					 cmd->sense, req->lun, req->data.len,
+					 task_attrs[req->task_attr],
+					 directions[req->data.dir], 0))) {
+		srpt_cmd_abandon(cmd);
+		return;
+	}
+	/* Without a buffer, or LIO would refuse every overflow. */
+	if (target_submit_prep(se_cmd, (u8 *)req->cdb, NULL, 0, NULL, 0, NULL,
+			       0, GFP_KERNEL))
+		return;
+
+	if (unlikely(se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE))
+		guard_caw(cmd);
+	if (unlikely(se_cmd->se_cmd_flags & SCF_OVERFLOW_BIT) &&
+	    !fix_overflow(cmd)) {
+		transport_generic_request_failure(se_cmd,
+						  TCM_INVALID_CDB_FIELD);
+		return;
+	}
+	if (se_cmd->data_length)
+		attach_buffer(cmd);
+	target_submit(se_cmd);
+}
+
+static void execute_work(struct work_struct *work)
+{
+	target_execute_cmd(&container_of(work, struct srpt_cmd, work)->se_cmd);
+}
+
+/* With all of the Data-Out in the buffer. */
+void srpt_backend_execute(struct srpt_cmd *cmd)
+{
+	/* PREEMPT AND ABORT waits for commands that need this very worker. */
+	if (unlikely(cmd->se_cmd.t_task_cdb[0] == PERSISTENT_RESERVE_OUT))
+		queue_work(srpt_io_wq, &cmd->work);
+	else
+		target_execute_cmd(&cmd->se_cmd);
+}
+
+/* The Data-Out was cut off. */
+void srpt_backend_fail(struct srpt_cmd *cmd)
+{
+	transport_generic_request_failure(&cmd->se_cmd,
+					  TCM_CHECK_CONDITION_ABORT_CMD);
+}
+
+void srpt_backend_init(struct srpt_cmd *cmd)
+{
+	INIT_WORK(&cmd->work, execute_work);
+}
+
+static int write_pending(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	if (cmd->req.data.immediate)
+		srpt_backend_execute(cmd);
+	else
+		srpt_cmd_fetch_data(cmd, se_cmd->data_length);
+	return 0;
+}
+
+static int queue_status(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+	u32 flags = se_cmd->se_cmd_flags;
+
+	cmd->answered = true;
+	cmd->result.status = se_cmd->scsi_status;
+	if (flags & (SCF_TRANSPORT_TASK_SENSE | SCF_EMULATED_TASK_SENSE))
+		cmd->result.sense_len = se_cmd->scsi_sense_length;
+	/* With both bits, the data turned out to fit after all. */
+	if (flags & (SCF_OVERFLOW_BIT | SCF_UNDERFLOW_BIT)) {
+		cmd->result.residual = se_cmd->residual_count;
+		cmd->result.overflow = !(flags & SCF_UNDERFLOW_BIT);
+	}
+	return 0;
+}
+
+static int queue_data_in(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	cmd->data_in_len = min(se_cmd->data_length, cmd->req.data.len);
+	return queue_status(se_cmd);
+}
+
+static void queue_tm_rsp(struct se_cmd *se_cmd)
+{
+	srpt_tmf_set_result(to_cmd(se_cmd), se_cmd->se_tmr_req->response);
+}
+
+static void aborted_task(struct se_cmd *se_cmd)
+{
+	to_cmd(se_cmd)->report_abort = se_cmd->se_dev->dev_attrib.emulate_tas;
+}
+
+static int check_stop_free(struct se_cmd *se_cmd)
+{
+	return target_put_sess_cmd(se_cmd);
+}
+
+static void release_cmd(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT))
+		srpt_tmf_executed(cmd);
+	else if (likely(cmd->answered))
+		srpt_cmd_respond(cmd);
+	else
+		srpt_cmd_abandon(cmd);
+}
+
+static int get_cmd_state(struct se_cmd *se_cmd)
+{
+	return to_cmd(se_cmd)->state;
+}
+
+void srpt_backend_set_ops(struct target_core_fabric_ops *ops)
+{
+	ops->max_data_sg_nents =
+		DIV_ROUND_UP(srpt_params.max_io_size, PAGE_SIZE);
+	ops->write_pending = write_pending;
+	ops->queue_data_in = queue_data_in;
+	ops->queue_status = queue_status;
+	ops->queue_tm_rsp = queue_tm_rsp;
+	ops->aborted_task = aborted_task;
+	ops->check_stop_free = check_stop_free;
+	ops->release_cmd = release_cmd;
+	ops->get_cmd_state = get_cmd_state;
+}

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of a channel: one connection, from its login to its teardown. */
+
+#include <linux/slab.h>
+
+#include "channel.h"
+#include "cm.h"
+#include "command.h"
+#include "hca.h"
+#include "main.h"
+#include "nexus.h"
+#include "trace.h"
+#include "worker.h"
+
+#define HEALTH_PERIOD (15 * HZ)
+
+static void set_state(struct srpt_channel *ch, enum srpt_channel_state state)
+	__must_hold(&ch->lock)
+{
+	/* Pairs with srpt_channel_state(). */
+	smp_store_release(&ch->state, state);
+	trace_srpt_channel_state(ch);
+}
+
+void srpt_channel_kick(struct srpt_channel *ch)
+{
+	queue_work(srpt_io_wq, &ch->work);
+}
+
+/* Gives back an IU that no response will. */
+void srpt_channel_recycle(struct srpt_channel *ch, struct srpt_iu *iu,
+			  bool credit)
+{
+	mutex_lock(&ch->sq.mutex);
+	srpt_recvq_recycle(&ch->rq, iu, credit);
+	mutex_unlock(&ch->sq.mutex);
+}
+
+void srpt_channel_add_counters(const struct srpt_channel *ch, u64 *sums)
+{
+	int i;
+
+	for (i = 0; i < SRPT_NR_COUNTERS; i++)
+		sums[i] += data_race(ch->counters[i]);
+	sums[SRPT_BUFFER_WAITS] += data_race(ch->cache.waits);
+	sums[SRPT_POOL_MISSES] += data_race(ch->cache.misses);
+}
+
+/**
+ * srpt_channel_close() - Begin the teardown, from any context
+ * @ch: the channel
+ * @reason: why. Only the first counts, so flush errors after it are silent.
+ * @detail: a constant string for the log, or NULL
+ */
+void srpt_channel_close(struct srpt_channel *ch, enum srpt_reason reason,
+			const char *detail)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&ch->lock, flags);
+	if (ch->state < SRPT_CLOSING) {
+		ch->reason = reason;
+		ch->detail = detail;
+		set_state(ch, SRPT_CLOSING);
+		queue_work(srpt_control_wq, &ch->teardown);
+	}
+	spin_unlock_irqrestore(&ch->lock, flags);
+}
+
+/* Ends every use of the device, after which only LIO can hold a command. */
+static void stop_hardware(struct srpt_channel *ch)
+{
+	srpt_qp_fail(ch);
+	/* Later runs of these two see the state, and leave the queues alone. */
+	flush_work(&ch->sq.work);
+	flush_work(&ch->work);
+	cancel_delayed_work_sync(&ch->timer);
+	srpt_qp_drain(ch);
+	srpt_cmds_unregister(ch);
+	srpt_qp_destroy(ch);
+
+	spin_lock_irq(&ch->lock);
+	set_state(ch, SRPT_DEAD);
+	spin_unlock_irq(&ch->lock);
+}
+
+static void wait_for_commands(struct srpt_channel *ch)
+{
+	srpt_channel_kick(ch);
+	/* A stuck backend is not a stuck task of ours. */
+	while (!wait_for_completion_timeout(&ch->idle, 30 * HZ))
+		pr_warn_ratelimited("a closed channel from %16phN still has commands in a backend; its next login waits for them, so check the backing device\n",
+				    ch->peer.ends.initiator_id);
+}
+
+void srpt_channel_free(struct srpt_channel *ch)
+{
+	srpt_cache_destroy(&ch->cache);
+	/* The send work may queue the worker; the reverse needs a command. */
+	cancel_work_sync(&ch->sq.work);
+	cancel_work_sync(&ch->work);
+	srpt_cmds_free(ch);
+	srpt_sendq_free(ch);
+	srpt_recvq_destroy(&ch->rq);
+	kfree(ch);
+}
+
+static void teardown(struct work_struct *work)
+{
+	struct srpt_channel *ch = container_of(work, typeof(*ch), teardown);
+	struct srpt_nexus *nexus = ch->nexus;
+
+	srpt_report_close(&ch->peer, ch->reason, ch->detail);
+	/*
+	 * This disconnects without waiting for the peer. It does wait for the
+	 * CM's handler, and so for a login that is still opening the channel.
+	 */
+	ch->cm->destroy(ch->cm_id);
+	stop_hardware(ch);
+	wait_for_commands(ch);
+	srpt_nexus_leave(ch);
+	srpt_channel_free(ch);
+	srpt_nexus_put(nexus);
+}
+
+/* Only the worker can tell a silent peer from completions not yet polled. */
+static void timer_expired(struct work_struct *work)
+{
+	struct srpt_channel *ch = container_of(work, typeof(*ch), timer.work);
+
+	if (srpt_channel_state(ch) == SRPT_CONNECTING) {
+		srpt_channel_close(ch, SRPT_LOGIN_ABANDONED, "timed out");
+		return;
+	}
+	WRITE_ONCE(ch->check_due, true);
+	srpt_channel_kick(ch);
+}
+
+/* For the worker, which has just polled, and says if a send completed. */
+void srpt_channel_check_health(struct srpt_channel *ch, bool progress)
+{
+	WRITE_ONCE(ch->check_due, false);
+	srpt_sendq_check_health(ch, progress);
+	queue_delayed_work(srpt_io_wq, &ch->timer, HEALTH_PERIOD);
+}
+
+void srpt_channel_established(struct srpt_channel *ch)
+{
+	spin_lock_irq(&ch->lock);
+	if (ch->state == SRPT_CONNECTING) {
+		set_state(ch, SRPT_LIVE);
+		mod_delayed_work(srpt_io_wq, &ch->timer, HEALTH_PERIOD);
+		srpt_channel_kick(ch);
+	}
+	spin_unlock_irq(&ch->lock);
+}
+
+/* The peer is sending, so its RTU is late or lost. From any context. */
+void srpt_channel_heard_from_peer(struct srpt_channel *ch)
+{
+	unsigned long flags;
+
+	/* The lock keeps the teardown from destroying the CM ID. */
+	spin_lock_irqsave(&ch->lock, flags);
+	if (ch->state == SRPT_CONNECTING)
+		ch->cm->notify(ch->cm_id);
+	spin_unlock_irqrestore(&ch->lock, flags);
+}
+
+/* After a failure the caller closes the channel, which frees what there is. */
+int srpt_channel_open(struct srpt_channel *ch, u32 sq_size, bool use_srq,
+		      u8 read_depth)
+{
+	struct srpt_hca *hca = ch->port->hca;
+	int ret;
+
+	ret = srpt_recvq_create(&ch->rq, hca->pd, use_srq ? &hca->srq : NULL,
+				&ch->terms);
+	if (!ret)
+		ret = srpt_sendq_alloc(ch);
+	if (!ret)
+		ret = srpt_cmds_alloc(ch);
+	if (!ret)
+		ret = srpt_qp_create(ch, sq_size);
+	if (!ret)
+		ret = srpt_qp_connect(ch, read_depth);
+	if (ret)
+		return ret;
+	/* Pairs with the worker, which task management may kick at any time. */
+	smp_store_release(&ch->opened, true);
+	queue_delayed_work(srpt_io_wq, &ch->timer,
+			   READ_ONCE(srpt_params.login_timeout) * HZ);
+	return 0;
+}
+
+/* Just enough to count against the limits, and to be closed. */
+struct srpt_channel *srpt_channel_alloc(struct srpt_port *port,
+					const struct srpt_peer *peer,
+					const struct srpt_cm_ops *cm,
+					void *cm_id)
+{
+	static u64 last_id;
+	struct srpt_channel *ch;
+
+	lockdep_assert_held(&srpt_mutex);
+	ch = kzalloc_node(sizeof(*ch), GFP_KERNEL,
+			  ibdev_to_node(port->hca->dev));
+	if (!ch)
+		return NULL;
+	ch->id = ++last_id;
+	ch->port = port;
+	ch->peer = *peer;
+	ch->cm = cm;
+	ch->cm_id = cm_id;
+	spin_lock_init(&ch->lock);
+	INIT_LIST_HEAD(&ch->aborted);
+	INIT_LIST_HEAD(&ch->free_cmds);
+	INIT_LIST_HEAD(&ch->active_cmds);
+	INIT_LIST_HEAD(&ch->parked_cmds);
+	INIT_LIST_HEAD(&ch->parked_tmfs);
+	INIT_WORK(&ch->work, srpt_worker);
+	INIT_WORK(&ch->teardown, teardown);
+	INIT_DELAYED_WORK(&ch->timer, timer_expired);
+	init_completion(&ch->idle);
+	srpt_sendq_init(ch);
+	srpt_cache_init(&ch->cache, &port->hca->pool, &ch->work);
+	return ch;
+}

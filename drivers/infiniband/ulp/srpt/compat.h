@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The only place that knows that kernels differ. See probes.c. */
+#ifndef SRPT_COMPAT_H
+#define SRPT_COMPAT_H
+
+#include <linux/shrinker.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+#include <target/target_core_fabric.h>
+
+#include "probes.h"
+
+#ifndef HAVE_RDMA_AND_LIO
+#error "srpt-ng needs a kernel with CONFIG_TARGET_CORE, CONFIG_INFINIBAND and CONFIG_INFINIBAND_ADDR_TRANS"
+#elif !defined(HAVE_LINUX_6_1_API)
+#error "this kernel is not supported: srpt-ng needs Linux 6.1 or later"
+#endif
+
+#ifdef HAVE_WQ_PERCPU
+#define SRPT_WQ_PERCPU WQ_PERCPU
+#else
+#define SRPT_WQ_PERCPU 0
+#endif
+
+/* Without this, newer kernels put a workqueue between us and the backend. */
+static inline void srpt_submit_directly(struct target_core_fabric_ops *ops)
+{
+#ifdef HAVE_DIRECT_SUBMIT_SUPP
+	ops->direct_submit_supp = 1;
+#endif
+#ifdef HAVE_DEFAULT_SUBMIT_TYPE
+	ops->default_submit_type = TARGET_DIRECT_SUBMIT;
+#endif
+}
+
+typedef unsigned long srpt_shrink_fn(struct shrinker *shrinker,
+				     struct shrink_control *sc);
+
+#ifdef HAVE_SHRINKER_ALLOC
+static inline struct shrinker *srpt_shrinker_add(srpt_shrink_fn *count,
+						 srpt_shrink_fn *scan)
+{
+	struct shrinker *shrinker = shrinker_alloc(0, KBUILD_MODNAME);
+
+	if (shrinker) {
+		shrinker->count_objects = count;
+		shrinker->scan_objects = scan;
+		shrinker_register(shrinker);
+	}
+	return shrinker;
+}
+
+static inline void srpt_shrinker_remove(struct shrinker *shrinker)
+{
+	shrinker_free(shrinker);
+}
+#else
+static inline struct shrinker *srpt_shrinker_add(srpt_shrink_fn *count,
+						 srpt_shrink_fn *scan)
+{
+	struct shrinker *shrinker = kzalloc(sizeof(*shrinker), GFP_KERNEL);
+
+	if (!shrinker)
+		return NULL;
+	shrinker->count_objects = count;
+	shrinker->scan_objects = scan;
+	shrinker->seeks = DEFAULT_SEEKS;
+	if (!register_shrinker(shrinker, KBUILD_MODNAME))
+		return shrinker;
+	kfree(shrinker);
+	return NULL;
+}
+
+static inline void srpt_shrinker_remove(struct shrinker *shrinker)
+{
+	unregister_shrinker(shrinker);
+	kfree(shrinker);
+}
+#endif
+
+#endif
