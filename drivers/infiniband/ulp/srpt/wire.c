@@ -72,7 +72,7 @@ static u32 usable_imm_offset(const struct srp_login_req *login)
 {
 	u32 offset = be16_to_cpu(login->imm_data_offset);
 
-	if (!(login->req_flags & SRP_IMMED_REQUESTED) || offset % 4 ||
+	if (!(login->req_flags & SRP_IMMED_REQUESTED) || offset % 8 ||
 	    offset < sizeof(struct srp_cmd) + sizeof(struct srp_imm_buf) ||
 	    offset >= be32_to_cpu(login->req_it_iu_len))
 		return 0;
@@ -330,7 +330,7 @@ static void parse_tmf(const struct srp_tsk_mgmt *tmf, struct srpt_request *req)
 	req->task_tag = tmf->task_tag;
 }
 
-/* @iu is aligned to four bytes. After an error, @req describes no data. */
+/* @iu is aligned to eight bytes. After an error, @req describes no data. */
 enum srpt_wire_error srpt_parse_iu(const void *iu, size_t len,
 				   const struct srpt_terms *terms,
 				   struct srpt_request *req)
