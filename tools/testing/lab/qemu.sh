@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Boot a guest. It has no network; it shares RUN_DIR with the host as /out, and
+# runs the script NAME.job that it finds there.
+
+# Seconds that a guest may take beyond what it has announced in NAME.allowance.
+readonly GRACE=150
+
+cpu_options() {
+	if ((ICOUNT)); then
+		# With fast string operations, clearing a page counts as 4096 instructions.
+		echo -accel tcg -cpu max,-erms,-fsrm -icount shift=0,sleep=off
+	elif [[ $(accelerator) == kvm ]]; then
+		echo -accel kvm -cpu host
+	else
+		# Later models make the guest choose vector code, which emulates slowly.
+		echo -accel tcg,thread=multi -cpu Nehalem
+	fi
+}
+
+# qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND
+qemu() {
+	local cpu append="console=ttyS0 loglevel=5 panic=-1 oops=panic log_buf_len=4M"
+
+	append+=" mitigations=off nokaslr no_timer_check tsc=reliable cryptomgr.notests"
+	read -ra cpu < <(cpu_options)
+	exec qemu-system-x86_64 -machine q35,sata=off,smbus=off "${cpu[@]}" \
+		-smp "$CPUS" -m "$MEMORY" -nodefaults -nic none -display none -no-reboot \
+		-kernel "$KERNEL_IMAGE" -initrd "$BOOT_DIR/initrd" \
+		-append "$append $2 $KERNEL_ARGS LAB_GUEST=$1" \
+		-drive "file=$ROOT_IMAGE,format=raw,if=virtio,snapshot=on" \
+		-drive "file=$RUN_DIR/srpt.img,format=raw,if=virtio,snapshot=on" \
+		-virtfs "local,path=$RUN_DIR,mount_tag=out,security_model=none" \
+		-chardev "$3,id=serial" -serial chardev:serial
+}
+
+# watch NAME PID: kill a guest that is too dead to time itself out.
+watch() {
+	local file=$RUN_DIR/$1.allowance
+
+	while sleep 2 && [[ -d /proc/$2 ]]; do
+		((EPOCHSECONDS > $(stat -c %Y "$file") + $(<"$file") + GRACE)) || continue
+		say "$1 has stopped responding"
+		kill -KILL "$2"
+	done
+}
+
+# boot NAME KERNEL-ARGUMENTS: copies the job's output to stdout as it appears.
+boot() (
+	local base=$RUN_DIR/$1 pid
+
+	echo 0 >"$base.allowance"
+	: >"$base.out"
+	qemu "$1" "$2" "file,path=$base.console" </dev/null &
+	pid=$!
+	trap 'jobs -p | xargs -r kill 2>/dev/null || true' EXIT
+	watch "$1" "$pid" &
+	tail -n +1 -s 0.2 -f --pid="$pid" "$base.out" &
+	wait "$pid" $! || true
+)
+
+# boot_interactive NAME
+boot_interactive() (
+	qemu "$1" LAB_TERMINAL=1 stdio,signal=off
+)
+
+# show_console NAME: the last words of a guest that died.
+show_console() {
+	tail -n 120 "$RUN_DIR/$1.console" | tr -d '\r' | sed 's/^/# console: /'
+}

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Debian roots. Kernels, headers and compilers are installed there, never on
+# the host. The bookworm root is also the user space of every guest.
+
+# root_packages SUITE
+root_packages() {
+	sed 's/#.*//' "$LAB/packages/$1" | xargs
+}
+
+bootstrap() {
+	local suite=$1 dir=$2 log=$CACHE/bootstrap-$1.log exclude options=()
+
+	need_packages mmdebstrap uidmap debian-archive-keyring
+	say "installing Debian $suite in $CACHE (a few minutes, once)"
+	for exclude in '/etc/kernel/postinst.d/*' '/usr/share/doc/*' '/usr/share/locale/*' \
+		'/usr/share/man/*' '*/kernel/sound/*' '*/kernel/drivers/gpu/*' \
+		'*/kernel/drivers/media/*' '*/kernel/drivers/net/wireless/*'; do
+		options+=("--dpkgopt=path-exclude=$exclude")
+	done
+	# Through tar, so that the files belong to the caller, who may not be root.
+	apt_sources "$suite" |
+		mmdebstrap --variant=essential --format=tar "${options[@]}" \
+			--include="$(root_packages "$suite")" "$suite" - - 2>"$log" |
+		tar -x -C "$dir" --no-same-owner --exclude='./dev/*' ||
+		die "mmdebstrap failed:"$'\n'"$(tail "$log")"
+	mkdir "$dir"/{src,out,kdir}
+}
+
+# root_dir SUITE: print the root's directory, building it if need be.
+root_dir() {
+	local dir
+
+	dir=$CACHE/roots/$1-$(digest "$(root_packages "$1")")
+	cached "$dir" bootstrap "$1"
+	echo "$dir"
+}
+
+# in_root ROOT [BWRAP-OPTION...] COMMAND...: run as root of a user namespace.
+in_root() {
+	local root=$1
+
+	shift
+	bwrap --unshare-user --uid 0 --gid 0 --die-with-parent --ro-bind "$root" / \
+		--proc /proc --dev /dev --tmpfs /tmp \
+		--clearenv --setenv PATH /usr/sbin:/usr/bin "$@"
+}

@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Share the suite's tests among guests, and add up the results. A test's header
+# may have these lines:
+#
+#   # groups: NAME...     debug-only and manual keep it out of a plain run
+#   # timeout: SECONDS    instead of the one in the suite's settings
+#   # boot: ARGUMENT...   kernel arguments; such tests get a guest of their own
+
+readonly SUITE=tools/testing/selftests/srpt
+
+# header TEST KEY
+header() {
+	sed -n "/^# $2: /{s///p;q}" "$SOURCE/$SUITE/$1"
+}
+
+# selected TEST SELECTOR: a selector is a name, a pattern or @GROUP.
+selected() {
+	local groups
+
+	groups=" $(header "$1" groups) "
+	# shellcheck disable=SC2053 # the selector is a pattern
+	[[ $1 == ${2%.sh}.sh ]] && return
+	[[ $groups != *' debug-only '* || $KERNEL == debug ]] || return
+	[[ $2 == @all && $groups != *' manual '* || $2 == @* && $groups == *" ${2#@} "* ]]
+}
+
+select_tests() {
+	local selector path found
+
+	for selector; do
+		found=
+		for path in "$SOURCE/$SUITE"/*_*.sh; do
+			selected "${path##*/}" "${selector##*/}" || continue
+			echo "${path##*/}"
+			found=1
+		done
+		[[ $found ]] || die "no test matches '$selector'"
+	done | awk '!seen[$0]++'
+}
+
+# Lines of "TEST SECONDS KERNEL-ARGUMENTS" for guest/run-tests.
+write_plan() {
+	local test seconds default factor=1
+
+	[[ $KERNEL != debug ]] || factor=4
+	default=$(sed -n 's/^timeout=//p' "$SOURCE/$SUITE/settings")
+	for test; do
+		seconds=$(header "$test" timeout)
+		echo "$test ${TIMEOUT:-$((${seconds:-$default} * factor))} $(header "$test" boot)"
+	done >"$RUN_DIR/plan"
+	mkdir "$RUN_DIR/tests"
+}
+
+# A guest claims a test by creating its directory. Prints the plan's line.
+next_unclaimed() {
+	local line
+
+	while read -r line; do
+		[[ -d $RUN_DIR/tests/${line%% *} ]] || ! echo "$line" || return 0
+	done <"$RUN_DIR/plan"
+	return 1
+}
+
+# A guest stops after a failure, so the next test starts on a sound kernel.
+worker() {
+	local boots name line args poison=slub_debug=FZP
+
+	[[ $KERNEL != debug ]] || poison=
+	take_slot
+	for ((boots = 1; ; boots++)); do
+		line=$(next_unclaimed) || break
+		read -r _ _ args <<<"$line"
+		name=guest$1.$boots
+		write_job "$name" /srpt/tools/testing/lab/guest/run-tests "$args"
+		boot "$name" "$poison $args"
+		[[ ! -f $RUN_DIR/$name.status ]] || continue
+		[[ -s $RUN_DIR/$name.test ]] || die "$name did not boot:"$'\n'"$(show_console "$name")"
+		line=$(<"$RUN_DIR/$name.test")
+		echo "FAIL $line: the guest died"
+		sed 's/^/    /' "$RUN_DIR/tests/$line/log"
+		show_console "$name"
+	done
+}
+
+# Counts cases. A test that failed without a failed case counts as one failure.
+summarize() {
+	local test dir passed=0 failed=0 skipped=0 ok bad skip names=()
+
+	for test; do
+		dir=$RUN_DIR/tests/$test
+		ok=0 bad=0 skip=0
+		[[ ! -f $dir/log ]] ||
+			read -r ok bad skip < <(awk '/^ok .*# SKIP/ { s++; next } /^ok / { o++ }
+				/^not ok / { b++ } END { print o + 0, b + 0, s + 0 }' "$dir/log")
+		[[ -f $dir/passed ]] || ((bad)) || bad=1
+		((bad == 0)) || names+=("$test")
+		((passed += ok, failed += bad, skipped += skip, 1))
+	done
+	((failed == 0)) || say "failed: ${names[*]}"
+	say "logs are in $RUN_DIR"
+	if ((skipped)); then
+		echo "$passed passed, $failed failed, $skipped skipped"
+	else
+		echo "$passed passed, $failed failed"
+	fi
+	((failed == 0 && passed > 0))
+}
+
+# run_suite TEST...
+run_suite() {
+	local i
+
+	write_plan "$@"
+	for ((i = 1; i <= GUESTS && i <= $#; i++)); do
+		worker "$i" &
+	done
+	wait
+	summarize "$@"
+}

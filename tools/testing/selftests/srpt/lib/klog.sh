@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# The kernel's log, since the current case began or klog_mark was last called.
+
+KLOG_TROUBLE='\bBUG\b|WARNING:|Oops|blocked for more than|general protection fault'
+KLOG_TROUBLE+='|UBSAN:|rcu.*detected stall|DMA-API: .*(device driver|exceeded)|refcount_t:'
+KLOG_TROUBLE+='|list_(add|del) corruption|new suspected memory leaks'
+
+klog_mark() {
+	KLOG_MARK="srpt selftest mark $EPOCHREALTIME"
+	echo "<7>$KLOG_MARK" >/dev/kmsg
+}
+
+# If a flood has pushed the mark out of the log, all that is left is newer.
+klog() {
+	dmesg | awk -v mark="$KLOG_MARK" '{ line[++n] = $0 } index($0, mark) { n = 0 }
+		END { for (i = 1; i <= n; i++) print line[i] }'
+}
+
+# klog_count REGEX
+klog_count() {
+	klog | grep -Ec -- "$1" || true
+}
+
+klog_has() {
+	(($(klog_count "$1")))
+}
+
+assert_klog() {
+	wait_for 5 klog_has "$1"
+}
+
+assert_no_klog() {
+	! klog_has "$1" || fail "the kernel logged '$1'"
+}

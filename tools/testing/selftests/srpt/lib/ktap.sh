@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Cases, assertions and cleanup. Any command that fails ends the case, or the
+# test if it is outside a case. "! command" never does: use assert_fails.
+
+readonly KSFT_SKIP=4
+ktap_cases=0 ktap_failed=0 ktap_skipped=0
+
+note() {
+	echo "# ${*//$'\n'/$'\n'# }" >&"$KTAP_FD"
+}
+
+fail() {
+	local i where=
+
+	for ((i = ${#FUNCNAME[@]} - 1; i > 0; i--)); do
+		where+="${BASH_SOURCE[i]##*/}:${BASH_LINENO[i - 1]}: "
+	done
+	note "$where$*"
+	exit 1
+}
+
+# skip REASON: ends the case, or the test if it is outside a case.
+skip() {
+	echo "$*" >"$TMP/.skip"
+	exit "$KSFT_SKIP"
+}
+
+# assert_eq ACTUAL EXPECTED [WHAT]
+assert_eq() {
+	[[ $1 == "$2" ]] || fail "${3:-value} is '$1', expected '$2'"
+}
+
+# assert_match ACTUAL REGEX [WHAT]
+assert_match() {
+	[[ $1 =~ $2 ]] || fail "${3:-value} is '$1', expected a match for '$2'"
+}
+
+# assert ARITHMETIC-EXPRESSION [WHAT]
+assert() {
+	(($1)) || fail "${2:+$2: }'$1' is false"
+}
+
+assert_fails() {
+	! (KTAP_FD=1 && "$@") &>/dev/null || fail "'$*' succeeded"
+}
+
+# wait_for SECONDS COMMAND...: SRPT_SLOW multiplies the limit on a slow machine.
+wait_for() {
+	local deadline=$((SECONDS + $1 * ${SRPT_SLOW:-3}))
+
+	until "${@:2}"; do
+		((SECONDS <= deadline)) || fail "timed out waiting for: ${*:2}"
+		pause 0.1
+	done
+}
+
+# pause SECONDS: sleep(1) without the cost of a process.
+pause() {
+	read -rt "$1" -u "$ktap_idle_fd" || true
+}
+
+# put FILE VALUE: a redirection that can be an argument of another command.
+put() {
+	echo "$2" >"$1"
+}
+
+# file_is FILE VALUE
+file_is() {
+	[[ -e $1 && $(<"$1") == "$2" ]]
+}
+
+# defer COMMAND...: run at the end of the case, or of the test; last in, first out.
+defer() {
+	echo "${*@Q}" >>"$ktap_deferred"
+}
+
+run_deferred() {
+	local commands=() i status=0
+
+	[[ ! -f $ktap_deferred ]] || mapfile -t commands <"$ktap_deferred"
+	: >"$ktap_deferred"
+	for ((i = ${#commands[@]} - 1; i >= 0; i--)); do
+		(
+			strictly
+			eval "${commands[i]}"
+		)
+		(($? == 0)) || status=1
+	done
+	return "$status"
+}
+
+strictly() {
+	set -eE
+	trap 'ktap_error $?' ERR
+}
+
+ktap_error() {
+	[[ $1 != "$KSFT_SKIP" || ! -f $TMP/.skip ]] || exit "$1"
+	fail "'$BASH_COMMAND' failed with status $1"
+}
+
+leniently() {
+	set +e
+	trap - ERR
+}
+
+# ktap_result STATUS NAME: the kernel's log has the last word.
+ktap_result() {
+	local status=$1
+
+	! klog_has "$KLOG_TROUBLE" || status=1
+	((++ktap_cases))
+	if ((status == 0)); then
+		echo "ok $ktap_cases $2"
+	elif ((status == KSFT_SKIP)) && [[ -f $TMP/.skip ]]; then
+		((++ktap_skipped))
+		echo "ok $ktap_cases $2 # SKIP $(<"$TMP/.skip")"
+		rm "$TMP/.skip"
+	else
+		((++ktap_failed))
+		note "$(klog | tail -n 100)"
+		echo "not ok $ktap_cases $2"
+	fi
+	klog_mark
+}
+
+# run_case NAME COMMAND...: in a subshell, so the variables that it sets are its
+# own. SRPT_CASES is a regular expression that picks cases by name.
+run_case() {
+	local ktap_deferred=$TMP/.case-deferred status
+
+	[[ $1 =~ ${SRPT_CASES:-.} ]] || return 0
+	leniently
+	klog_has "$KLOG_TROUBLE" && ktap_result 1 "the kernel is sound before: $1"
+	klog_mark
+	(
+		strictly
+		"${@:2}"
+	)
+	status=$?
+	run_deferred
+	(($? == 0)) || status=1
+	ktap_result "$status" "$1"
+	strictly
+}
+
+ktap_finish() {
+	local status=$?
+
+	leniently
+	run_deferred
+	(($? == 0)) || status=1
+	if ((status || ktap_cases == 0)) || klog_has "$KLOG_TROUBLE"; then
+		ktap_result $((status ? status : 1)) "set-up and cleanup"
+	fi
+	echo "1..$ktap_cases"
+	rm -rf "$TMP"
+	((ktap_failed == 0)) || exit 1
+	((ktap_skipped < ktap_cases)) || exit "$KSFT_SKIP"
+	exit 0
+}
+
+ktap_start() {
+	echo "KTAP version 1"
+	if ((EUID)); then
+		echo "1..0 # SKIP needs root"
+		exit "$KSFT_SKIP"
+	fi
+	klog_mark
+	trap ktap_finish EXIT
+	set -u -o pipefail
+	shopt -s inherit_errexit
+	strictly
+}
+
+TMP=$(mktemp -d)
+ktap_deferred=$TMP/.deferred
+mkfifo "$TMP/.idle"
+exec {KTAP_FD}>&1 {ktap_idle_fd}<>"$TMP/.idle"
