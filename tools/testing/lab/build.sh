@@ -50,7 +50,7 @@ build_part() {
 build() {
 	local name kind dir
 
-	BUILD_DIR=$CACHE/build/$KERNEL_ID
+	BUILD_DIR=$CACHE/build/$KERNEL_ID${STRICT:+-strict}
 	mkdir -p "$BUILD_DIR"
 	exec {BUILD_LOCK}>"$BUILD_DIR.lock"
 	flock "$BUILD_LOCK"

@@ -35,9 +35,9 @@ need_packages() {
 	((EUID == 0)) || sudo=(sudo)
 	say "installing missing host packages: ${missing[*]}"
 	# One unreachable third-party source must not stop the installation.
-	"${sudo[@]}" apt-get -qq update >&2 || true
-	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
-		install --no-install-recommends "${missing[@]}" >/dev/null ||
+	"${sudo[@]}" flock /var/lib/apt apt-get -qq update >&2 || true
+	"${sudo[@]}" flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive apt-get -qq \
+		-o DPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" >/dev/null ||
 		die "as root, run: apt-get install ${missing[*]}"
 }
 

@@ -15,7 +15,9 @@ cpu_options() {
 		echo -accel kvm -cpu host
 	else
 		# Later models make the guest choose vector code, which emulates slowly.
-		echo -accel tcg,thread=multi -cpu Nehalem
+		# With a thread for each CPU, QEMU 7.2 can run code that the kernel has
+		# just patched away, and the guest dies of an int3.
+		echo -accel tcg,thread=single -cpu Nehalem
 	fi
 }
 

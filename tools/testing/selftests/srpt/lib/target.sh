@@ -105,6 +105,7 @@ backstore() {
 
 # loop_device FILE MIB: sets LOOP. A busy device detaches when its user leaves.
 loop_device() {
+	[[ -e /dev/loop-control ]] || modprobe loop
 	truncate -s "$2M" "$1"
 	LOOP=$(losetup -f --show "$1")
 	defer losetup -d "$LOOP"

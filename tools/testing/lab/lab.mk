@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0
+
+KERNEL ?= 6.12
+GUESTS ?= $(shell n=$$(nproc); echo $$((n < 4 ? n : 4)))
+lab_run = $(LAB_RUN) -k $(KERNEL) $(if $(STOCK),-S)
+
+.PHONY: demo lab check check-debug selftest lint format sparse
+
+demo: ## export a disk over InfiniBand in a guest, and use it
+	@$(lab_run) -x initiator,bench -t 600 -- scripts/demo
+
+lab: ## open a shell in a guest with everything loaded [KERNEL=6.12 STOCK=1]
+	@$(lab_run) -i
+
+check: lint sparse unit ## run lint, sparse, unit, then selftest
+	@$(MAKE) --no-print-directory selftest
+
+selftest: ## run the suite in guests [TESTS='io_* @smoke' KERNEL=6.12 STOCK=1]
+	@set -f; $(lab_run) -j $(GUESTS) $(TESTS)
+
+check-debug: ## run the fault tests under KASAN and lockdep [TESTS=@all]
+	@$(MAKE) --no-print-directory selftest KERNEL=debug TESTS='$(or $(TESTS),@fault)'
+
+lint: ## run checkpatch, clang-format, shellcheck and flake8 [P=paths]
+	@scripts/lint $(P)
+
+format: ## reformat the C files with clang-format [P=paths]
+	@scripts/lint --format $(P)
+
+sparse: ## build every module with sparse and W=1; a warning is an error
+	@$(lab_run) -W -b
