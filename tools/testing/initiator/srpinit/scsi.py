@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The few SCSI commands and codes that the tests need."""
+
+import struct
+
+BLOCK = 512
+
+GOOD, CHECK_CONDITION, BUSY, TASK_ABORTED = 0x00, 0x02, 0x08, 0x40
+ILLEGAL_REQUEST, UNIT_ATTENTION = 0x5, 0x6
+
+TEST_UNIT_READY = bytes(6)
+
+
+def read(lba: int, length: int) -> bytes:
+    """READ(16) of @length bytes"""
+    return struct.pack(">BxQI2x", 0x88, lba, length // BLOCK)
+
+
+def write(lba: int, length: int) -> bytes:
+    """WRITE(16) of @length bytes"""
+    return struct.pack(">BxQI2x", 0x8A, lba, length // BLOCK)
+
+
+def inquiry(length: int) -> bytes:
+    """INQUIRY for the standard data"""
+    return struct.pack(">B2xHx", 0x12, length)
+
+
+def vpd(page: int, length: int) -> bytes:
+    """INQUIRY for a page of vital product data"""
+    return struct.pack(">BBBHx", 0x12, 1, page, length)
+
+
+def compare_and_write(lba: int) -> bytes:
+    """COMPARE AND WRITE of one block, which takes two as Data-Out"""
+    return struct.pack(">BxQ3xB2x", 0x89, lba, 1)

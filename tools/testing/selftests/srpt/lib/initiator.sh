@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash source-path=SCRIPTDIR
+#
+# The scriptable initiator of tools/testing/initiator, and the export that the
+# cases in scripted/ expect. Source this after lib.sh.
+
+. "$SUITE_DIR/lib/softib.sh"
+
+readonly SCRIPTED_DIR=$SUITE_DIR/../../initiator
+SCRIPTED_ROUTES=()
+
+load_scripted() {
+	modprobe srp_initiator
+	defer rmmod srp_initiator
+}
+
+# scripted_login OPTION...: see "srp-login --help". Needs load_scripted.
+scripted_login() {
+	"$SCRIPTED_DIR/srp-login" "$@"
+}
+
+# Two backstores over the blocks of one RAM disk; scripted/fixture.py says why.
+scripted_backstores() {
+	local name
+
+	modprobe dm-mod
+	modprobe brd rd_nr=1 rd_size=65536
+	defer rmmod brd
+	for name in srpt-held srpt-free; do
+		dmsetup create "$name" --noudevsync --table "0 131072 linear /dev/ram0 0"
+		defer dmsetup remove "$name" --noudevsync
+		backstore device "$name" "/dev/$(dmsetup info "$name" -c --noheadings -o blkdevname)"
+	done
+	defer clear_target
+	defer dmsetup resume srpt-held --noudevsync
+}
+
+# scripted_route WAY: export both backstores on TARGET. The cases add the ACLs.
+scripted_route() {
+	add_tpg
+	add_lun 0 "$LIO/core/iblock_0/srpt-held"
+	add_lun 1 "$LIO/core/iblock_0/srpt-free"
+	enable_tpg
+	SCRIPTED_ROUTES+=("$TPG,$1")
+}
+
+# scripted_ib [PARAMETER=VALUE...]: load the target with a route over each cable.
+scripted_ib() {
+	local port
+
+	SOFTIB_CABLES=${SOFTIB_CABLES:-1 2}
+	softib_up
+	load_scripted
+	load_target "$@"
+	scripted_backstores
+	for port in $SOFTIB_CABLES; do
+		softib_use "$port"
+		scripted_route "ib,softib1/$port,softib0/$port"
+	done
+}
+
+# The same through the RDMA CM, over one Soft-RoCE device.
+scripted_roce() {
+	rxe_up
+	load_scripted
+	load_target
+	listen
+	scripted_backstores
+	scripted_route "ip,$TARGET_ADDRESS,$RDMA_CM_PORT"
+}
+
+# run_scripted MODULE...: report each case of these files in scripted/.
+run_scripted() {
+	local line
+
+	while IFS= read -r line; do
+		case $line in
+		'pass '*) ktap_result 0 "${line#* }" ;;
+		'fail '*) ktap_result 1 "${line#* }" ;;
+		*) note "$line" ;;
+		esac
+	done < <(PYTHONPATH=$SCRIPTED_DIR SRPT_ROUTES=${SCRIPTED_ROUTES[*]} \
+		python3 -B "$SUITE_DIR/scripted/run.py" "$@" 2>&1)
+	wait $!
+	[[ ! -d $SOFTIB ]] || softib_clean
+}
