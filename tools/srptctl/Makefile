@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+
+O		?= .
+PREFIX		?= /usr/local
+SBINDIR		?= $(PREFIX)/sbin
+MANDIR		?= $(PREFIX)/share/man
+COMPLETIONDIR	?= $(PREFIX)/share/bash-completion/completions
+PKG_CONFIG	?= pkg-config
+CFLAGS		?= -O2 -g
+
+version_file	:= ../../VERSION
+version		:= $(shell cat $(version_file))
+libraries	:= json-c libibumad
+objects		:= $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
+
+# Kept apart from CFLAGS and the like, which belong to whoever runs make.
+our_cflags	= -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -MMD -MP \
+		  -D_GNU_SOURCE -DVERSION='"$(version)"' \
+		  $(shell $(PKG_CONFIG) --cflags $(libraries))
+our_libs	= $(shell $(PKG_CONFIG) --libs $(libraries))
+
+.PHONY: all libraries install uninstall clean
+
+all: $(O)/srptctl
+
+libraries:
+	@$(PKG_CONFIG) --exists $(libraries) || { \
+		echo "srptctl needs: apt install pkgconf libjson-c-dev libibumad-dev" >&2; \
+		exit 1; }
+
+$(O)/srptctl: $(objects)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(our_libs) $(LDLIBS)
+
+$(O)/%.o: %.c $(version_file) | libraries
+	@mkdir -p $(O)
+	$(CC) $(our_cflags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+install: all
+	install -D -m 755 $(O)/srptctl $(DESTDIR)$(SBINDIR)/srptctl
+	install -D -m 644 srptctl.8 $(DESTDIR)$(MANDIR)/man8/srptctl.8
+	sed -i 's/@VERSION@/$(version)/' $(DESTDIR)$(MANDIR)/man8/srptctl.8
+	install -D -m 644 srptctl.bash $(DESTDIR)$(COMPLETIONDIR)/srptctl
+
+uninstall:
+	$(RM) $(DESTDIR)$(SBINDIR)/srptctl $(DESTDIR)$(MANDIR)/man8/srptctl.8 \
+		$(DESTDIR)$(COMPLETIONDIR)/srptctl
+
+clean:
+	$(RM) $(O)/srptctl $(objects) $(objects:.o=.d)
+
+-include $(objects:.o=.d)

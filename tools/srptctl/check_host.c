@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The host's software: privileges, which ib_srpt is loaded, and targetcli. */
+#include <string.h>
+#include <unistd.h>
+
+#include "checks.h"
+#include "cures.h"
+#include "fs.h"
+
+#define DKMS_NAME "srpt-ng"
+
+void check_access(const struct system *sys)
+{
+	if (fs_was_denied() || (fs_is_live() && geteuid())) {
+		finding(LEVEL_WARNING, "privileges",
+			"not running as root, so this report is incomplete");
+		because("Sessions, refusals, the far end of each cable and the saved configuration need root's privileges.");
+		cure("sudo srptctl doctor");
+	} else if (sys->driver == DRIVER_OURS && !sys->sessions.readable) {
+		finding(LEVEL_WARNING, "debugfs",
+			"sessions and refusals can't be read");
+		because("The module shows them in " STATUS_DIR
+			", but debugfs is not mounted.");
+		cure("mount -t debugfs none /sys/kernel/debug");
+	}
+}
+
+static const char *kernel_release(void)
+{
+	return fs_text("/proc/sys/kernel", "osrelease");
+}
+
+/* modules.dep lists only the file that depmod preferred. */
+static const char *modprobe_choice(void)
+{
+	const char *dir = format("/lib/modules/%s", kernel_release());
+	char *rest = format("%s", fs_text(dir, "modules.dep"));
+
+	while (rest) {
+		char *line = strsep(&rest, "\n");
+		const char *file = strsep(&line, ":");
+
+		if (!strncmp(base_name(file), "ib_srpt.ko",
+			     strlen("ib_srpt.ko")))
+			return *file == '/' ? file : format("%s/%s", dir, file);
+	}
+	return NULL;
+}
+
+/*
+ * OFED installs to the same path as DKMS, so look inside the file or, as it may
+ * be compressed, compare it with what DKMS built.
+ */
+static bool is_our_build(const char *file)
+{
+	struct path_list built = fs_glob(format("/var/lib/dkms/" DKMS_NAME
+						"/*/%s/*/module/ib_srpt.ko*",
+						kernel_release()));
+
+	for_each(path, built.paths, built.count)
+		if (fs_size(*path) == fs_size(file))
+			return true;
+	return fs_contains(file, DKMS_NAME);
+}
+
+static void cure_not_installed(void)
+{
+	struct path_list sources = fs_glob("/usr/src/" DKMS_NAME "-[0-9]*");
+
+	if (sources.count)
+		cure("dkms install --force " DKMS_NAME "/%s",
+		     base_name(sources.paths[sources.count - 1]) +
+			     strlen(DKMS_NAME "-"));
+	else
+		cure_on(ON_TARGET, "in srpt-ng's source directory",
+			"make dkms-install");
+}
+
+static void report_other_module(const struct system *sys, const char *file)
+{
+	if (sys->driver == DRIVER_STUB)
+		finding(LEVEL_WARNING, "module",
+			"the loaded ib_srpt is an empty stub, as a vendor's OFED installs");
+	else
+		finding(LEVEL_WARNING, "module",
+			"the loaded ib_srpt is not srpt-ng, but the kernel's own or a copy of it");
+
+	if (file && is_our_build(file)) {
+		because("It was loaded before srpt-ng was installed as %s.",
+			file);
+	} else {
+		because("The file that modprobe picks is %s.",
+			file ?: "missing");
+		cure_not_installed();
+	}
+	if (fs_exists(FABRIC_DIR))
+		cure_on(ON_TARGET, "disconnects the initiators of every fabric",
+			"targetctl save && targetctl clear && rmdir " FABRIC_DIR
+			" && rmmod ib_srpt && modprobe ib_srpt && targetctl restore");
+	else
+		cure("rmmod ib_srpt && modprobe ib_srpt");
+}
+
+static void report_our_module(const struct system *sys, const char *file)
+{
+	finding(LEVEL_OK, "module", "srpt-ng %s is loaded", sys->version ?: "");
+	if (file && !is_our_build(file)) {
+		finding(LEVEL_ADVICE, "module", "srpt-ng is not installed");
+		because("After a reboot, modprobe loads %s instead.", file);
+		cure_not_installed();
+	}
+	if (!fs_exists(LIO_DIR)) {
+		finding(LEVEL_WARNING, "configfs", "configfs is not mounted");
+		because("Exports can be neither seen nor made without it.");
+		cure("mount -t configfs none /sys/kernel/config");
+	}
+}
+
+void check_module(const struct system *sys)
+{
+	const char *file = modprobe_choice();
+
+	if (sys->driver == DRIVER_OURS) {
+		report_our_module(sys, file);
+	} else if (sys->driver != DRIVER_NONE) {
+		report_other_module(sys, file);
+	} else {
+		finding(LEVEL_WARNING, "module",
+			"the ib_srpt module is not loaded");
+		if (file)
+			because("The file that modprobe picks is %s.", file);
+		if (!file || !is_our_build(file)) {
+			because("srpt-ng is not installed for this kernel.");
+			cure_not_installed();
+		}
+		cure("modprobe ib_srpt");
+	}
+}
+
+void check_tools(const struct system *sys)
+{
+	const char *version = rtslib_broken_version();
+	const char *obstacle = targetcli_obstacle(sys);
+
+	if (!targetcli_installed()) {
+		finding(LEVEL_ADVICE, "targetcli",
+			"targetcli is not installed");
+		because("It is the usual way to make and save exports.");
+		cure("apt install targetcli-fb");
+	} else if (version) {
+		finding(LEVEL_WARNING, "targetcli",
+			"targetcli shows no /srpt, because rtslib %s can't see RDMA ports",
+			version);
+		because("Releases 2.2.0 to 2.2.3 have this bug. configfs is not affected, so the commands in this report use it.");
+		cure_on(ON_TARGET, "or install another release with apt",
+			"pip install 'rtslib-fb!=2.2.0,!=2.2.1,!=2.2.2,!=2.2.3'");
+	} else if (obstacle) {
+		finding(LEVEL_ADVICE, "targetcli", "targetcli can't handle %s",
+			obstacle);
+		because("It needs targets and ACLs named 0x and 32 lower-case hex digits, one TPG named tpgt_1, and mapped LUNs up to 255. Anything else serves, but may break ls and saveconfig, so the commands in this report use configfs.");
+	}
+}

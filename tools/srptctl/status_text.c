@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* "srptctl status", for people. */
+#include <stdio.h>
+
+#include "cures.h"
+#include "fs.h"
+#include "names.h"
+#include "output.h"
+#include "status.h"
+
+/* Every line goes through here, so that no name can drive the terminal. */
+static __printf(1, 2) void line(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	puts(printable(vformat(fmt, args)));
+	va_end(args);
+}
+
+static void heading(const char *title, size_t count, const char *none)
+{
+	printf("\n%s\n", paint(BOLD, title));
+	if (!count)
+		line("  %s", none);
+}
+
+static void print_port(const struct port *port)
+{
+	line("  %s: %s, %s, %s%s", port->label, port->link,
+	     port_state_name(port), port->rate,
+	     record_is(port->status, "advertised", "1") ? ", advertised" : "");
+	line("    target name ib.%s, GUID %s%s%s", port->gid, port->guid,
+	     port->address ? ", address " : "", port->address ?: "");
+}
+
+static void print_acl(const struct acl *acl)
+{
+	const char *luns = acl->nr_luns ? "" : " no mapped LUN";
+
+	for_each(mapped, acl->luns, acl->nr_luns)
+		luns = format("%s%s %u=%s (%s)", luns, *luns ? "," : "",
+			      mapped->number, base_name(mapped->lun->backstore),
+			      mapped->read_only ? "ro" : "rw");
+	line("    ACL %s:%s", name_shown(acl->name), luns);
+}
+
+static void print_export(const struct system *sys, const struct srp_export *exp)
+{
+	const char *login = system_login_line(sys, exp->port);
+
+	line("  %s: %s, %s%s", exp->label,
+	     exp->port ? exp->port->label : "has no port",
+	     exp->enabled ? "enabled" : "disabled",
+	     exp->demo_mode ? ", demo mode" : "");
+	for_each(lun, exp->luns, exp->nr_luns)
+		line("    LUN %u: %s", lun->number, lun->backstore);
+	for_each(acl, exp->acls, exp->nr_acls)
+		print_acl(acl);
+	if (login)
+		line("    Linux login: %s", login_command(login));
+}
+
+static void print_initiator(const struct record *session)
+{
+	line("  %s: port GUID %s, address %s, %s",
+	     record_text(session, "initiator_id"),
+	     record_text(session, "initiator_guid"),
+	     record_text(session, "address"), record_text(session, "state"));
+	line("    on %s port %s, %s, %s%s", record_text(session, "device"),
+	     record_text(session, "port"),
+	     plural(record_number(session, "channels"), "channel"),
+	     record_number(session, "dynamic") ? "demo mode as " : "ACL ",
+	     name_shown(record_text(session, "acl")));
+	line("    %s, %.1f MB read, %.1f MB written, %s, %s",
+	     plural(record_number(session, "commands"), "command"),
+	     record_number(session, "read_bytes") / 1e6,
+	     record_number(session, "write_bytes") / 1e6,
+	     plural(record_number(session, "errors"), "error"),
+	     plural(record_number(session, "aborts"), "abort"));
+}
+
+void status_print(const struct system *sys)
+{
+	line("Driver: %s%s%s", system_driver_name(sys), sys->version ? " " : "",
+	     sys->version ?: "");
+
+	heading("Ports", sys->ports.count, "there is no RDMA device");
+	for_each(port, sys->ports.ports, sys->ports.count)
+		print_port(port);
+
+	heading("Exports", sys->exports.count,
+		"none; \"srptctl doctor\" says how to make one");
+	for_each(exp, sys->exports.exports, sys->exports.count)
+		print_export(sys, exp);
+
+	heading("Initiators", sys->sessions.count,
+		sys->sessions.readable ?
+			"none logged in" :
+			format("unknown: %s", system_why_no_sessions(sys)));
+	for_each(session, sys->sessions.records, sys->sessions.count)
+		print_initiator(session);
+}
