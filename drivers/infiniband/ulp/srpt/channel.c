@@ -89,8 +89,9 @@ static void wait_for_commands(struct srpt_channel *ch)
 	srpt_channel_kick(ch);
 	/* A stuck backend is not a stuck task of ours. */
 	while (!wait_for_completion_timeout(&ch->idle, 30 * HZ))
-		pr_warn_ratelimited("a closed channel from %16phN still has commands in a backend; its next login waits for them, so check the backing device\n",
-				    ch->peer.ends.initiator_id);
+		pr_warn_ratelimited(
+			"a closed channel from %16phN still has commands in a backend; its next login waits for them, so check the backing device\n",
+			ch->peer.ends.initiator_id);
 }
 
 void srpt_channel_free(struct srpt_channel *ch)

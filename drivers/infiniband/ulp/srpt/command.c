@@ -324,7 +324,8 @@ void srpt_cmds_run(struct srpt_channel *ch, struct list_head *aborted)
 
 /* Parks a request whose credit was good. Returns whether it now owns @iu. */
 bool srpt_cmd_receive(struct srpt_channel *ch, struct srpt_iu *iu,
-		      const struct srpt_request *req, enum srpt_wire_error error)
+		      const struct srpt_request *req,
+		      enum srpt_wire_error error)
 {
 	struct srpt_cmd *cmd;
 

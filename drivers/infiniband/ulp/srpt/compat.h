@@ -22,9 +22,27 @@
 #define SRPT_WQ_PERCPU 0
 #endif
 
-/* Without this, newer kernels put a workqueue between us and the backend. */
-static inline void srpt_submit_directly(struct target_core_fabric_ops *ops)
+static inline u32 srpt_instance_index(struct se_portal_group *tpg)
 {
+	return 1;
+}
+
+static inline u32 srpt_session_index(struct se_session *session)
+{
+	return 0;
+}
+
+static inline void srpt_set_acl_defaults(struct se_node_acl *acl)
+{
+}
+
+static inline void srpt_compat_set_ops(struct target_core_fabric_ops *ops)
+{
+	/* Older kernels insist on these, which newer ones supply themselves. */
+	ops->tpg_get_inst_index = srpt_instance_index;
+	ops->sess_get_index = srpt_session_index;
+	ops->set_default_node_attributes = srpt_set_acl_defaults;
+	/* Or newer kernels put a workqueue between us and the backend. */
 #ifdef HAVE_DIRECT_SUBMIT_SUPP
 	ops->direct_submit_supp = 1;
 #endif

@@ -68,10 +68,10 @@ static const struct kernel_param_ops bounded_ops = {
 	.get = get_bounded,
 };
 
-#define BOUNDED_PARAM(name, field, low, high, mode, text)                    \
+#define BOUNDED_PARAM(name, field, low, high, mode, text)                     \
 	static struct bounded_param name##_param = { &srpt_params.field, low, \
-						     high };                 \
-	module_param_cb(name, &bounded_ops, &name##_param, mode);            \
+						     high };                  \
+	module_param_cb(name, &bounded_ops, &name##_param, mode);             \
 	MODULE_PARM_DESC(name, text)
 
 BOUNDED_PARAM(srp_max_req_size, max_req_size, 996, SZ_1M, 0444,

@@ -8,7 +8,7 @@
 #include "recvq.h"
 
 /* Where Linux puts immediate data, and so where a shared queue expects it. */
-#define SHARED_IMM_OFFSET 80
+#define SHARED_IMM_OFFSET 68
 /* A channel gets this fraction of what is left of a shared queue. */
 #define SHARED_FRACTION 64
 
@@ -133,8 +133,8 @@ static void destroy_shared(struct srpt_srq *shared)
 
 static int create_shared(struct srpt_srq *shared, struct ib_pd *pd)
 {
-	u32 size = min_t(u32, srpt_params.srq_size,
-			 pd->device->attrs.max_srq_wr);
+	u32 size =
+		min_t(u32, srpt_params.srq_size, pd->device->attrs.max_srq_wr);
 	struct ib_srq_init_attr init = {
 		.attr = { .max_wr = size, .max_sge = 1 },
 		.srq_type = IB_SRQT_BASIC,

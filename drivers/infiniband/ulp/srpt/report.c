@@ -13,7 +13,6 @@
 /* So that one peer can neither fill the log nor push others out. */
 #define RECORDS_PER_PEER 8
 #define QUIET_TIME (60 * HZ)
-#define TEXT_LEN 512
 
 #define REJECT(name) .reject = SRP_LOGIN_REJ_##name
 
@@ -106,7 +105,7 @@ struct record {
 	u64 count;
 	u64 seen; /* in jiffies */
 	u64 quiet_until;
-	char text[TEXT_LEN];
+	char text[SRPT_REPORT_LEN];
 };
 
 static DEFINE_MUTEX(records_mutex);
@@ -194,7 +193,7 @@ static void log_record(const struct record *r)
 void srpt_report(const struct srpt_peer *peer, enum srpt_reason reason,
 		 const char *fmt, ...)
 {
-	static char text[TEXT_LEN];
+	static char text[SRPT_REPORT_LEN];
 	struct record *r;
 	va_list args;
 
@@ -239,11 +238,16 @@ void srpt_report_rearm(void)
 	mutex_unlock(&records_mutex);
 }
 
-/* A field of a status line, escaped so that it holds no separator. */
+/* For a status line: escaped so that it holds no separator. */
+void srpt_show_value(struct seq_file *m, const char *value)
+{
+	seq_escape(m, value, " \t\n\\");
+}
+
 void srpt_show_field(struct seq_file *m, const char *key, const char *value)
 {
 	seq_printf(m, " %s=", key);
-	seq_escape(m, value, " \t\n\\");
+	srpt_show_value(m, value);
 }
 
 static void show_record(struct seq_file *m, const struct record *r)

@@ -8,6 +8,7 @@
 #include "names.h"
 
 #define SRPT_ADDRESS_TEXT_LEN 48
+#define SRPT_REPORT_LEN 512
 
 /* Who logs in, and where. It is a copy, so it may outlive the device. */
 struct srpt_peer {
@@ -57,6 +58,7 @@ void srpt_report_close(const struct srpt_peer *peer, enum srpt_reason reason,
 		       const char *detail);
 void srpt_report_rearm(void);
 void srpt_report_show(struct seq_file *m);
+void srpt_show_value(struct seq_file *m, const char *value);
 void srpt_show_field(struct seq_file *m, const char *key, const char *value);
 
 #endif

@@ -37,7 +37,8 @@ void srpt_transfer_end(struct srpt_transfer *xfer, struct srpt_channel *ch)
 }
 
 void srpt_transfer_table(struct srpt_transfer *xfer, struct srpt_channel *ch,
-			 struct srpt_buffer *table, const struct srpt_data *data)
+			 struct srpt_buffer *table,
+			 const struct srpt_data *data)
 {
 	xfer->remote = data->table;
 	begin(xfer, ch, IB_WR_RDMA_READ, table, data->table.len);

@@ -72,7 +72,7 @@ static u32 usable_imm_offset(const struct srp_login_req *login)
 {
 	u32 offset = be16_to_cpu(login->imm_data_offset);
 
-	if (!(login->req_flags & SRP_IMMED_REQUESTED) || offset % 8 ||
+	if (!(login->req_flags & SRP_IMMED_REQUESTED) || offset % 4 ||
 	    offset < sizeof(struct srp_cmd) + sizeof(struct srp_imm_buf) ||
 	    offset >= be32_to_cpu(login->req_it_iu_len))
 		return 0;
@@ -228,13 +228,12 @@ static enum srpt_wire_error parse_immediate(const u8 *iu, size_t len, size_t at,
 }
 
 /* @at is where the CDB ends. */
-static enum srpt_wire_error parse_data(const struct srp_cmd *cmd, size_t len,
-				       size_t at, u32 imm_offset,
+static enum srpt_wire_error parse_data(const struct srp_cmd *cmd, const u8 *iu,
+				       size_t len, size_t at, u32 imm_offset,
 				       struct srpt_data *data)
 {
 	u8 out = cmd->buf_fmt >> 4, in = cmd->buf_fmt & 0x0f;
 	u8 count = out ? cmd->data_out_desc_cnt : cmd->data_in_desc_cnt;
-	const u8 *iu = (const u8 *)cmd;
 
 	if (out && in)
 		return SRPT_WIRE_BIDIRECTIONAL;
@@ -286,33 +285,29 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 	}
 }
 
-static u64 unpack_lun(const struct scsi_lun *lun)
-{
-	struct scsi_lun copy = *lun;
-
-	return scsilun_to_int(&copy);
-}
-
-static enum srpt_wire_error parse_cmd(const struct srp_cmd *cmd, size_t len,
+static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 				      const struct srpt_terms *terms,
 				      struct srpt_request *req)
 {
-	size_t extra = cmd->add_cdb_len & ADD_CDB_LEN_MASK;
 	enum srpt_wire_error error;
 	enum srpt_direction wanted;
+	struct srp_cmd cmd;
+	size_t extra;
 
-	req->lun = unpack_lun(&cmd->lun);
-	req->task_attr = cmd->task_attr & TASK_ATTR_MASK;
-	req->cdb = (const u8 *)cmd + offsetof(struct srp_cmd, cdb);
-	if (len < sizeof(*cmd) + extra ||
-	    scsi_command_size(req->cdb) > sizeof(cmd->cdb) + extra)
+	memcpy(&cmd, iu, sizeof(cmd));
+	extra = cmd.add_cdb_len & ADD_CDB_LEN_MASK;
+	req->lun = scsilun_to_int(&cmd.lun);
+	req->task_attr = cmd.task_attr & TASK_ATTR_MASK;
+	req->cdb = iu + offsetof(struct srp_cmd, cdb);
+	if (len < sizeof(cmd) + extra ||
+	    scsi_command_size(req->cdb) > sizeof(cmd.cdb) + extra)
 		return SRPT_WIRE_CDB_LEN;
 	if (req->task_attr > SRPT_TASK_ORDERED &&
 	    req->task_attr != SRPT_TASK_ACA)
 		return SRPT_WIRE_TASK_ATTR;
 
-	error = parse_data(cmd, len, sizeof(*cmd) + extra, terms->imm_offset,
-			   &req->data);
+	error = parse_data(&cmd, iu, len, sizeof(cmd) + extra,
+			   terms->imm_offset, &req->data);
 	if (error)
 		return error;
 	if (req->data.len > terms->max_data_len)
@@ -323,14 +318,20 @@ static enum srpt_wire_error parse_cmd(const struct srp_cmd *cmd, size_t len,
 	return SRPT_WIRE_OK;
 }
 
-static void parse_tmf(const struct srp_tsk_mgmt *tmf, struct srpt_request *req)
+static void parse_tmf(const u8 *iu, struct srpt_request *req)
 {
-	req->lun = unpack_lun(&tmf->lun);
-	req->function = tmf->tsk_mgmt_func;
-	req->task_tag = tmf->task_tag;
+	struct srp_tsk_mgmt tmf;
+
+	memcpy(&tmf, iu, sizeof(tmf));
+	req->lun = scsilun_to_int(&tmf.lun);
+	req->function = tmf.tsk_mgmt_func;
+	req->task_tag = tmf.task_tag;
 }
 
-/* @iu is aligned to eight bytes. After an error, @req describes no data. */
+/*
+ * @iu lies wherever that aligns its immediate data, and so is aligned to four
+ * bytes only; hence the copies. After an error, @req describes no data.
+ */
 enum srpt_wire_error srpt_parse_iu(const void *iu, size_t len,
 				   const struct srpt_terms *terms,
 				   struct srpt_request *req)
