@@ -78,7 +78,7 @@ static size_t make_login(u8 *bytes)
 	login[is.flags] = PICK(0, 1, 0x80, 0x81);
 	put_be(login + is.iu_len, 4, PICK(63, 64, 80, 580, 8276, 8277));
 	put_be(login + is.formats, 2, PICK(0, 2, 4, 6));
-	put_be(login + is.imm_offset, 2, PICK(0, 48, 52, 78, 80, 580));
+	put_be(login + is.imm_offset, 2, PICK(0, 48, 52, 68, 78, 80, 580));
 	return 3 + is.size;
 }
 
