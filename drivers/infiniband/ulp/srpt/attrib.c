@@ -30,36 +30,25 @@ static int parse_number(const char *name, const char *text, u32 min, u32 max,
 	return -EINVAL;
 }
 
-/* Sessions keep the terms of their login, but demo mode ends at once. */
-static void apply(struct srpt_tpg *tpg)
-{
-	struct srpt_nexus *nexus;
-
-	mutex_lock(&srpt_mutex);
-	list_for_each_entry(nexus, &srpt_nexuses, link)
-		if (nexus->tpg == tpg &&
-		    srpt_nexus_acl(nexus)->dynamic_node_acl &&
-		    !READ_ONCE(tpg->attribs.generate_node_acls))
-			srpt_nexus_close(nexus, SRPT_ACL_CHANGED);
-	srpt_match_ports();
-	mutex_unlock(&srpt_mutex);
-}
-
 static struct srpt_tpg *item_to_tpg(struct config_item *item)
 {
 	return srpt_to_tpg(attrib_to_tpg(item));
 }
 
-static int store_attrib(struct srpt_tpg *tpg, u32 *field, const char *name,
-			const char *text, u32 min, u32 max)
+static int store_attrib(u32 *field, const char *name, const char *text, u32 min,
+			u32 max)
 {
 	u32 value;
 	int ret = parse_number(name, text, min, max, &value);
 
 	if (ret)
 		return ret;
+	/* Sessions keep the terms of their login, but demo mode ends at once. */
+	mutex_lock(&srpt_mutex);
 	WRITE_ONCE(*field, value);
-	apply(tpg);
+	srpt_nexus_review_dynamic();
+	srpt_match_ports();
+	mutex_unlock(&srpt_mutex);
 	return 0;
 }
 
@@ -73,8 +62,8 @@ static int store_attrib(struct srpt_tpg *tpg, u32 *field, const char *name,
 					  const char *text, size_t len)        \
 	{                                                                      \
 		struct srpt_tpg *tpg = item_to_tpg(item);                      \
-		int ret = store_attrib(tpg, &tpg->attribs.name, #name, text,   \
-				       min, max);                              \
+		int ret = store_attrib(&tpg->attribs.name, #name, text, min,   \
+				       max);                                   \
 		return ret ?: len;                                             \
 	}                                                                      \
 	CONFIGFS_ATTR(tpg_, name)

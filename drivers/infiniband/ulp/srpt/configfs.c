@@ -125,6 +125,7 @@ static void set_enabled(struct srpt_tpg *tpg, bool enabled)
 	list_for_each_entry(nexus, &srpt_nexuses, link)
 		if (!enabled && nexus->tpg == tpg)
 			srpt_nexus_close(nexus, SRPT_TPG_DISABLED);
+	srpt_nexus_review_dynamic();
 	srpt_match_ports();
 	mutex_unlock(&srpt_mutex);
 }
@@ -154,21 +155,6 @@ static void drop_tpg(struct se_portal_group *se_tpg)
 	free_tpg(tpg);
 }
 
-/* They log in again, and then get what the new ACL gives them. */
-static void end_demo_sessions(struct srpt_tpg *tpg,
-			      const struct srpt_name *name)
-{
-	struct srpt_nexus *nexus;
-
-	mutex_lock(&srpt_mutex);
-	list_for_each_entry(nexus, &srpt_nexuses, link)
-		if (nexus->tpg == tpg &&
-		    srpt_nexus_acl(nexus)->dynamic_node_acl &&
-		    srpt_acl_match(name, &tpg->target->name, &nexus->peer.ends))
-			srpt_nexus_close(nexus, SRPT_ACL_CHANGED);
-	mutex_unlock(&srpt_mutex);
-}
-
 static int init_acl(struct se_node_acl *se_acl, const char *dir)
 {
 	struct srpt_tpg *tpg = srpt_to_tpg(se_acl->se_tpg);
@@ -185,7 +171,9 @@ static int init_acl(struct se_node_acl *se_acl, const char *dir)
 	if (ret)
 		return ret;
 	srpt_report_rearm();
-	end_demo_sessions(tpg, &name);
+	mutex_lock(&srpt_mutex);
+	srpt_nexus_review_dynamic();
+	mutex_unlock(&srpt_mutex);
 	return 0;
 }
 

@@ -46,11 +46,9 @@ static bool has_port(const struct srpt_target *target)
 	list_for_each_entry(hca, &srpt_hcas, link) {
 		srpt_for_each_port(port, hca)
 		{
-			bool infiniband = rdma_protocol_ib(hca->dev, port->num);
-
 			srpt_query_gid(hca->dev, port->num, gid);
 			if (srpt_target_names_port(&target->name, gid,
-						   infiniband))
+						   srpt_is_infiniband(port)))
 				return true;
 		}
 	}

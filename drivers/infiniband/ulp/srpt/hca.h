@@ -42,6 +42,11 @@ void srpt_query_gid(struct ib_device *dev, u32 port, u8 gid[SRPT_ID_LEN]);
 struct srpt_port *srpt_find_port(struct ib_device *dev, u32 num);
 void srpt_match_ports(void);
 
+static inline bool srpt_is_infiniband(const struct srpt_port *port)
+{
+	return rdma_protocol_ib(port->hca->dev, port->num);
+}
+
 #define srpt_for_each_port(port, hca) \
 	for (port = (hca)->ports; port < (hca)->ports + (hca)->nr_ports; port++)
 

@@ -85,8 +85,7 @@ static enum srpt_reason check_configuration(struct login *login)
 			login, SRPT_NO_RESOURCES,
 			"the device is not in service; see the messages above, and srptctl doctor");
 
-	reason = srpt_admit(&login->peer.ends,
-			    rdma_protocol_ib(connect->dev, connect->port),
+	reason = srpt_admit(&login->peer.ends, srpt_is_infiniband(login->port),
 			    &login->admission);
 	if ((!reason || reason == SRPT_NO_ACL) &&
 	    memcmp(login->req.target_id, target_id, SRPT_ID_LEN))

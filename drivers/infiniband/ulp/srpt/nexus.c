@@ -72,6 +72,28 @@ void srpt_nexus_close(struct srpt_nexus *nexus, enum srpt_reason reason)
 		srpt_channel_close(ch, reason, NULL);
 }
 
+static bool still_dynamic(const struct srpt_nexus *nexus)
+{
+	struct srpt_admission now;
+
+	srpt_admit(&nexus->peer.ends, srpt_is_infiniband(nexus->port), &now);
+	return now.dynamic && READ_ONCE(nexus->tpg->attribs.generate_node_acls);
+}
+
+/*
+ * Ends the demo-mode sessions that an ACL now names or that demo mode no longer
+ * covers. They log in again, and get what the configuration then gives them.
+ */
+void srpt_nexus_review_dynamic(void)
+{
+	struct srpt_nexus *nexus;
+
+	list_for_each_entry(nexus, &srpt_nexuses, link)
+		if (srpt_nexus_acl(nexus)->dynamic_node_acl &&
+		    !still_dynamic(nexus))
+			srpt_nexus_close(nexus, SRPT_ACL_CHANGED);
+}
+
 static struct se_session *open_session(const struct srpt_admission *admission,
 				       struct srpt_nexus *nexus)
 {

@@ -37,6 +37,7 @@ bool srpt_nexus_is_of(const struct srpt_nexus *nexus,
 int srpt_nexus_join(struct srpt_channel *ch,
 		    const struct srpt_admission *admission, bool multichannel);
 void srpt_nexus_close(struct srpt_nexus *nexus, enum srpt_reason reason);
+void srpt_nexus_review_dynamic(void);
 
 /* Without it */
 void srpt_nexus_leave(struct srpt_channel *ch);

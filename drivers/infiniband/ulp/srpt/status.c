@@ -35,7 +35,7 @@ static const char *const counter_names[SRPT_NR_COUNTERS] = {
 
 static const char *link_name(const struct srpt_port *port)
 {
-	if (rdma_protocol_ib(port->hca->dev, port->num))
+	if (srpt_is_infiniband(port))
 		return "infiniband";
 	return rdma_protocol_iwarp(port->hca->dev, port->num) ? "iwarp" :
 								"roce";
@@ -184,7 +184,7 @@ static size_t add_connection(const struct srpt_channel *ch, char *page,
 	const char *transport = "RoCE";
 	size_t added;
 
-	if (rdma_protocol_ib(dev, ch->port->num))
+	if (srpt_is_infiniband(ch->port))
 		transport = "IB";
 	else if (rdma_protocol_iwarp(dev, ch->port->num))
 		transport = "iWARP";

@@ -18,7 +18,7 @@ struct srpt_target {
 	bool portless;
 };
 
-/* Each is read once and without a lock; a login takes what it finds. */
+/* LIO reads some without the mutex. */
 struct srpt_attribs {
 	u32 srp_max_rdma_size;
 	u32 srp_max_rsp_size;
