@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # build.sh and qemu.sh read the variables
 #
 # Make a kernel ready to boot and to build against.
 
@@ -67,7 +67,6 @@ prepare_kernel() {
 }
 
 # select_kernel 6.12|6.1|newest|debug
-# shellcheck disable=SC2034 # build.sh and qemu.sh read the variables
 select_kernel() {
 	GUEST_ROOT=$(root_dir bookworm)
 	case $1 in

@@ -21,6 +21,13 @@ cpu_options() {
 	fi
 }
 
+# An emulated TSC is the host's, and a guest on a busy host can measure it so
+# badly that its clock runs thirty times too fast. BogoMIPS is twice its MHz.
+tsc_argument() {
+	((!ICOUNT)) && [[ $(accelerator) == tcg && $HOSTTYPE == x86_64 ]] || return 0
+	awk '/^bogomips/ { printf "tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
+}
+
 # qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND
 qemu() {
 	local cpu append="console=ttyS0 loglevel=5 panic=-1 oops=panic log_buf_len=4M"
@@ -30,7 +37,7 @@ qemu() {
 	exec qemu-system-x86_64 -machine q35,sata=off,smbus=off "${cpu[@]}" \
 		-smp "$CPUS" -m "$MEMORY" -nodefaults -nic none -display none -no-reboot \
 		-kernel "$KERNEL_IMAGE" -initrd "$BOOT_DIR/initrd" \
-		-append "$append $2 $KERNEL_ARGS LAB_GUEST=$1" \
+		-append "$append $(tsc_argument) $2 $KERNEL_ARGS LAB_GUEST=$1" \
 		-drive "file=$ROOT_IMAGE,format=raw,if=virtio,snapshot=on" \
 		-drive "file=$RUN_DIR/srpt.img,format=raw,if=virtio,snapshot=on" \
 		-virtfs "local,path=$RUN_DIR,mount_tag=out,security_model=none" \

@@ -64,12 +64,12 @@ strikes() {
 	wait
 }
 
-# spoils_login KNOB
+# spoils_login KNOB: on the initiator's card, as a target may try again.
 spoils_login() {
-	softib_set 0 "$1" 1
-	defer softib_set 0 "$1" 0
+	softib_set 1 "$1" 1
+	defer softib_set 1 "$1" 0
 	assert_fails try_login ch_count=1
-	assert_eq "$(softib_get 0 "$1")" 0 "$1"
+	assert_eq "$(softib_get 1 "$1")" 0 "$1"
 	login
 }
 

@@ -7,6 +7,12 @@ KLOG_TROUBLE='\bBUG\b|WARNING:|Oops|blocked for more than|general protection fau
 KLOG_TROUBLE+='|UBSAN:|rcu.*detected stall|DMA-API: .*(device driver|exceeded)|refcount_t:'
 KLOG_TROUBLE+='|list_(add|del) corruption|new suspected memory leaks'
 
+# Whether there is trouble in what is new since the last call, whatever the marks.
+klog_new_trouble() {
+	[[ ${klog_fd:-} ]] || exec {klog_fd}</dev/kmsg
+	[[ $(dd iflag=nonblock bs=8K <&"$klog_fd" 2>/dev/null || true) =~ $KLOG_TROUBLE ]]
+}
+
 klog_mark() {
 	KLOG_MARK="srpt selftest mark $EPOCHREALTIME"
 	echo "<7>$KLOG_MARK" >/dev/kmsg

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2181 # "if" would turn errexit off in what it runs
 #
 # Cases, assertions and cleanup. Any command that fails ends the case, or the
 # test if it is outside a case. "! command" never does: use assert_fails.
@@ -110,7 +110,7 @@ leniently() {
 ktap_result() {
 	local status=$1
 
-	! klog_has "$KLOG_TROUBLE" || status=1
+	! klog_new_trouble || status=1
 	((++ktap_cases))
 	if ((status == 0)); then
 		echo "ok $ktap_cases $2"
@@ -133,7 +133,7 @@ run_case() {
 
 	[[ $1 =~ ${SRPT_CASES:-.} ]] || return 0
 	leniently
-	klog_has "$KLOG_TROUBLE" && ktap_result 1 "the kernel is sound before: $1"
+	klog_new_trouble && ktap_result 1 "the kernel is sound before: $1"
 	klog_mark
 	(
 		strictly
@@ -152,7 +152,7 @@ ktap_finish() {
 	leniently
 	run_deferred
 	(($? == 0)) || status=1
-	if ((status || ktap_cases == 0)) || klog_has "$KLOG_TROUBLE"; then
+	if ((status || ktap_cases == 0)) || klog_new_trouble; then
 		ktap_result $((status ? status : 1)) "set-up and cleanup"
 	fi
 	echo "1..$ktap_cases"
@@ -168,6 +168,7 @@ ktap_start() {
 		echo "1..0 # SKIP needs root"
 		exit "$KSFT_SKIP"
 	fi
+	klog_new_trouble || true
 	klog_mark
 	trap ktap_finish EXIT
 	set -u -o pipefail

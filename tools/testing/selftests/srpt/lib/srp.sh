@@ -4,7 +4,7 @@
 # The initiator's side: Linux's ib_srp, and I/O on its disks.
 
 # Login options without which ib_srp splits a request of 1 MiB.
-readonly LARGE_IO=max_sect=2048,sg_tablesize=255,cmd_sg_entries=255
+readonly LARGE_IO=max_sect=2048,sg_tablesize=256,cmd_sg_entries=255
 
 # load_initiator [PARAMETER=VALUE...]: reloads ib_srp if it is loaded.
 load_initiator() {
@@ -92,15 +92,18 @@ assert_rejected() {
 	assert_klog "$reason"
 }
 
-# verify_io DEVICE [FIO-OPTION...]: write 2 MiB at random, read it back, compare.
+# verify_io 'DEVICE...' [FIO-OPTION...]: write 2 MiB at random, read it back, compare.
 verify_io() {
-	local output
+	local device jobs=() output
 
-	[[ -b $1 ]] || fail "$1 is not a block device"
-	output=$(fio --name=verify --filename="$1" --thread --direct=1 --ioengine=libaio \
+	for device in ${1:?}; do
+		[[ -b $device ]] || fail "$device is not a block device"
+		jobs+=(--name=verify --filename="$device")
+	done
+	output=$(fio --thread --direct=1 --ioengine=libaio \
 		--iodepth=16 --rw=randwrite --bsrange=512-64k --size=2m --randseed="$SRANDOM" \
 		--verify=crc32c --verify_fatal=1 --verify_state_save=0 --clocksource=clock_gettime \
-		--disk_util=0 --eta=never "${@:2}" 2>&1) || fail "fio failed: $output"
+		--disk_util=0 --eta=never "${@:2}" "${jobs[@]}" 2>&1) || fail "fio failed: $output"
 	[[ $output == *'READ: bw='* ]] || fail "fio verified nothing: $output"
 }
 
@@ -112,6 +115,24 @@ round_trip() {
 	head -c "$size" /dev/urandom >"$TMP/round-trip"
 	dd if="$TMP/round-trip" of="$1" bs="$size" oflag=direct status=none
 	dd if="$1" bs="$size" count=1 iflag=direct status=none | cmp - "$TMP/round-trip"
+}
+
+# assert_one_request DEVICE KIB: a round trip that the initiator did not split.
+assert_one_request() {
+	local reads sectors writes scans
+
+	reads=$(block_stat "$1" reads) sectors=$(block_stat "$1" read_sectors)
+	writes=$(block_stat "$1" writes)
+	round_trip "$@"
+	assert_eq $(($(block_stat "$1" writes) - writes)) 1 "the number of writes"
+	# The kernel may still be looking for partitions, a page at a time.
+	scans=$((($(block_stat "$1" read_sectors) - sectors - $2 * 2) / 8))
+	assert_eq $(($(block_stat "$1" reads) - reads - scans)) 1 "the number of reads"
+}
+
+# cmp_disk DEVICE FILE: past the initiator's cache.
+cmp_disk() {
+	dd if="$1" bs=1M iflag=direct status=none | cmp - "$2"
 }
 
 # block_stat DEVICE reads|read_sectors|writes|write_sectors|in_flight

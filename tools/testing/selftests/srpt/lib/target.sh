@@ -181,7 +181,8 @@ run_targetcli() {
 start_dbus() {
 	[[ ! -S /run/dbus/system_bus_socket ]] || return 0
 	mkdir -p /run/dbus
-	dbus-daemon --system --fork
+	# It outlives the test, so it must not keep the test's output open.
+	dbus-daemon --system --fork {KTAP_FD}>&-
 }
 
 # status_field FILE KEY: the key's value in each record of a debugfs file.

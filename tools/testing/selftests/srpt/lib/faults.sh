@@ -1,0 +1,163 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash source-path=SCRIPTDIR
+#
+# Faults that strike the load on DISK. Each returns with its cause undone, so
+# that they can follow one another in any order.
+
+. "$SUITE_DIR/lib/load.sh"
+
+# rport_set ATTRIBUTE VALUE: for HOST.
+rport_set() {
+	echo "$2" >"/sys/class/srp_remote_ports/port-${HOST#host}:1/$1"
+}
+
+# Two channels, and an initiator that retries promptly and for ever.
+patient_login() {
+	srp_login ch_count=2
+	assert_eq "$(<"/sys/class/scsi_host/$HOST/ch_count")" 2 channels
+	rport_set reconnect_delay 1
+	rport_set fast_io_fail_tmo off
+	echo -1 >"/sys/class/scsi_disk/${HOST#host}:0:0:0/max_retries"
+	FULL_CREDITS=$(<"/sys/class/scsi_host/$HOST/req_lim")
+}
+
+# On an idle nexus. req_lim is that of the poorest channel.
+assert_full_credits() {
+	wait_for 5 file_is "/sys/class/scsi_host/$HOST/req_lim" "$FULL_CREDITS"
+	is_stock || assert_eq "$(status_field sessions credits)" \
+		"$(status_field sessions credit_limit)" "the target's count of credits"
+}
+
+# command_timeout MILLISECONDS
+command_timeout() {
+	echo "$1" >"/sys/block/${DISK##*/}/queue/io_timeout"
+}
+
+# changed FILE OLD-VALUE
+changed() {
+	[[ $(<"$1") != "$2" ]]
+}
+
+# The initiator times out commands that are in the backend, and aborts them.
+fault_abort() {
+	local counter=/sys/block/${DISK##*/}/device/iotmo_cnt before
+
+	before=$(<"$counter")
+	command_timeout 500
+	load_advances
+	stall_load
+	wait_for 10 changed "$counter" "$before"
+	command_timeout 30000
+	pause 0.3
+	release_backend
+}
+
+# ib_srp learns of the commands that a reset took only when they time out.
+fault_lun_reset() {
+	command_timeout 1000
+	load_advances
+	sg_reset --no-esc --device "$SG"
+	load_advances
+	command_timeout 30000
+}
+
+fault_host_reset() {
+	during_stall sg_reset --no-esc --host "$SG"
+}
+
+# The rest need softib, whose counters tell the target's objects from the peer's.
+target_holds_no_channel() {
+	(($(softib_counter 0 qps) == 0))
+}
+
+# cut_off COMMAND...: the channels must go without the initiator's help.
+cut_off() {
+	rport_set reconnect_delay off
+	during_stall "$@"
+	wait_for 5 target_holds_no_channel
+}
+
+reconnect() {
+	rport_set reconnect_delay 1
+}
+
+fault_logout() {
+	cut_off srp_logout "$HOST"
+	patient_login
+	load_on "$DISK"
+}
+
+fault_disable() {
+	cut_off disable_tpg
+	enable_tpg
+	reconnect
+}
+
+fault_acl_removal() {
+	cut_off remove_acl "$ACL"
+	add_acl
+	reconnect
+}
+
+# The nexus outlives its LUN.
+fault_lun_removal() {
+	during_stall rm "$TPG/lun/lun_0/backstore"
+	assert_match "$(sg_turs -v "$SG" 2>&1 || true)" 'Logical unit not supported'
+	assert_eq "$(softib_counter 0 qps)" 2 "the number of queue pairs"
+	remove_all rm "$ACL"/lun_0/*
+	rmdir "$ACL/lun_0" "$TPG/lun/lun_0"
+	add_lun 0
+}
+
+fault_qp_error() {
+	cut_off softib_set 0 break_qps 1
+	reconnect
+}
+
+fault_cq_error() {
+	cut_off softib_set 0 break_cqs 1
+	reconnect
+}
+
+# The peer's queue pairs die without a word, as in a power cut.
+fault_vanished_peer() {
+	cut_off softib_set 1 break_qps 1
+	reconnect
+}
+
+disable_unheard() {
+	softib_link 1 down
+	disable_tpg
+}
+
+# The CM would repeat the request to disconnect for longer than cut_off waits.
+fault_silent_peer() {
+	cut_off disable_unheard
+	softib_link 1 up
+	enable_tpg
+	reconnect
+}
+
+fault_fatal_event() {
+	cut_off softib_set 0 fatal 1
+	softib_unplug 0
+	softib_plug 0
+	reconnect
+}
+
+fault_device_removal() {
+	local kind
+
+	cut_off softib_unplug 0
+	for kind in cqs mrs pds; do
+		assert_eq "$(softib_counter 0 "$kind")" 0 "the number of $kind"
+	done
+	softib_plug 0
+	reconnect
+}
+
+fault_unload() {
+	cut_off unload_target
+	export_lun device "$SLOW_DEVICE"
+	reconnect
+}
