@@ -1,0 +1,9 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# ESXi, Windows and iPXE, simulated from their documented behaviour.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/initiator.sh"
+
+scripted_ib
+run_scripted hosts

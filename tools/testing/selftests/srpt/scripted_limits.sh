@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# boot: mem=512M
+# timeout: 300
+#
+# Each stated limit, just below and just above, on a machine with little memory.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/initiator.sh"
+
+scripted_ib srpt_srq_size=32
+run_scripted limits scale
