@@ -1,0 +1,92 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# groups: manual
+#
+# Faults in random order under verified I/O, for SOAK_SECONDS. SOAK_SEED repeats
+# an order. The module stays loaded, so that an unload can't hide a leak.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/faults.sh"
+. "$SUITE_DIR/lib/softib.sh"
+
+readonly FAULTS=(abort lun_reset host_reset logout disable acl_removal lun_removal
+	qp_error cq_error vanished_peer silent_peer device_removal fatal_event)
+# For partly filled slabs. One nexus holds about as much in receive buffers.
+readonly TOLERANCE_KIB=3072
+
+strike() {
+	echo "srpt soak: $1" >/dev/kmsg
+	"fault_$1"
+	load_advances
+}
+
+# Shrinking a cache also empties its part of KASAN's quarantine.
+shrink_caches() {
+	local cache
+
+	echo 3 >/proc/sys/vm/drop_caches
+	for cache in /sys/kernel/slab/*; do
+		[[ -L $cache ]] || echo 1 >"$cache/shrink"
+	done
+}
+
+# In KiB: all that is neither free, even on a CPU's own list, nor user space's.
+kernel_memory() {
+	shrink_caches
+	awk '/^MemTotal:/ { used += $2 }
+		/^(MemFree|Buffers|Cached|AnonPages):/ { used -= $2 }
+		$1 == "count:" { used -= $2 * 4 }
+		END { print used }' /proc/meminfo /proc/zoneinfo
+}
+
+rdma_objects() {
+	local kind
+
+	for kind in qps cqs srqs mrs pds; do
+		echo -n "$kind=$(softib_counter 0 "$kind") "
+	done
+}
+
+begin() {
+	patient_login
+	start_load "$DISK" --retry
+}
+
+end() {
+	stop_load
+	assert_full_credits
+	srp_logout
+	wait_for 5 target_holds_no_channel
+	softib_clean
+}
+
+memory_is_back() {
+	(($(kernel_memory) - $1 <= TOLERANCE_KIB))
+}
+
+soak() {
+	local fault before objects deadline count=0 seed=${SOAK_SEED:-$SRANDOM}
+
+	# The first of each fault fills caches that never shrink.
+	begin
+	for fault in "${FAULTS[@]}"; do
+		strike "$fault"
+	done
+	end
+	before=$(kernel_memory) objects=$(rdma_objects)
+	note "SOAK_SEED=$seed; at the start: $before KiB, $objects"
+
+	begin
+	RANDOM=$seed
+	for ((deadline = SECONDS + ${SOAK_SECONDS:-1800}; SECONDS < deadline; count++)); do
+		strike "${FAULTS[RANDOM % ${#FAULTS[@]}]}"
+	done
+	end
+	note "after $count faults: $(kernel_memory) KiB, $(rdma_objects)"
+	assert_eq "$(rdma_objects)" "$objects" "the target's RDMA objects"
+	wait_for 20 memory_is_back "$before"
+}
+
+softib_up
+slow_device
+export_lun device "$SLOW_DEVICE"
+run_case "mixed faults leave the data intact and memory where it began" soak
