@@ -240,6 +240,16 @@ static struct json_object *parse(const char *content)
 	return config;
 }
 
+static void report_damaged_file(const struct system *sys, const char *file)
+{
+	finding(LEVEL_WARNING, "saved", "the configuration is not saved");
+	because("%s is not valid JSON, so it can't be restored.", file);
+	cure_on(ON_TARGET, "shows the line", "python3 -m json.tool %s", file);
+	/* Saving nothing would replace a file that can still be repaired. */
+	if (sys->exports.count)
+		cure_unsaved(sys);
+}
+
 void check_saved(const struct system *sys)
 {
 	const char *file = saved_file();
@@ -252,14 +262,12 @@ void check_saved(const struct system *sys)
 		finding(LEVEL_ADVICE, "saved", "%s can't be read", file);
 		because("It needs root's privileges.");
 		cure("sudo srptctl doctor");
-	} else if (file || sys->exports.count) {
+	} else if (file) {
+		report_damaged_file(sys, file);
+	} else if (sys->exports.count) {
 		finding(LEVEL_WARNING, "saved",
 			"the configuration is not saved");
-		if (file)
-			because("%s is not valid JSON, so it can't be restored.",
-				file);
-		else
-			because("A reboot loses every export.");
+		because("A reboot loses every export.");
 		cure_unsaved(sys);
 	}
 	json_object_put(config);

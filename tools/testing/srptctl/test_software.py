@@ -118,6 +118,12 @@ class Saved(TreeTest):
             self.put(SAVED, text)
             self.expect_unsaved("is not valid JSON")
 
+    def test_a_damaged_file_is_not_replaced_with_nothing(self) -> None:
+        self.remove(TARGET)
+        self.put(SAVED, "{,}")
+        self.expect_unsaved("is not valid JSON", cure="json.tool")
+        self.assertNotIn("targetcli saveconfig", self.output("doctor"))
+
     def test_values_of_the_wrong_type(self) -> None:
         for targets in (None, 7, [None, 7, []],
                         [{"wwn": f"ib.{GID}", "tpgs": {"tag": 1}}]):

@@ -1,0 +1,92 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# srptctl doctor on a running kernel. tools/testing/srptctl has the cases that
+# need other hardware.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/softib.sh"
+. "$SUITE_DIR/lib/admin.sh"
+
+# paste_cure REGEX: run the first command after this text in the report.
+paste_cure() {
+	local command
+
+	command=$(sed -En "/$1/,\$s/^ +run: //p" <<<"$REPORT")
+	bash -c "${command%%$'\n'*}" >/dev/null
+}
+
+nothing_there() {
+	compgen -G '/sys/class/infiniband/*' >/dev/null && skip "this machine has a card"
+	doctor 0
+	assert_reported 'the ib_srpt module is not loaded'
+	assert_reported 'there is no RDMA device'
+}
+
+no_subnet_manager() {
+	doctor 1
+	assert_reported 'error +subnet-manager: softib0 port 1 is stuck in Initialize with LID 0'
+	assert_reported "no subnet manager.*opensm -g 0x${TARGET:18}"
+}
+
+# Port 2, which nobody exports, is still in Initialize.
+healthy() {
+	doctor 0
+	assert_reported 'advice +subnet-manager: softib0 port 2 is stuck'
+	assert_reported 'softib0 port 1 runs at 40 Gb/sec \(4X QDR\); ceiling 4000 MB/s'
+	assert_reported 'This end supports [0-9]+X QDR, and the far end [0-9]+X QDR'
+	assert_reported 'softib0 port 1 listens on the IB CM, and is advertised'
+}
+
+disabled() {
+	disable_tpg
+	doctor 1
+	paste_cure 'is disabled'
+	doctor 0
+	assert_admitted "$ACL"
+}
+
+no_mapped_lun() {
+	rm "$ACL/lun_0/lun"
+	rmdir "$ACL/lun_0"
+	srp_connect "$SMALL"
+	doctor 1
+	assert_reported "ACL ib.${INITIATOR#0x} .*has no mapped LUN"
+	paste_cure 'has no mapped LUN'
+	assert_match "$REPORT" 'if it is logged in\): ([^'$'\n'']*)'
+	bash -c "${BASH_REMATCH[1]}"
+	find_disk 0
+	round_trip "$DISK"
+}
+
+saved() {
+	doctor 0
+	assert_reported 'the configuration is not saved'
+	paste_cure 'is not saved'
+	doctor 0
+	assert_reported 'ok +saved'
+	assert_reported '0 errors, 0 warnings'
+}
+
+no_privileges() {
+	local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+
+	doctor 0 "${nobody[@]}"
+	assert_reported 'not running as root.*sudo srptctl doctor'
+	assert_reported '0 errors, 1 warning'
+	assert_match "$("${nobody[@]}" srptctl status)" 'unknown: only root'
+}
+
+start_dbus
+hide_saved_config
+run_case "no module and no card are said plainly" nothing_there
+softib_load
+softib_use 1
+export_lun
+run_case "a port in Initialize needs a subnet manager" no_subnet_manager
+softib_sm_start 1
+softib_wait_active 1
+run_case "a healthy target exits with 0, and both ends of its cable answer" healthy
+run_case "the command for a disabled TPG enables it" disabled
+run_case "the commands for an ACL without a LUN bring the disk" no_mapped_lun
+run_case "the command for an unsaved configuration saves it" saved
+run_case "a lack of privileges is said plainly" no_privileges
