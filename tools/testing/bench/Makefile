@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# The lab builds the "guest" target, and puts its programs on the guest's PATH.
+
+CFLAGS ?= -O2 -Wall -Wextra
+
+.PHONY: guest
+guest: bench-meter
+
+bench-meter: meter.c events.c events.h
+	$(CC) $(CFLAGS) -D_GNU_SOURCE -o $@ meter.c events.c

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0
+
+BENCH := tools/testing/bench/bench
+
+.PHONY: bench bench-profile bench-disk
+
+bench: ## count instructions and memory beside the kernel's driver [ONLY=names ROUNDS=3]
+	@$(BENCH) compare --kernel $(KERNEL) $(if $(ROUNDS),--rounds $(ROUNDS)) $(ONLY)
+
+bench-profile: ## name the target's hottest functions [ONLY=workloads STOCK=1]
+	@$(BENCH) profile --kernel $(KERNEL) $(if $(STOCK),--stock) $(ONLY)
+
+bench-disk: ## run the same fio jobs on a real disk: DISK=/dev/sdX [DESTROY_DATA=yes]
+	@$(BENCH) disk $(if $(filter yes,$(DESTROY_DATA)),--destroy-data) $(DISK) $(ONLY)
