@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0
+
+DEB_DIR ?= build/deb
+
+.PHONY: dkms-install dkms-uninstall deb
+
+dkms-install: ## install the driver through DKMS, and srptctl (as root)
+	@scripts/install/dkms install
+
+dkms-uninstall: ## remove both again (as root)
+	@scripts/install/dkms uninstall
+
+deb: ## build the Debian packages into build/deb
+	@scripts/install/deb $(DEB_DIR)
