@@ -53,10 +53,10 @@ static bool targetcli_reads_acls(struct srpt_tpg *tpg)
 	bool readable = true;
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
-	srpt_for_each_acl(
-		acl, tpg) if (acl->named &&
-			      !targetcli_spelling(acl->se_acl.initiatorname))
-		readable = false;
+	srpt_for_each_acl(acl, tpg)
+		if (acl->named &&
+		    !targetcli_spelling(acl->se_acl.initiatorname))
+			readable = false;
 	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
 	return readable;
 }

@@ -44,8 +44,7 @@ static bool has_port(const struct srpt_target *target)
 	u8 gid[SRPT_ID_LEN];
 
 	list_for_each_entry(hca, &srpt_hcas, link) {
-		srpt_for_each_port(port, hca)
-		{
+		srpt_for_each_port(port, hca) {
 			srpt_query_gid(hca->dev, port->num, gid);
 			if (srpt_target_names_port(&target->name, gid,
 						   srpt_is_infiniband(port)))
@@ -78,8 +77,7 @@ void srpt_match_ports(void)
 
 	lockdep_assert_held(&srpt_mutex);
 	list_for_each_entry(hca, &srpt_hcas, link) {
-		srpt_for_each_port(port, hca)
-		{
+		srpt_for_each_port(port, hca) {
 			srpt_query_gid(hca->dev, port->num, gid);
 			srpt_discovery_update(&port->discovery,
 					      srpt_advertised_rdma_size(gid));
@@ -220,7 +218,8 @@ static void remove_device(struct ib_device *dev, void *client_data)
 	cancel_work_sync(&hca->failed);
 	if (hca->listener)
 		ib_destroy_cm_id(hca->listener);
-	srpt_for_each_port(port, hca) srpt_discovery_stop(&port->discovery);
+	srpt_for_each_port(port, hca)
+		srpt_discovery_stop(&port->discovery);
 	srpt_nexus_wait(&hca->nexuses);
 	ib_dealloc_pd(hca->pd);
 	kfree(hca);

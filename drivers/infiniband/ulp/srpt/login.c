@@ -149,8 +149,7 @@ static bool no_room_for_dynamic_acl(const struct srpt_admission *admission,
 	bool exists = false;
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
-	srpt_for_each_acl(acl, tpg)
-	{
+	srpt_for_each_acl(acl, tpg) {
 		exists |= !strcmp(acl->se_acl.initiatorname, admission->acl);
 		others += acl->se_acl.dynamic_node_acl;
 	}

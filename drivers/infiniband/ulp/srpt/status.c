@@ -72,7 +72,8 @@ static int ports_show(struct seq_file *m, void *unused)
 
 	mutex_lock(&srpt_mutex);
 	list_for_each_entry(hca, &srpt_hcas, link)
-		srpt_for_each_port(port, hca) show_port(m, port);
+		srpt_for_each_port(port, hca)
+			show_port(m, port);
 	mutex_unlock(&srpt_mutex);
 	return 0;
 }

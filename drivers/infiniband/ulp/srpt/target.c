@@ -35,8 +35,7 @@ static enum srpt_match match_acls(struct srpt_tpg *tpg,
 	struct srpt_acl *acl;
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
-	srpt_for_each_acl(acl, tpg)
-	{
+	srpt_for_each_acl(acl, tpg) {
 		if (!acl->named)
 			continue;
 		match = srpt_acl_match(&acl->name, &tpg->target->name, ends);
@@ -142,8 +141,7 @@ int srpt_acl_set_name(struct srpt_acl *acl, const struct srpt_name *name)
 	int ret = 0;
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
-	srpt_for_each_acl(other, tpg)
-	{
+	srpt_for_each_acl(other, tpg) {
 		if (!other->named || !srpt_names_equal(&other->name, name))
 			continue;
 		pr_err("that ACL exists already, spelt %*pE\n",
