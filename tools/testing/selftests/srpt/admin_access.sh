@@ -97,7 +97,7 @@ demo_mode() {
 	srp_login "$SMALL"
 	dd if="$DISK" of=/dev/null bs=4k count=1 iflag=direct status=none
 	# Past the initiator's own check, so that it is the target that refuses.
-	assert_match "$(sg_raw -s 512 -i /dev/zero "$SG" 2a 0 0 0 0 0 0 0 1 0 2>&1)" \
+	assert_match "$(sg_raw -s 512 -i /dev/zero "$SG" 2a 0 0 0 0 0 0 0 1 0 2>&1 || true)" \
 		'Write protected'
 	log_out
 	echo 0 >"$TPG/attrib/demo_mode_write_protect"

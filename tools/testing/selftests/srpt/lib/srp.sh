@@ -35,7 +35,14 @@ try_login() {
 
 	guid=$(<"$PARAMETERS/srpt_service_guid")
 	guid=${guid#0x}
-	echo "id_ext=$guid,ioc_guid=$guid,$LOGIN_PATH${1:+,$1}" >"$SRP_PORT/add_target"
+	wait_for 10 login_answered "id_ext=$guid,ioc_guid=$guid,$LOGIN_PATH${1:+,$1}"
+	[[ ! -s $TMP/login-error ]] || { cat "$TMP/login-error" >&2 && return 1; }
+}
+
+# ib_srp remembers a connection for a moment after its host has left sysfs.
+login_answered() {
+	put "$SRP_PORT/add_target" "$1" 2>"$TMP/login-error" ||
+		[[ $(<"$TMP/login-error") != *'File exists'* ]]
 }
 
 # srp_connect [OPTIONS]: log in, and set HOST.
