@@ -158,7 +158,10 @@ static struct configfs_attribute *acl_auth_files[] = {
 
 static int demo_mode(struct se_portal_group *se_tpg)
 {
-	return READ_ONCE(srpt_to_tpg(se_tpg)->attribs.generate_node_acls);
+	struct srpt_tpg *tpg = srpt_to_tpg(se_tpg);
+
+	return READ_ONCE(tpg->attribs.generate_node_acls) &&
+	       READ_ONCE(tpg->explicit_login) != current;
 }
 
 static int demo_mode_cache(struct se_portal_group *se_tpg)

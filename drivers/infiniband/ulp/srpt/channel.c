@@ -13,6 +13,9 @@
 #include "worker.h"
 
 #define HEALTH_PERIOD (15 * HZ)
+#define STUCK_PERIOD (30 * HZ)
+/* An RTU that a command has merely overtaken comes within this time. */
+#define RTU_GRACE (HZ / 20)
 
 static void set_state(struct srpt_channel *ch, enum srpt_channel_state state)
 	__must_hold(&ch->lock)
@@ -78,20 +81,15 @@ static void stop_hardware(struct srpt_channel *ch)
 	srpt_qp_drain(ch);
 	srpt_cmds_unregister(ch);
 	srpt_qp_destroy(ch);
+	/* Other channels need these back, however long the commands take. */
+	mutex_lock(&ch->sq.mutex);
+	if (ch->rq.shared)
+		srpt_recvq_post(&ch->rq, NULL);
+	mutex_unlock(&ch->sq.mutex);
 
 	spin_lock_irq(&ch->lock);
 	set_state(ch, SRPT_DEAD);
 	spin_unlock_irq(&ch->lock);
-}
-
-static void wait_for_commands(struct srpt_channel *ch)
-{
-	srpt_channel_kick(ch);
-	/* A stuck backend is not a stuck task of ours. */
-	while (!wait_for_completion_timeout(&ch->idle, 30 * HZ))
-		pr_warn_ratelimited(
-			"a closed channel from %16phN still has commands in a backend; its next login waits for them, so check the backing device\n",
-			ch->peer.ends.initiator_id);
 }
 
 void srpt_channel_free(struct srpt_channel *ch)
@@ -106,35 +104,104 @@ void srpt_channel_free(struct srpt_channel *ch)
 	kfree(ch);
 }
 
-static void teardown(struct work_struct *work)
+static void disconnect(struct srpt_channel *ch)
 {
-	struct srpt_channel *ch = container_of(work, typeof(*ch), teardown);
-	struct srpt_nexus *nexus = ch->nexus;
-
 	srpt_report_close(&ch->peer, ch->reason, ch->detail);
+	/*
+	 * An ID that is destroyed between a notification and its event goes on
+	 * repeating its reply, and the destruction waits minutes for that.
+	 */
+	if (ch->notified)
+		wait_for_completion_timeout(&ch->established, HZ);
 	/*
 	 * This disconnects without waiting for the peer. It does wait for the
 	 * CM's handler, and so for a login that is still opening the channel.
 	 */
 	ch->cm->destroy(ch->cm_id);
 	stop_hardware(ch);
-	wait_for_commands(ch);
+	queue_delayed_work(srpt_io_wq, &ch->timer, STUCK_PERIOD);
+	srpt_channel_kick(ch);
+}
+
+static void release(struct srpt_channel *ch)
+{
+	struct srpt_nexus *nexus = ch->nexus;
+
+	cancel_delayed_work_sync(&ch->timer);
 	srpt_nexus_leave(ch);
 	srpt_channel_free(ch);
 	srpt_nexus_put(nexus);
 }
 
-/* Only the worker can tell a silent peer from completions not yet polled. */
+/*
+ * Runs twice, and never beside itself. Waiting for the commands in between
+ * would let one stuck backend fill the workqueue, and stop every teardown.
+ */
+static void teardown(struct work_struct *work)
+{
+	struct srpt_channel *ch = container_of(work, typeof(*ch), teardown);
+
+	if (srpt_channel_state(ch) == SRPT_CLOSING)
+		disconnect(ch);
+	else
+		release(ch);
+}
+
+/* For the worker of a dead channel that has no commands. */
+void srpt_channel_drained(struct srpt_channel *ch)
+{
+	if (ch->drained)
+		return;
+	ch->drained = true;
+	queue_work(srpt_control_wq, &ch->teardown);
+}
+
+static void start_login_deadline(struct srpt_channel *ch)
+{
+	queue_delayed_work(srpt_io_wq, &ch->timer,
+			   READ_ONCE(srpt_params.login_timeout) * HZ);
+}
+
+static void login_timer_expired(struct srpt_channel *ch)
+{
+	bool abandoned;
+
+	/* The lock keeps the teardown from destroying the CM ID. */
+	spin_lock_irq(&ch->lock);
+	abandoned = ch->state == SRPT_CONNECTING;
+	if (abandoned && ch->heard && !ch->notified) {
+		abandoned = false;
+		ch->notified = true;
+		ch->cm->notify(ch->cm_id);
+		start_login_deadline(ch);
+	}
+	spin_unlock_irq(&ch->lock);
+	if (abandoned)
+		srpt_channel_close(ch, SRPT_LOGIN_ABANDONED, "timed out");
+}
+
 static void timer_expired(struct work_struct *work)
 {
 	struct srpt_channel *ch = container_of(work, typeof(*ch), timer.work);
 
-	if (srpt_channel_state(ch) == SRPT_CONNECTING) {
-		srpt_channel_close(ch, SRPT_LOGIN_ABANDONED, "timed out");
-		return;
+	switch (srpt_channel_state(ch)) {
+	case SRPT_CONNECTING:
+		login_timer_expired(ch);
+		break;
+	case SRPT_LIVE:
+		/* Only the worker can tell silence from unpolled completions. */
+		WRITE_ONCE(ch->check_due, true);
+		srpt_channel_kick(ch);
+		break;
+	case SRPT_CLOSING:
+		break;
+	case SRPT_DEAD:
+		pr_warn_ratelimited(
+			"a closed channel from %16phN still has commands in a backend; its next login waits for them, so check the backing device\n",
+			ch->peer.ends.initiator_id);
+		queue_delayed_work(srpt_io_wq, &ch->timer, STUCK_PERIOD);
+		break;
 	}
-	WRITE_ONCE(ch->check_due, true);
-	srpt_channel_kick(ch);
 }
 
 /* For the worker, which has just polled, and says if a send completed. */
@@ -154,6 +221,7 @@ void srpt_channel_established(struct srpt_channel *ch)
 		srpt_channel_kick(ch);
 	}
 	spin_unlock_irq(&ch->lock);
+	complete(&ch->established);
 }
 
 /* The peer is sending, so its RTU is late or lost. From any context. */
@@ -161,10 +229,11 @@ void srpt_channel_heard_from_peer(struct srpt_channel *ch)
 {
 	unsigned long flags;
 
-	/* The lock keeps the teardown from destroying the CM ID. */
 	spin_lock_irqsave(&ch->lock, flags);
-	if (ch->state == SRPT_CONNECTING)
-		ch->cm->notify(ch->cm_id);
+	if (ch->state == SRPT_CONNECTING && !ch->heard) {
+		ch->heard = true;
+		mod_delayed_work(srpt_io_wq, &ch->timer, RTU_GRACE);
+	}
 	spin_unlock_irqrestore(&ch->lock, flags);
 }
 
@@ -189,8 +258,7 @@ int srpt_channel_open(struct srpt_channel *ch, u32 sq_size, bool use_srq,
 		return ret;
 	/* Pairs with the worker, which task management may kick at any time. */
 	smp_store_release(&ch->opened, true);
-	queue_delayed_work(srpt_io_wq, &ch->timer,
-			   READ_ONCE(srpt_params.login_timeout) * HZ);
+	start_login_deadline(ch);
 	return 0;
 }
 
@@ -222,7 +290,7 @@ struct srpt_channel *srpt_channel_alloc(struct srpt_port *port,
 	INIT_WORK(&ch->work, srpt_worker);
 	INIT_WORK(&ch->teardown, teardown);
 	INIT_DELAYED_WORK(&ch->timer, timer_expired);
-	init_completion(&ch->idle);
+	init_completion(&ch->established);
 	srpt_sendq_init(ch);
 	srpt_cache_init(&ch->cache, &port->hca->pool, &ch->work);
 	return ch;

@@ -63,8 +63,10 @@ struct srpt_channel {
 	u64 superseded_by; /* the first later login that waits for this one */
 	bool parked; /* an older channel has yet to drain */
 
-	spinlock_t lock; /* the next four, and the send queue's inbox */
+	spinlock_t lock; /* this group, and the send queue's inbox */
 	enum srpt_channel_state state;
+	bool heard; /* from the peer, before its RTU */
+	bool notified; /* the CM was told so */
 	enum srpt_reason reason;
 	const char *detail;
 	struct list_head aborted; /* commands that LIO gave back unanswered */
@@ -85,12 +87,13 @@ struct srpt_channel {
 	struct srpt_cred_req cred_req;
 	u64 arrivals;
 	u64 tmfs_seen;
+	bool drained; /* it is dead, and has no commands */
 	u64 counters[SRPT_NR_COUNTERS]; /* each has one writer */
 
 	struct delayed_work timer;
 	bool check_due;
 	struct work_struct teardown;
-	struct completion idle;
+	struct completion established;
 };
 
 struct srpt_channel *srpt_channel_alloc(struct srpt_port *port,
@@ -105,6 +108,7 @@ void srpt_channel_heard_from_peer(struct srpt_channel *ch);
 void srpt_channel_check_health(struct srpt_channel *ch, bool progress);
 void srpt_channel_close(struct srpt_channel *ch, enum srpt_reason reason,
 			const char *detail);
+void srpt_channel_drained(struct srpt_channel *ch);
 void srpt_channel_kick(struct srpt_channel *ch);
 void srpt_channel_recycle(struct srpt_channel *ch, struct srpt_iu *iu,
 			  bool credit);

@@ -85,17 +85,22 @@ static struct srpt_channel *login(struct ib_cm_id *id,
 	return srpt_login(&connect);
 }
 
-/* An error makes the CM destroy the ID, so none is returned for a channel's. */
+/*
+ * An error makes the CM destroy the ID, so it is only for a refused request.
+ * IB_CM_REP_ERROR and IB_CM_DREQ_ERROR must not touch the channel: the CM orders
+ * them against neither the login nor the ID's destruction. The login's deadline
+ * and IB_CM_TIMEWAIT_EXIT stand in for them.
+ */
 static int handle_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 {
 	struct srpt_channel *ch = id->context;
 
-	if (event->event == IB_CM_REQ_RECEIVED)
-		id->context = login(id, event);
-	if (!ch)
-		return id->context ? 0 : -ECONNREFUSED;
-
 	switch (event->event) {
+	case IB_CM_REQ_RECEIVED:
+		id->context = login(id, event);
+		return id->context ? 0 : -ECONNREFUSED;
+	case IB_CM_SIDR_REQ_RECEIVED:
+		return -ECONNREFUSED;
 	case IB_CM_RTU_RECEIVED:
 	case IB_CM_USER_ESTABLISHED:
 		srpt_channel_established(ch);
@@ -103,8 +108,10 @@ static int handle_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 	case IB_CM_DREQ_RECEIVED:
 		srpt_channel_close(ch, SRPT_LOGOUT, NULL);
 		break;
-	case IB_CM_REP_ERROR:
-		srpt_channel_close(ch, SRPT_LOGIN_ABANDONED, "no answer");
+	case IB_CM_DREP_RECEIVED:
+	case IB_CM_TIMEWAIT_EXIT:
+		/* The CM itself disconnects when a peer reuses a queue pair. */
+		srpt_channel_close(ch, SRPT_REPLACED, NULL);
 		break;
 	case IB_CM_REJ_RECEIVED:
 		srpt_channel_close(

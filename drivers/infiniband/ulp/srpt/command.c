@@ -164,7 +164,6 @@ static void refuse(struct srpt_cmd *cmd)
 		    too_large ? "raise that parameter, or lower max_sect" :
 				"update the initiator's driver");
 	/* INVALID FIELD IN CDB, or IN COMMAND INFORMATION UNIT */
-	memset(cmd->sense, 0, sizeof(cmd->sense));
 	scsi_build_sense_buffer(0, cmd->sense, ILLEGAL_REQUEST,
 				too_large ? 0x24 : 0x0e, too_large ? 0 : 0x03);
 	cmd->result.sense_len = sizeof(cmd->sense);
@@ -340,6 +339,9 @@ bool srpt_cmd_receive(struct srpt_channel *ch, struct srpt_iu *iu,
 	cmd->error = error;
 	cmd->buffer = NULL;
 	cmd->table = NULL;
+	/* LIO writes only some bytes of its sense data. */
+	if (unlikely(cmd->result.sense_len))
+		memset(cmd->sense, 0, sizeof(cmd->sense));
 	cmd->result = (struct srpt_result){ .sense = cmd->sense };
 	cmd->data_in_len = 0;
 	cmd->answered = false;

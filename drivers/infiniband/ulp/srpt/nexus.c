@@ -97,16 +97,16 @@ void srpt_nexus_review_dynamic(void)
 static struct se_session *open_session(const struct srpt_admission *admission,
 				       struct srpt_nexus *nexus)
 {
+	struct srpt_tpg *tpg = admission->tpg;
 	struct se_session *session;
 
-	session = target_setup_session(&admission->tpg->se_tpg, 0, 0,
-				       TARGET_PROT_NORMAL, admission->acl,
-				       nexus, NULL);
-	if (IS_ERR(session))
-		return session;
-	/* The ACL may have been deleted meanwhile, and a dynamic one made up. */
-	if (srpt_tpg_lists(admission->tpg, session->se_node_acl) &&
-	    session->se_node_acl->dynamic_node_acl == admission->dynamic)
+	/* If the ACL has just been deleted, LIO must not make one up instead. */
+	WRITE_ONCE(tpg->explicit_login, admission->dynamic ? NULL : current);
+	session = target_setup_session(&tpg->se_tpg, 0, 0, TARGET_PROT_NORMAL,
+				       admission->acl, nexus, NULL);
+	WRITE_ONCE(tpg->explicit_login, NULL);
+	/* A deletion may also have looked for sessions just too soon. */
+	if (IS_ERR(session) || srpt_tpg_lists(tpg, session->se_node_acl))
 		return session;
 	target_remove_session(session);
 	return ERR_PTR(-EACCES);

@@ -38,6 +38,7 @@ struct srpt_tpg {
 	bool enabled;
 	struct srpt_attribs attribs;
 	atomic_t nexuses;
+	struct task_struct *explicit_login; /* it wants no dynamic ACL */
 };
 
 /* LIO lists an ACL before we have read its name, and lists dynamic ones too. */

@@ -148,5 +148,5 @@ void srpt_worker(struct work_struct *work)
 	if (polling)
 		await_more(ch);
 	else if (state == SRPT_DEAD && list_empty(&ch->active_cmds))
-		complete(&ch->idle);
+		srpt_channel_drained(ch);
 }
