@@ -146,6 +146,8 @@ retries_exhausted() {
 	wait_for 10 commands_reach 4
 	klog_mark
 	softib_link 1 down
+	# Or the initiator would take a minute to give up on its commands.
+	defer softib_set 1 break_qps 1
 	softib_set 0 hold_sends 0
 	wait_for 10 no_sessions
 	assert_line disconnected 'retries exhausted.* the fabric.* not the disk'

@@ -77,7 +77,7 @@ sorted() {
 address_acl_survived() {
 	assert_admitted "$ADDRESS_ACL"
 	assert_eq "$(scripted_login --ip "$TARGET_ADDRESS" "$RDMA_CM_PORT" \
-		--src "$TARGET_ADDRESS" --id "${ADDRESS_ACL#0x}")" "rejected $NO_ACL"
+		--src "$TARGET_ADDRESS" --id "${ADDRESS_ACL#0x}" || true)" "rejected $NO_ACL"
 }
 
 written_while_the_device_is_gone() {

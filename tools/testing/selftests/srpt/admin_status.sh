@@ -106,14 +106,16 @@ traced() {
 tracepoints() {
 	log_out
 	trace_open
+	# Of the commands, only the one write.
+	echo 'len == 65536' >"$TRACE/events/srpt/srpt_cmd_state/filter"
 	echo 1 >"$TRACE/events/srpt/enable"
 	assert_refused "$NO_ACL" initiator_ext=9
-	srp_login "$SMALL"
+	srp_login "$SMALL,$LARGE_IO"
 	dd if=/dev/zero of="$DISK" bs=64k count=1 oflag=direct status=none
 	log_out
 	assert_match "$(traced srpt_login reject)" "^$NO_ACL (0x)?0$"
 	assert_match "$(traced srpt_login initiator)" " ${INITIATOR#0x}$"
-	assert_match "$(traced srpt_cmd_state state)" 'IN_LIO DATA_OUT IN_LIO RESPONDING FREE'
+	assert_eq "$(traced srpt_cmd_state state)" 'PARKED IN_LIO DATA_OUT IN_LIO RESPONDING FREE'
 	wait_for 5 grep -q state=DEAD "$TRACE/trace"
 	assert_match "$(traced srpt_channel_state state)" 'LIVE CLOSING DEAD$'
 }

@@ -27,7 +27,7 @@ no_worse_than_loopback() {
 	loopback_login
 	conformance tcm_loop
 	assert "$(grep -c passed "$TMP/tcm_loop") >= 80" "passes over tcm_loop"
-	srp_login max_sect=4096
+	srp_login "$LARGE_IO,max_sect=4096"
 	conformance srp
 	worse=$(join -a1 "$TMP/tcm_loop" "$TMP/srp" |
 		awk '$2 == "passed" && $3 != "passed" || $2 != "failed" && $3 == "failed"')
@@ -36,6 +36,8 @@ no_worse_than_loopback() {
 
 rxe_up
 export_lun fileio 64
+# LIO fails every registration unless it can write here.
+mkdir -p "$(<"$LIO/dbroot")/pr"
 echo 1 >"$BACKSTORE/attrib/emulate_tpu"
 echo 1 >"$BACKSTORE/attrib/emulate_tpws"
 run_case "iscsi-test-cu passes all that it passes over tcm_loop" no_worse_than_loopback

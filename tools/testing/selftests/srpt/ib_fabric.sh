@@ -40,13 +40,20 @@ sm_restart() {
 	assert_no_recovery
 }
 
+# An initiator with nothing to send finds out when a command times out.
 link_flap() {
+	command_timeout 1000
+	load_advances
 	softib_link 1 down
 	wait_for 20 klog_has 'ib_srp: (failed|connection closed|receive)'
+	command_timeout 30000
 	softib_link 1 up
 }
 
 new_lid() {
+	command_timeout 1000
+	defer command_timeout 30000
+	load_advances
 	softib_sm_stop 1
 	printf '0x%s 0x0042 0x0042\n\n' "$(softib_guid 0 1)" >"$SOFTIB_RUN/1/guid2lid"
 	restart_sm --honor_guid2lid

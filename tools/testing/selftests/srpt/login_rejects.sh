@@ -25,11 +25,12 @@ admitted() {
 run_cases() {
 	load_target srp_max_req_size=996
 	listen
+	LOGIN_PATH+=,max_it_iu_size=996
 	run_case "$1: an unconfigured port is 0x10001" unconfigured
 	export_lun
 	run_case "$1: a disabled port is 0x10001" disabled
 	run_case "$1: too long an IU is 0x10002" \
-		assert_rejected 0x10002 cmd_sg_entries=255
+		assert_rejected 0x10002 max_it_iu_size=997
 	run_case "$1: a wrong target ID is 0x10003" assert_rejected 0x10003 id_ext=1234
 	run_case "$1: a missing ACL is 0x10006" assert_rejected 0x10006 initiator_ext=1234
 	run_case "$1: the right login gets in after them" admitted

@@ -8,4 +8,4 @@
 . "$SUITE_DIR/lib/initiator.sh"
 
 scripted_ib srpt_srq_size=32
-run_scripted limits scale
+run_scripted limits

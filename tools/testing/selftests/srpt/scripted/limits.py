@@ -19,6 +19,7 @@ MIN_IU_LENGTH = 64
 MAX_DESCRIPTORS = 16384
 # An odd number of blocks, so that a misplaced piece of a repeat shows.
 PERIOD = 127 * scsi.BLOCK
+HOG_SIZE, HOG_LBAS = 448 * KIB, range(0, 5120, 1024)
 LARGE = Transport(memory_size=MIB)
 
 
@@ -77,6 +78,7 @@ def iu_length(bench: Bench) -> None:
         same(bench.route.refusal(login._replace(iu_length=length + beyond)),
              iu.REJ_IU_LENGTH)
         channel = bench.route.login(login._replace(iu_length=length))
+        channel.complete(TEST_UNIT_READY)
         verify_io(channel)
         good(channel, [channel.submit(TEST_UNIT_READY, length=length)])
         channel.submit(TEST_UNIT_READY, length=length + 1)
@@ -195,6 +197,7 @@ def shared_queue(bench: Bench) -> None:
                < parameter("srpt_srq_size")):
             channels.append(bench.route.login(login))
         same(bench.route.refusal(login), iu.REJ_RESOURCES)
+        channels[0].complete(TEST_UNIT_READY)
         with backend_held():
             tags = [[channel.submit(channel.read_command(0, 512))
                      for _ in range(channel.credits)] for channel in channels]
@@ -204,18 +207,16 @@ def shared_queue(bench: Bench) -> None:
 
 
 def hog_buffers(channel: Channel) -> list[int]:
-    """Hold two writes that fit in 1 MiB, and queue two that don't."""
-    size = 448 * KIB
-    write = long_write(channel, 0, size)
-    tags = []
-    for batch in range(2):
-        same(counter("buffer_waits", channel), 0)
-        tags += [channel.submit(write._replace(cdb=scsi.write(lba, size)))
-                 for lba in (batch * 2048, batch * 2048 + 1024)]
-        until(lambda: total("devices", "busy_bytes") >= 2 * size,
-              "two writes have their buffers")
+    """Submit five writes. At most two fit in 1 MiB, and one in the overdraft."""
+    write = long_write(channel, 0, HOG_SIZE)
+    writes = [write._replace(cdb=scsi.write(lba, HOG_SIZE)) for lba in HOG_LBAS]
+    tags = [channel.submit(writes[0])]
+    until(lambda: total("devices", "busy_bytes") >= HOG_SIZE,
+          "a write has its buffer")
+    same(counter("buffer_waits", channel), 0)
+    tags += [channel.submit(each) for each in writes[1:]]
     until(lambda: counter("buffer_waits", channel), "a write waits")
-    assert total("devices", "busy_bytes") <= MIB
+    assert total("devices", "busy_bytes") < 4 * HOG_SIZE
     return tags
 
 
@@ -232,8 +233,8 @@ def buffer_limit(bench: Bench) -> None:
             good(modest, [modest.submit(write) for _ in range(3)])
         good(greedy, tags)
     holds_repeats(8192, 2 * MIB, own)
-    for lba in range(0, 4096, 1024):
-        holds_repeats(lba, 448 * KIB, pattern)
+    for lba in HOG_LBAS:
+        holds_repeats(lba, HOG_SIZE, pattern)
     all_credits(greedy)
 
 
@@ -245,6 +246,8 @@ def large_among_small(bench: Bench) -> None:
         with backend_held():
             for _ in range(8):
                 channel.submit(small)
+            # The first of these takes the overdraft.
+            channel.submit(long_write(channel, 0, MIB))
             large = channel.submit(long_write(channel, 0, MIB))
             until(lambda: counter("buffer_waits", channel), "the write waits")
         for _ in range(200):
@@ -260,15 +263,15 @@ def large_among_small(bench: Bench) -> None:
 @case("a command that waits for buffers can be aborted, or abandoned")
 def abandoned_wait(bench: Bench) -> None:
     channel, _ = large_channel(bench)
-    before = [on_disk(lba, 4096) for lba in (2048, 3072)]
+    before = [on_disk(lba, 4096) for lba in HOG_LBAS[3:]]
     with with_parameter("max_buffer_mb", 1), backend_held():
         tags = hog_buffers(channel)
-        abort = iu.TaskManagement(iu.ABORT_TASK, tags[2])
+        abort = iu.TaskManagement(iu.ABORT_TASK, tags[3])
         same(channel.execute(abort).code, iu.TMF_COMPLETE)
         channel.send(iu.bare(iu.I_LOGOUT, 0))
         channel.wait_closed()
     gone(channel.login)
-    same([on_disk(lba, 4096) for lba in (2048, 3072)], before)
+    same([on_disk(lba, 4096) for lba in HOG_LBAS[3:]], before)
 
 
 @case("a peer that never receives, and an idle one that vanished, are dropped")

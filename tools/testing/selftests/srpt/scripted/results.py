@@ -55,6 +55,22 @@ def sense(bench: Bench, row: tuple[bytes, int]) -> None:
     same(channel.peek(0, 4096), UNTOUCHED)
 
 
+@case("sense data holds nothing of an earlier command's")
+def fresh_sense(bench: Bench) -> None:
+    channel = ready(bench)
+    past_the_end = iu.Command(scsi.read(1 << 40, 512), channel.direct(0, 512))
+    first = channel.execute(past_the_end).sense
+    channel.write(0, bytes(512))
+    channel.poke(0, bytes(300) + b"\xff" * 724)
+    for _ in range(4):
+        # A miscompare gives its offset in the INFORMATION field.
+        same(channel.execute(iu.Command(
+            scsi.compare_and_write(0),
+            data_out=channel.direct(0, 1024))).sense[3:7], (300).to_bytes(4, "big"))
+    for _ in range(4):
+        same(channel.execute(past_the_end).sense, first)
+
+
 def data_in(channel: Channel, cdb: bytes, room: int, whole: bytes) -> None:
     """The command has @whole to give, and its buffer is @room bytes."""
     channel.poke(0, UNTOUCHED)
@@ -84,7 +100,7 @@ def inquiry_residual(bench: Bench) -> None:
         data_in(channel, cdb, room, whole)
 
 
-@case("a write takes its own length from a long buffer, and refuses a short")
+@case("a write whose buffer has another length is refused, with a residual")
 def write_residual(bench: Bench) -> None:
     channel, before, data = ready(bench), os.urandom(2048), os.urandom(2048)
     channel.write(0, before)
@@ -95,9 +111,10 @@ def write_residual(bench: Bench) -> None:
     same(on_disk(0, 2048), before)
 
     response = channel.execute(write._replace(cdb=scsi.write(0, 512)))
-    same((response.status, response.flags, response.out_residual,
-          response.in_residual), (scsi.GOOD, iu.DOUNDER, 1536, 0))
-    same(on_disk(0, 2048), data[:512] + before[512:])
+    same((response.sense_key, response.flags & (iu.DOUNDER | iu.DOOVER),
+          response.out_residual, response.in_residual),
+         (scsi.ILLEGAL_REQUEST, iu.DOUNDER, 1536, 0))
+    same(on_disk(0, 2048), before)
 
 
 @case("a descriptor and immediate data are found after a 32-byte CDB")
