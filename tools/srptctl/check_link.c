@@ -74,7 +74,7 @@ static void report_no_manager(const struct system *sys, const struct port *port,
 		return;
 	}
 	because("The cable is fine. Every subnet needs a subnet manager, and each direct cable is a subnet, so each needs its own opensm, on either end.");
-	cure("modprobe ib_umad && mkdir -p %s && OSM_CACHE_DIR=%s opensm -g 0x%s -B -f /var/log/opensm.0x%s.log -J /run/opensm-0x%s.pid",
+	cure("modprobe ib_umad && mkdir -p %s && OSM_CACHE_DIR=%s opensm -g 0x%s -B -f /var/log/opensm.0x%s.log --pidfile /run/opensm-0x%s.pid",
 	     cache, cache, port->guid, port->guid, port->guid);
 }
 

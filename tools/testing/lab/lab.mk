@@ -12,7 +12,7 @@ demo: ## export a disk over InfiniBand in a guest, and use it
 lab: ## open a shell in a guest with everything loaded [KERNEL=6.12 STOCK=1]
 	@$(lab_run) -i
 
-check: lint sparse unit ## run lint, sparse, unit, then selftest
+check: lint sparse unit srptctl-test ## run lint, sparse, unit, srptctl-test, then selftest
 	@$(MAKE) --no-print-directory selftest
 
 selftest: ## run the suite in guests [TESTS='io_* @smoke' KERNEL=6.12 STOCK=1]

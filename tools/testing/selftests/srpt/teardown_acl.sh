@@ -9,6 +9,7 @@
 . "$SUITE_DIR/lib/softib.sh"
 
 readonly MANY_CHANNELS=ch_count=128,queue_size=4
+readonly INQUIRY_TIMEOUT=/sys/module/scsi_mod/parameters/inq_timeout
 
 many_channels() {
 	add_acl
@@ -51,6 +52,9 @@ racing_logins() {
 
 # An initiator that reconnected or gave up would clean up in the target's place.
 load_initiator reconnect_delay=off fast_io_fail_tmo=off
+# The scan of a host that has lost its channels would wait 18 s for INQUIRY.
+defer put "$INQUIRY_TIMEOUT" "$(<"$INQUIRY_TIMEOUT")"
+echo 2 >"$INQUIRY_TIMEOUT"
 softib_up
 load_target
 backstore ramdisk disk0 1

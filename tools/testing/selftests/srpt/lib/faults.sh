@@ -102,7 +102,7 @@ fault_acl_removal() {
 # The nexus outlives its LUN.
 fault_lun_removal() {
 	during_stall rm "$TPG/lun/lun_0/backstore"
-	assert_match "$(sg_turs -v "$SG" 2>&1 || true)" 'Logical unit not supported'
+	assert_match "$(sg_inq "$SG")" 'PQual=1'
 	assert_eq "$(softib_counter 0 qps)" 2 "the number of queue pairs"
 	remove_all rm "$ACL"/lun_0/*
 	rmdir "$ACL/lun_0" "$TPG/lun/lun_0"

@@ -44,7 +44,7 @@ class Worker(threading.Thread):
         self.index = index
         self.stop = stop
         self.mirror = bytearray(args.size // args.threads)
-        self.start_offset = index * len(self.mirror)
+        self.start_offset = args.start + index * len(self.mirror)
         self.random = random.Random(index)
         # Anonymous mappings have the alignment that O_DIRECT needs.
         self.buffer = memoryview(mmap.mmap(-1, len(self.mirror)))
@@ -109,6 +109,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device")
     parser.add_argument("mirror", help="file that receives the expected data")
+    parser.add_argument("--start", type=int, default=0, help="first byte")
     parser.add_argument("--size", type=int, default=1 << 20, help="bytes")
     parser.add_argument("--threads", type=int, default=8)
     parser.add_argument("--retry", action="store_true",

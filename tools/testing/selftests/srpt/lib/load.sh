@@ -5,6 +5,9 @@
 # a test does its worst.
 
 readonly SLOW_NAME=srpt-slow SLOW_IMAGE=$TMP/slow.img
+# While LUN 0 is unmapped, LIO answers for it with 32 KiB of zeros. Past those,
+# a read fails instead of looking like lost data.
+readonly LOAD_START=32768
 
 # Sets SLOW_DEVICE: 4 MiB, on which every request takes 50 ms.
 slow_device() {
@@ -32,7 +35,8 @@ load_on() {
 # start_load DEVICE [--retry]: without --retry, any I/O error fails the case.
 start_load() {
 	load_on "$1"
-	"$SUITE_DIR/lib/load.py" "$TMP/load.disk" "$TMP/load.mirror" "${@:2}" >"$TMP/load.out" &
+	"$SUITE_DIR/lib/load.py" "$TMP/load.disk" "$TMP/load.mirror" --start "$LOAD_START" \
+		"${@:2}" >"$TMP/load.out" &
 	echo $! >"$TMP/load.pid"
 	defer abandon_load
 	wait_for 30 test -s "$TMP/load.out"
@@ -54,7 +58,7 @@ stop_load() {
 	kill "$pid"
 	wait "$pid" || fail "the load failed"
 	rm "$TMP/load.pid" "$TMP/load.out"
-	cmp -n "$(stat -c %s "$TMP/load.mirror")" "$TMP/load.mirror" "$SLOW_IMAGE"
+	cmp -i "0:$LOAD_START" -n "$(stat -c %s "$TMP/load.mirror")" "$TMP/load.mirror" "$SLOW_IMAGE"
 }
 
 # load_reached DEVICE STATISTIC VALUE
