@@ -18,8 +18,8 @@ check: lint sparse unit srptctl-test ## run lint, sparse, unit, srptctl-test, th
 selftest: ## run the suite in guests [TESTS='io_* @smoke' KERNEL=6.12 STOCK=1]
 	@set -f; $(lab_run) -j $(GUESTS) $(TESTS)
 
-check-debug: ## run the fault tests under KASAN and lockdep [TESTS=@all]
-	@$(MAKE) --no-print-directory selftest KERNEL=debug TESTS='$(or $(TESTS),@fault)'
+check-debug: ## run the suite under KASAN and lockdep [TESTS=@fault]
+	@$(MAKE) --no-print-directory selftest KERNEL=debug
 
 lint: ## run checkpatch, clang-format, shellcheck and flake8 [P=paths]
 	@scripts/lint $(P)

@@ -115,6 +115,8 @@ loop_device() {
 add_tpg() {
 	TPG=$SRPT/${1:-$TARGET}/${2:-tpgt_1}
 	mkdir -p "$TPG"
+	# For a test that runs all its cases on a shared receive queue.
+	[[ ! ${USE_SRQ:-} ]] || echo 1 >"$TPG/attrib/use_srq"
 }
 
 # add_lun NUMBER [BACKSTORE]: in TPG, and mapped in each ACL that it has.
