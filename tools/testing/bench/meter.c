@@ -37,8 +37,7 @@
 #define FOR_TARGET "device == \"softib.0\""
 
 static const char *const counters[] = {
-	"send_wrs",    "send_doorbells", "recv_doorbells",
-	"completions", "events",
+	"send_wrs", "send_doorbells", "recv_doorbells", "completions", "events",
 };
 
 static const struct {

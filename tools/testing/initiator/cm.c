@@ -32,10 +32,8 @@ static int srpi_wait_step(struct srpi_channel *ch)
 {
 	long ret = msecs_to_jiffies(ch->request.timeout_ms);
 
-	ret = wait_event_killable_timeout(ch->wait,
-					  test_and_clear_bit(SRPI_STEP_DONE,
-							     &ch->flags),
-					  ret);
+	ret = wait_event_killable_timeout(
+		ch->wait, test_and_clear_bit(SRPI_STEP_DONE, &ch->flags), ret);
 	if (ret <= 0)
 		return ret ?: -ETIMEDOUT;
 	return ch->step_status;

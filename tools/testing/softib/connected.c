@@ -43,7 +43,8 @@ static enum ib_wc_status softib_do_send(struct softib_qp *qp,
 					struct softib_qp *peer,
 					const struct softib_send *send)
 {
-	struct softib_cqe cqe = { .solicited = send->flags & IB_SEND_SOLICITED };
+	struct softib_cqe cqe = { .solicited = send->flags &
+					       IB_SEND_SOLICITED };
 	u32 length = send->data.length;
 	struct softib_buffer buffer;
 
@@ -73,7 +74,8 @@ static enum ib_wc_status softib_check_read(struct softib_qp *qp,
 					   const struct softib_send *send)
 {
 	if (send->data.num_sge > qp->card->profile.max_sge_rd) {
-		softib_violation(qp->card, "too many scatter entries in a READ");
+		softib_violation(qp->card,
+				 "too many scatter entries in a READ");
 		return IB_WC_LOC_QP_OP_ERR;
 	}
 	/* A card would fail only under load. It takes a depth of 0 for 1. */

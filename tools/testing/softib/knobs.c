@@ -84,8 +84,9 @@ static int softib_refuse_agent_set(void *port, u64 value)
 	return softib_device_block_agent(port, value);
 }
 
-#define SOFTIB_FILE(name, get) \
-	DEFINE_DEBUGFS_ATTRIBUTE(name##_fops, get, softib_##name##_set, "%llu\n")
+#define SOFTIB_FILE(name, get)                                          \
+	DEFINE_DEBUGFS_ATTRIBUTE(name##_fops, get, softib_##name##_set, \
+				 "%llu\n")
 
 SOFTIB_FILE(plugged, softib_plugged_get);
 SOFTIB_FILE(fatal, NULL);
@@ -163,7 +164,8 @@ void softib_knobs_add(struct softib_card *cards, unsigned int count)
 
 	softib_root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	for (card = cards; card < cards + count; card++) {
-		struct dentry *dir = debugfs_create_dir(card->name, softib_root);
+		struct dentry *dir =
+			debugfs_create_dir(card->name, softib_root);
 
 		softib_add_card_knobs(dir, card);
 		softib_add_counters(debugfs_create_dir("counters", dir),

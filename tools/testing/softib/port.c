@@ -48,11 +48,11 @@ void softib_port_reset(struct softib_port *port)
 	};
 	memset(port->pkeys, 0, sizeof(port->pkeys));
 	port->pkeys[0] = IB_DEFAULT_PKEY_FULL;
-	port->cap_mask = port->netdev ? 0 :
-					IB_PORT_TRAP_SUP |
-						IB_PORT_SYS_IMAGE_GUID_SUP |
-						IB_PORT_CAP_MASK_NOTICE_SUP |
-						IB_PORT_CLIENT_REG_SUP;
+	port->cap_mask = port->netdev ?
+				 0 :
+				 IB_PORT_TRAP_SUP | IB_PORT_SYS_IMAGE_GUID_SUP |
+					 IB_PORT_CAP_MASK_NOTICE_SUP |
+					 IB_PORT_CLIENT_REG_SUP;
 }
 
 void softib_port_event(struct softib_port *port, enum ib_event_type type)
