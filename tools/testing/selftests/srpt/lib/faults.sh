@@ -134,6 +134,8 @@ disable_unheard() {
 fault_silent_peer() {
 	cut_off disable_unheard
 	softib_link 1 up
+	# The peer would otherwise notice only when its commands time out.
+	softib_set 1 break_qps 1
 	enable_tpg
 	reconnect
 }
