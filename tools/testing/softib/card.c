@@ -30,6 +30,8 @@ int softib_card_init(struct softib_card *card, unsigned int index)
 	card->pdev = platform_device_register_full(&info);
 	if (IS_ERR(card->pdev))
 		return PTR_ERR(card->pdev);
+	/* As in mlx4 and mlx5. The core then decides whether syncs are needed. */
+	dma_set_mask(&card->pdev->dev, info.dma_mask);
 	dma_set_max_seg_size(&card->pdev->dev, SZ_1G);
 
 	snprintf(card->name, sizeof(card->name), "softib%u", index);
