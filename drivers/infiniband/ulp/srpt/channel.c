@@ -283,8 +283,6 @@ struct srpt_channel *srpt_channel_alloc(struct srpt_port *port,
 	ch->cm_id = cm_id;
 	spin_lock_init(&ch->lock);
 	INIT_LIST_HEAD(&ch->aborted);
-	INIT_LIST_HEAD(&ch->free_cmds);
-	INIT_LIST_HEAD(&ch->active_cmds);
 	INIT_LIST_HEAD(&ch->parked_cmds);
 	INIT_LIST_HEAD(&ch->parked_tmfs);
 	INIT_WORK(&ch->work, srpt_worker);

@@ -80,8 +80,9 @@ struct srpt_channel {
 	struct work_struct work;
 	struct srpt_cmd *slots;
 	struct srpt_buffer *responses;
-	struct list_head free_cmds;
-	struct list_head active_cmds;
+	struct srpt_cmd *free_cmds;
+	u32 nr_slots;
+	u32 nr_active;
 	struct list_head parked_cmds;
 	struct list_head parked_tmfs;
 	struct srpt_cred_req cred_req;

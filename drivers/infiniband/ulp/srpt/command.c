@@ -23,7 +23,7 @@ static_assert(TRANSPORT_SENSE_BUFFER <= SRPT_MAX_SENSE_LEN);
 
 void srpt_cmd_set_state(struct srpt_cmd *cmd, enum srpt_cmd_state state)
 {
-	cmd->state = state;
+	WRITE_ONCE(cmd->state, state);
 	trace_srpt_cmd_state(cmd);
 }
 
@@ -42,7 +42,9 @@ static void free_cmd(struct srpt_cmd *cmd)
 	if (unlikely(cmd->doomed))
 		srpt_tmf_command_gone(cmd);
 	srpt_cmd_set_state(cmd, SRPT_CMD_FREE);
-	list_move(&cmd->link, &ch->free_cmds);
+	cmd->next_free = ch->free_cmds;
+	ch->free_cmds = cmd;
+	ch->nr_active--;
 }
 
 /* Ends a command without a response. */
@@ -326,14 +328,14 @@ bool srpt_cmd_receive(struct srpt_channel *ch, struct srpt_iu *iu,
 		      const struct srpt_request *req,
 		      enum srpt_wire_error error)
 {
-	struct srpt_cmd *cmd;
+	struct srpt_cmd *cmd = ch->free_cmds;
 
-	cmd = list_first_entry_or_null(&ch->free_cmds, typeof(*cmd), link);
 	if (WARN_ON_ONCE(!cmd)) {
 		srpt_channel_close(ch, SRPT_QUEUE_ERROR, "no command slot");
 		return false;
 	}
-	list_move_tail(&cmd->link, &ch->active_cmds);
+	ch->free_cmds = cmd->next_free;
+	ch->nr_active++;
 	cmd->iu = iu;
 	cmd->req = *req;
 	cmd->error = error;
@@ -360,14 +362,9 @@ bool srpt_cmd_receive(struct srpt_channel *ch, struct srpt_iu *iu,
 	return true;
 }
 
-static u32 slot_count(const struct srpt_channel *ch)
-{
-	return ch->terms.credits + ch->sq.max_ius;
-}
-
 int srpt_cmds_alloc(struct srpt_channel *ch)
 {
-	u32 i, count = slot_count(ch);
+	u32 i, count = ch->terms.credits + ch->sq.max_ius;
 
 	ch->slots = kvzalloc_node(array_size(count, sizeof(*ch->slots)),
 				  GFP_KERNEL | __GFP_RETRY_MAYFAIL,
@@ -382,8 +379,10 @@ int srpt_cmds_alloc(struct srpt_channel *ch)
 		cmd->ch = ch;
 		cmd->slot = SRPT_CRED_REQ_SLOT + 1 + i;
 		srpt_backend_init(cmd);
-		list_add_tail(&cmd->link, &ch->free_cmds);
+		cmd->next_free = ch->free_cmds;
+		ch->free_cmds = cmd;
 	}
+	ch->nr_slots = count;
 	return 0;
 }
 
@@ -392,7 +391,7 @@ void srpt_cmds_unregister(struct srpt_channel *ch)
 {
 	u32 i;
 
-	for (i = 0; ch->opened && i < slot_count(ch); i++)
+	for (i = 0; i < ch->nr_slots; i++)
 		srpt_transfer_unregister(&ch->slots[i].xfer, ch);
 }
 

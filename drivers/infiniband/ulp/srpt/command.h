@@ -27,7 +27,7 @@ struct srpt_cmd {
 	struct srpt_channel *ch;
 	u32 slot;
 	enum srpt_cmd_state state;
-	struct list_head link; /* free or active; the worker's */
+	struct srpt_cmd *next_free; /* the worker's */
 	struct list_head queue; /* parked or aborted */
 	struct srpt_send send;
 

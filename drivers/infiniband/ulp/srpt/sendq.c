@@ -143,15 +143,17 @@ static void take_inbox(struct srpt_channel *ch)
 static void build_waiting(struct srpt_channel *ch)
 {
 	struct srpt_sendq *sq = &ch->sq;
-	struct srpt_send *send, *next;
+	struct srpt_send *send;
+	LIST_HEAD(built);
 
 	take_inbox(ch);
-	list_for_each_entry_safe(send, next, &sq->waiting, link) {
+	list_for_each_entry(send, &sq->waiting, link) {
 		if (!send->ops->build(send))
 			break;
 		send->end = sq->built;
-		list_move_tail(&send->link, &sq->posted);
 	}
+	list_cut_before(&built, &sq->waiting, &send->link);
+	list_splice_tail(&built, &sq->posted);
 	if (!sq->blocked && !list_empty(&sq->waiting))
 		ch->counters[SRPT_SQ_WAITS]++;
 	sq->blocked = !list_empty(&sq->waiting);

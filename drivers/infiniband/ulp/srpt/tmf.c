@@ -105,8 +105,9 @@ static void doom_commands(struct srpt_cmd *tmf, struct srpt_channel *ch)
 {
 	struct srpt_cmd *cmd;
 
-	list_for_each_entry(cmd, &ch->active_cmds, link) {
-		if (!affects(tmf, cmd))
+	/* Only this worker moves a slot into or out of the free state. */
+	for (cmd = ch->slots; cmd < ch->slots + ch->nr_slots; cmd++) {
+		if (READ_ONCE(cmd->state) == SRPT_CMD_FREE || !affects(tmf, cmd))
 			continue;
 		cmd->doomed = true;
 		cmd->doomed_from_afar |= tmf->ch != ch;

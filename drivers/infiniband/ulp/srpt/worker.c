@@ -147,6 +147,6 @@ void srpt_worker(struct work_struct *work)
 
 	if (polling)
 		await_more(ch);
-	else if (state == SRPT_DEAD && list_empty(&ch->active_cmds))
+	else if (state == SRPT_DEAD && !ch->nr_active)
 		srpt_channel_drained(ch);
 }
