@@ -19,6 +19,8 @@ extension_acl() {
 save_two_targets() {
 	local n
 
+	# Its first run sets LIO's dbroot, which a backstore would prevent.
+	quiet_targetctl clear
 	listen
 	for n in 1 0; do
 		rxe_use "$n"
