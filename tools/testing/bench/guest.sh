@@ -18,7 +18,7 @@ readonly DEPTH_PER_CHANNEL=4
 serve() {
 	defer unload_target
 	if [[ $1 == stock ]]; then
-		SRPT_STOCK=1
+		export SRPT_STOCK=1
 		insmod "/lib/modules/$(uname -r)/$STOCK_MODULE"
 	fi
 	export_lun device /dev/nullb0

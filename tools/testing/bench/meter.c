@@ -66,7 +66,7 @@ static uint64_t now(void)
 }
 
 /* /proc/stat has this too, but in units of ten million instructions. */
-static uint64_t idle(void)
+static uint64_t idle_ns(void)
 {
 	FILE *file = fopen("/proc/timer_list", "r");
 	char line[256];
@@ -136,11 +136,11 @@ static void measure_cost(pid_t load)
 
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
 		before[i] = counter(counters[i]);
-	idled = idle();
+	idled = idle_ns();
 	elapsed = now();
 	let_run(load, COST_WINDOW_MS);
 	elapsed = now() - elapsed;
-	idled = idle() - idled;
+	idled = idle_ns() - idled;
 	end = progress();
 
 	printf("\"cost\": {\"ios\": %" PRIu64, end.ios - start.ios);
@@ -228,7 +228,7 @@ int main(int argc, char **argv)
 	if (argc == 2 && !strcmp(argv[1], "check"))
 		check_clock();
 	else if (argc == 2 && !strcmp(argv[1], "busy"))
-		printf("%" PRIu64 "\n", now() - idle());
+		printf("%" PRIu64 "\n", now() - idle_ns());
 	else if (argc > 4 && !strcmp(argv[1], "run"))
 		run(atoi(argv[2]), argv[3], argv + 4);
 	else

@@ -22,10 +22,10 @@ follow() {
 
 # expect_ours RELEASE: modprobe would load our version, which built cleanly.
 expect_ours() {
-	local log=("$ROOT/var/lib/dkms/srpt-ng/$VERSION/$1"/*/log/make.log)
+	local logs=("$ROOT/var/lib/dkms/srpt-ng/$VERSION/$1"/*/log/make.log)
 
 	[[ $(inside "modinfo -k $1 -F version ib_srpt") == "$VERSION" ]]
-	[[ -s ${log[0]} && -z $(grep -iw warning "${log[0]}") ]]
+	[[ -s ${logs[0]} && -z $(grep -iw warning "${logs[0]}") ]]
 	inside "depmod -n -e -E /lib/modules/$1/build/Module.symvers $1 2>&1 >/dev/null" >"$WORK/depmod"
 	[[ -z $(grep ib_srpt "$WORK/depmod") ]]
 }

@@ -3,13 +3,13 @@
 #include <linux/hrtimer.h>
 #include <rdma/uverbs_ioctl.h>
 
-static inline void softib_probe(struct ib_device_ops *ops)
+static inline void softib_probe(struct ib_device *dev)
 {
 #ifdef PROBE_CREATE_CQ_BUNDLE
-	ops->create_cq(NULL, NULL, (struct uverbs_attr_bundle *)ops);
+	dev->ops.create_cq(NULL, NULL, (struct uverbs_attr_bundle *)dev);
 #endif
 #ifdef PROBE_DMA_HANDLES
-	ops->alloc_dmah = NULL;
+	dev->ops.alloc_dmah = NULL;
 #endif
 #ifdef PROBE_HRTIMER_SETUP
 	hrtimer_setup(NULL, NULL, CLOCK_MONOTONIC, HRTIMER_MODE_REL);

@@ -47,7 +47,9 @@ static bool gets(u16 attribute, u32 modifier, const u8 want[DATA_LEN])
 
 TEST(class_port_info)
 {
-	CHECK(gets(0x01, 0, (u8[DATA_LEN]){ 1, 1, [7] = 20 }));
+	u8 expected[DATA_LEN] = { 1, 1, [7] = 20 };
+
+	CHECK(gets(0x01, 0, expected));
 }
 
 TEST(unit_info_follows_the_controller)

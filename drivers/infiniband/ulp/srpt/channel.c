@@ -39,14 +39,15 @@ void srpt_channel_recycle(struct srpt_channel *ch, struct srpt_iu *iu,
 	mutex_unlock(&ch->sq.mutex);
 }
 
+/* Each counter has one writer, who takes no lock for a reader's sake. */
 void srpt_channel_add_counters(const struct srpt_channel *ch, u64 *sums)
 {
 	int i;
 
 	for (i = 0; i < SRPT_NR_COUNTERS; i++)
-		sums[i] += data_race(ch->counters[i]);
-	sums[SRPT_BUFFER_WAITS] += data_race(ch->cache.waits);
-	sums[SRPT_POOL_MISSES] += data_race(ch->cache.misses);
+		sums[i] += READ_ONCE(ch->counters[i]);
+	sums[SRPT_BUFFER_WAITS] += READ_ONCE(ch->cache.waits);
+	sums[SRPT_POOL_MISSES] += READ_ONCE(ch->cache.misses);
 }
 
 /**

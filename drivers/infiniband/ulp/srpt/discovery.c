@@ -10,7 +10,7 @@
 /* The MAD layer would queue any number. Requesters retry. */
 #define MAX_REPLIES 256
 
-static_assert(SRPT_MAD_LEN == IB_MGMT_DEVICE_HDR + IB_MGMT_DEVICE_DATA);
+static_assert(SRPT_MAD_LEN - IB_MGMT_DEVICE_HDR - IB_MGMT_DEVICE_DATA == 0);
 
 static struct srpt_controller describe(const struct srpt_discovery *dm)
 {

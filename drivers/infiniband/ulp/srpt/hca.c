@@ -146,7 +146,7 @@ static struct srpt_hca *alloc_hca(struct ib_device *dev)
 }
 
 /* Without a listener the device still serves through the RDMA CM. */
-static void listen(struct srpt_hca *hca)
+static void start_listener(struct srpt_hca *hca)
 {
 	struct srpt_port *port;
 	struct ib_cm_id *id;
@@ -178,7 +178,7 @@ static void enter_service(struct srpt_hca *hca)
 		srpt_discovery_start(&port->discovery, hca->dev, port->num);
 	list_add_tail(&hca->link, &srpt_hcas);
 	mutex_unlock(&srpt_mutex);
-	listen(hca);
+	start_listener(hca);
 	ib_register_event_handler(&hca->events);
 	changed_work(NULL);
 }

@@ -93,7 +93,7 @@ static void show_device(struct seq_file *m, struct srpt_hca *hca)
 	seq_printf(m, " channels=%u pool_bytes=%zu busy_bytes=%zu", channels,
 		   idle, all - min(all, idle));
 	seq_printf(m, " srq_size=%u srq_promised=%u\n",
-		   data_race(hca->srq.size), data_race(hca->srq.promised));
+		   READ_ONCE(hca->srq.size), READ_ONCE(hca->srq.promised));
 }
 
 static int devices_show(struct seq_file *m, void *unused)

@@ -107,7 +107,8 @@ static void doom_commands(struct srpt_cmd *tmf, struct srpt_channel *ch)
 
 	/* Only this worker moves a slot into or out of the free state. */
 	for (cmd = ch->slots; cmd < ch->slots + ch->nr_slots; cmd++) {
-		if (READ_ONCE(cmd->state) == SRPT_CMD_FREE || !affects(tmf, cmd))
+		if (READ_ONCE(cmd->state) == SRPT_CMD_FREE ||
+		    !affects(tmf, cmd))
 			continue;
 		cmd->doomed = true;
 		cmd->doomed_from_afar |= tmf->ch != ch;

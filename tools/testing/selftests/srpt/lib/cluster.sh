@@ -12,6 +12,7 @@ add_second_acl() {
 }
 
 # node_login N: fills in HOSTS, DISKS and SGS.
+# shellcheck disable=SC2153 # srp_login sets HOST and DISK
 node_login() {
 	srp_login "initiator_ext=$1,ch_count=2"
 	HOSTS[$1]=$HOST DISKS[$1]=$DISK SGS[$1]=$SG

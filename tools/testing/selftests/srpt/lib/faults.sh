@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash source-path=SCRIPTDIR
+# shellcheck shell=bash
 #
 # Faults that strike the load on DISK. Each returns with its cause undone, so
 # that they can follow one another in any order.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash source-path=SCRIPTDIR
+# shellcheck shell=bash
 #
 # The scriptable initiator of tools/testing/initiator, and the export that the
 # cases in scripted/ expect. Source this after lib.sh.

@@ -10,7 +10,8 @@ KLOG_TROUBLE+='|list_(add|del) corruption|new suspected memory leaks'
 # Whether there is trouble in what is new since the last call, whatever the marks.
 klog_new_trouble() {
 	[[ ${klog_fd:-} ]] || exec {klog_fd}</dev/kmsg
-	[[ $(dd iflag=nonblock bs=8K <&"$klog_fd" 2>/dev/null || true) =~ $KLOG_TROUBLE ]]
+	# Not bash's own matching, which takes minutes over a long log.
+	(($(dd iflag=nonblock bs=8K <&"$klog_fd" 2>/dev/null | grep -Ec "$KLOG_TROUBLE" || true)))
 }
 
 klog_mark() {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash source-path=SCRIPTDIR
+# shellcheck shell=bash
 #
 # Whatever ends a channel while its commands are in the backend, its queue pair
 # goes, the target serves again, and no acknowledged write is lost.

@@ -8,6 +8,9 @@
 
 #include <scsi/scsi_proto.h>
 
+/* checkpatch takes a member with these attributes for a statement. */
+#define packed_u64 __packed __aligned(4) u64
+
 enum {
 	SRP_LOGIN_REQ = 0x00,
 	SRP_TSK_MGMT = 0x01,
@@ -92,7 +95,7 @@ struct srp_login_rsp {
 	u8 opcode;
 	u8 reserved1[3];
 	__be32 req_lim_delta;
-	u64 tag __packed __aligned(4);
+	packed_u64 tag;
 	__be32 max_it_iu_len;
 	__be32 max_ti_iu_len;
 	__be16 buf_fmt;
@@ -156,7 +159,7 @@ struct srp_rsp {
 	u8 sol_not;
 	u8 reserved1[2];
 	__be32 req_lim_delta;
-	u64 tag __packed __aligned(4);
+	packed_u64 tag;
 	u8 reserved2[2];
 	u8 flags;
 	u8 status;
