@@ -81,6 +81,12 @@ reconnect() {
 	rport_set reconnect_delay 1
 }
 
+# A peer that heard no disconnect would notice only when its commands time out.
+reconnect_unaware_peer() {
+	softib_set 1 break_qps 1
+	reconnect
+}
+
 fault_logout() {
 	cut_off srp_logout "$HOST"
 	patient_login
@@ -134,17 +140,15 @@ disable_unheard() {
 fault_silent_peer() {
 	cut_off disable_unheard
 	softib_link 1 up
-	# The peer would otherwise notice only when its commands time out.
-	softib_set 1 break_qps 1
 	enable_tpg
-	reconnect
+	reconnect_unaware_peer
 }
 
 fault_fatal_event() {
 	cut_off softib_set 0 fatal 1
 	softib_unplug 0
 	softib_plug 0
-	reconnect
+	reconnect_unaware_peer
 }
 
 fault_device_removal() {
