@@ -163,7 +163,12 @@ fault_device_removal() {
 }
 
 fault_unload() {
+	local guid
+
+	# The default is the first card's, and replugging changes which is first.
+	guid=$(<"$PARAMETERS/srpt_service_guid")
 	cut_off unload_target
+	load_target "srpt_service_guid=$guid"
 	export_lun device "$SLOW_DEVICE"
 	reconnect
 }
