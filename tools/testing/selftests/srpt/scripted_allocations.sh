@@ -17,6 +17,7 @@ mappings() {
 }
 
 same_mappings() {
+	file_is /sys/kernel/debug/dma-api/disabled N || fail "the DMA debugger has stopped"
 	(($(mappings) == IDLE_MAPPINGS))
 }
 

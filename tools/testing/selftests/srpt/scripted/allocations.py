@@ -4,6 +4,7 @@
 import contextlib
 import functools
 import os
+import re
 
 from bench import Bench, cases
 from fixture import store
@@ -16,11 +17,15 @@ _DEBUGFS = "/sys/kernel/debug/"
 
 
 @functools.cache
-def _module_text() -> tuple[int, int]:
+def _stack_filter() -> dict[str, str]:
+    """Not the DMA debugger's own allocations: one failure switches it off."""
     with open("/proc/kallsyms", encoding="ascii") as file:
-        ours = [line.split() for line in file if line.endswith("[ib_srpt]\n")]
-    text = [int(fields[0], 16) for fields in ours if fields[1] in "tT"]
-    return min(text), max(text)
+        symbols = file.read()
+    ours = re.findall(r"^(\w+) [tT] .*\[ib_srpt\]$", symbols, re.M)
+    (start, end), = re.findall(
+        r"^(\w+) t add_dma_entry\n(\w+) ", symbols, re.M)
+    return {"require-start": "0x" + min(ours), "require-end": "0x" + max(ours),
+            "reject-start": "0x" + start, "reject-end": "0x" + end}
 
 
 class Allocator:
@@ -33,8 +38,7 @@ class Allocator:
 
     def __init__(self, bench: Bench, name: str) -> None:
         self._dir = f"{_DEBUGFS}{name}/"
-        start, end = _module_text()
-        settings = {"require-start": hex(start), "require-end": hex(end),
+        settings = {**_stack_filter(),
                     "stacktrace-depth": 32, "verbose": 0, "min-order": 0,
                     "ignore-gfp-wait": 0, "ignore-gfp-highmem": 0}
         for key, value in settings.items():
