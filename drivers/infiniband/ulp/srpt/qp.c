@@ -109,6 +109,18 @@ static int try_create_qp(struct srpt_channel *ch, u32 sq_size)
 	return 0;
 }
 
+/*
+ * siw completes a SEND ahead of an earlier READ unless it is fenced. And it
+ * lends the pages of an unsignalled WRITE to TCP, which may still be reading
+ * them when the buffer has been recycled.
+ */
+static u32 needed_send_flags(const struct ib_device *dev)
+{
+	if (dev->ops.driver_id == RDMA_DRIVER_SIW)
+		return IB_SEND_FENCE | IB_SEND_SIGNALED;
+	return 0;
+}
+
 /* @sq_size is the most that the administrator allows. */
 int srpt_qp_create(struct srpt_channel *ch, u32 sq_size)
 {
@@ -116,6 +128,7 @@ int srpt_qp_create(struct srpt_channel *ch, u32 sq_size)
 	int ret;
 
 	ch->qp.reads_need_mr = rdma_protocol_iwarp(dev, ch->port->num);
+	ch->qp.send_flags = needed_send_flags(dev);
 	sq_size = min3(sq_size, (u32)WANTED_SQ_SIZE,
 		       (u32)dev->attrs.max_qp_wr - DRAIN_MARKERS);
 	ret = create_cq(ch, sq_size);

@@ -12,6 +12,7 @@ struct srpt_qp {
 	struct ib_qp *qp;
 	struct ib_cq *cq;
 	u32 lkey;
+	u32 send_flags; /* for every SEND and RDMA WRITE */
 	u8 max_write_sges;
 	u8 max_read_sges;
 	bool reads_need_mr;

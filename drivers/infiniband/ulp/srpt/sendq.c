@@ -114,7 +114,9 @@ struct ib_rdma_wr *srpt_sendq_add(struct srpt_channel *ch,
 		post_batch(ch);
 	wr = &sq->wrs[sq->nr_wrs++];
 	wr->rdma = (struct ib_rdma_wr){
-		.wr = { .opcode = opcode, .sg_list = wr->sges },
+		.wr.opcode = opcode,
+		.wr.sg_list = wr->sges,
+		.wr.send_flags = ch->qp.send_flags,
 	};
 	link_wr(sq, &wr->rdma.wr);
 	return &wr->rdma;

@@ -51,7 +51,7 @@ racing_logins() {
 }
 
 # An initiator that reconnected or gave up would clean up in the target's place.
-load_initiator reconnect_delay=off fast_io_fail_tmo=off
+load_unregistered_initiator reconnect_delay=off fast_io_fail_tmo=off
 # The scan of a host that has lost its channels would wait 18 s for INQUIRY.
 defer put "$INQUIRY_TIMEOUT" "$(<"$INQUIRY_TIMEOUT")"
 echo 2 >"$INQUIRY_TIMEOUT"

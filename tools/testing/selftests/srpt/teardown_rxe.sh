@@ -18,6 +18,7 @@ device_returns() {
 	stop_load
 }
 
+load_unregistered_initiator reconnect_delay=1
 rxe_up
 slow_device
 export_lun device "$SLOW_DEVICE"

@@ -14,6 +14,12 @@ load_initiator() {
 	(($# == 0)) || defer unload_initiator
 }
 
+# For a test that removes a host whose connection broke under I/O. ib_srp frees
+# its requests before it polls their flushed registrations, and can oops there.
+load_unregistered_initiator() {
+	load_initiator never_register=1 "$@"
+}
+
 unload_initiator() {
 	srp_logout
 	[[ ! -d /sys/module/ib_srp ]] || rmmod ib_srp

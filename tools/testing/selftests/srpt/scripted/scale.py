@@ -4,7 +4,7 @@
 import os
 
 from bench import Bench, case
-from fixture import good, on_disk, same, status
+from fixture import TEST_UNIT_READY, good, on_disk, same, status
 from srpinit import iu, scsi
 from srpinit.channel import local_login
 from srpinit.device import Transport
@@ -20,6 +20,8 @@ def defaults(bench: Bench) -> None:
     first = local_login(route.new_id())._replace(flags=iu.MULTICHANNEL)
     logins = [first._replace(port_id=route.new_id()) for _ in range(LOGINS)]
     channels = [route.login(login, TINY) for login in logins * CHANNELS_EACH]
+    for channel in channels[:LOGINS]:
+        channel.complete(TEST_UNIT_READY)
 
     blocks = [os.urandom(scsi.BLOCK) for _ in channels]
     tags = [channel.submit(channel.write_command(lba, blocks[lba]))
