@@ -3,6 +3,7 @@
 #ifndef SRPT_COMPAT_H
 #define SRPT_COMPAT_H
 
+#include <linux/mm.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
@@ -14,6 +15,11 @@
 #error "srpt-ng needs a kernel with CONFIG_TARGET_CORE, CONFIG_INFINIBAND and CONFIG_INFINIBAND_ADDR_TRANS"
 #elif !defined(HAVE_LINUX_6_1_API)
 #error "this kernel is not supported: srpt-ng needs Linux 6.1 or later"
+#endif
+
+/* Newer kernels no longer include it from kernel.h. */
+#ifdef HAVE_HEX_HEADER
+#include <linux/hex.h>
 #endif
 
 #ifdef HAVE_WQ_PERCPU

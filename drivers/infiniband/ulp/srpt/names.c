@@ -5,6 +5,9 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
+#ifdef __KERNEL__
+#include "compat.h"
+#endif
 #include "names.h"
 
 static const u8 ipv4_prefix[12] = { [10] = 0xff, [11] = 0xff };

@@ -5,10 +5,15 @@
  * probes.h if that works. It is no part of the module.
  */
 
+#include <linux/mm.h>
 #include <linux/shrinker.h>
 #include <linux/workqueue.h>
 #include <rdma/ib_cm.h>
 #include <target/target_core_fabric.h>
+
+#ifdef PROBE_HEX_HEADER
+#include <linux/hex.h>
+#endif
 
 static __always_unused void probe(struct target_core_fabric_ops *ops)
 {

@@ -68,5 +68,6 @@ cycles() {
 	softib_clean
 }
 
+load_unregistered_initiator
 softib_up
 run_case "20 cycles of export, I/O, disable, clear and unload leak nothing" cycles

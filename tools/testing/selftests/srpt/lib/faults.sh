@@ -18,7 +18,8 @@ patient_login() {
 	rport_set reconnect_delay 1
 	rport_set fast_io_fail_tmo off
 	echo -1 >"/sys/class/scsi_disk/${HOST#host}:0:0:0/max_retries"
-	FULL_CREDITS=$(<"/sys/class/scsi_host/$HOST/req_lim")
+	# A later login may have the load on it already.
+	FULL_CREDITS=${FULL_CREDITS:-$(<"/sys/class/scsi_host/$HOST/req_lim")}
 }
 
 # On an idle nexus. req_lim is that of the poorest channel.

@@ -47,6 +47,8 @@ softib_down() {
 	unload_target
 	rmmod softib
 	rm -rf "$SOFTIB_RUN"
+	[[ ! -e /sys/kernel/debug/dma-api/dump ]] ||
+		assert_eq "$(grep -m5 softib /sys/kernel/debug/dma-api/dump)" '' "leaked DMA mappings"
 }
 
 # softib_sm_start PORT [OPENSM-ARGUMENT...]
