@@ -33,6 +33,11 @@ int softib_card_init(struct softib_card *card, unsigned int index)
 	/* As in mlx4 and mlx5. The core then decides whether syncs are needed. */
 	dma_set_mask(&card->pdev->dev, info.dma_mask);
 	dma_set_max_seg_size(&card->pdev->dev, SZ_1G);
+	/*
+	 * ib_srp leaks mappings when an abort fails. The DMA debugger would
+	 * blame whoever maps those pages next, and reports only one error.
+	 */
+	card->virtual_dma = IS_ENABLED(CONFIG_DMA_API_DEBUG) && index == 1;
 
 	snprintf(card->name, sizeof(card->name), "softib%u", index);
 	card->knobs.retry_ms = MSEC_PER_SEC;

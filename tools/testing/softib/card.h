@@ -62,6 +62,7 @@ struct softib_card {
 	u64 guid;
 	struct softib_profile profile;
 	struct platform_device *pdev;
+	bool virtual_dma; /* its DMA addresses are the kernel's pointers */
 	/* Set only while the device may be sent events. */
 	struct ib_device *ibdev;
 	bool powered;

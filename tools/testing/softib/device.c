@@ -115,7 +115,8 @@ static int softib_device_add(struct softib_card *card)
 		softib_port_reset(&card->ports[i]);
 	spin_unlock_irq(&softib_lock);
 
-	ret = ib_register_device(ibdev, card->name, &card->pdev->dev);
+	ret = ib_register_device(ibdev, card->name,
+				 card->virtual_dma ? NULL : &card->pdev->dev);
 	if (ret) {
 		ib_dealloc_device(ibdev);
 		return ret;

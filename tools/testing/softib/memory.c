@@ -51,10 +51,18 @@ static struct softib_mr *softib_mr_find(struct softib_card *card, u32 key)
 	return xa_load(&card->mrs, key >> 8);
 }
 
-static bool softib_is_ram(const struct ib_sge *sge)
+static void *softib_dma_to_virt(const struct softib_card *card, u64 addr)
 {
-	return pfn_valid(PHYS_PFN(sge->addr)) &&
-	       pfn_valid(PHYS_PFN(sge->addr + sge->length - 1));
+	return card->virtual_dma ? (void *)(uintptr_t)addr : phys_to_virt(addr);
+}
+
+static bool softib_is_ram(const struct softib_card *card,
+			  const struct ib_sge *sge)
+{
+	void *start = softib_dma_to_virt(card, sge->addr);
+
+	return virt_addr_valid(start) &&
+	       virt_addr_valid(start + sge->length - 1);
 }
 
 static bool softib_sge_allows(struct softib_card *card,
@@ -65,14 +73,14 @@ static bool softib_sge_allows(struct softib_card *card,
 
 	if (sge->lkey == SOFTIB_KEY_LOCAL_DMA)
 		return !(access & SOFTIB_REMOTE) && !pd->uobject &&
-		       softib_is_ram(sge);
+		       softib_is_ram(card, sge);
 
 	mr = softib_mr_find(card, sge->lkey);
 	if (!mr || !mr->valid || mr->key != sge->lkey || mr->ibmr.pd != pd ||
 	    (access & ~mr->access))
 		return false;
 	if (!mr->max_pages)
-		return softib_is_ram(sge);
+		return softib_is_ram(card, sge);
 	return sge->addr >= mr->iova && sge->length <= mr->length &&
 	       sge->addr - mr->iova <= mr->length - sge->length;
 }
@@ -105,12 +113,13 @@ static void *softib_cursor_map(struct softib_cursor *cursor, u32 *length)
 		return (void *)(uintptr_t)addr;
 	mr = softib_mr_find(cursor->card, cursor->sge->lkey);
 	if (!mr || !mr->max_pages)
-		return phys_to_virt(addr);
+		return softib_dma_to_virt(cursor->card, addr);
 
 	addr -= round_down(mr->iova, mr->page_size);
 	in_page = addr & (mr->page_size - 1);
 	*length = min(*length, mr->page_size - in_page);
-	return phys_to_virt(mr->pages[addr >> ilog2(mr->page_size)] + in_page);
+	addr = mr->pages[addr >> ilog2(mr->page_size)] + in_page;
+	return softib_dma_to_virt(cursor->card, addr);
 }
 
 /* Copy to @offset in @to. Both buffers have been checked and are long enough. */
