@@ -74,11 +74,8 @@ void srpt_channel_close(struct srpt_channel *ch, enum srpt_reason reason,
 /* Ends every use of the device, after which only LIO can hold a command. */
 static void stop_hardware(struct srpt_channel *ch)
 {
-	srpt_qp_fail(ch);
-	/* Later runs of these two see the state, and leave the queues alone. */
+	/* Later runs see the state, and leave the queue alone. */
 	flush_work(&ch->sq.work);
-	flush_work(&ch->work);
-	cancel_delayed_work_sync(&ch->timer);
 	srpt_qp_drain(ch);
 	srpt_cmds_unregister(ch);
 	srpt_qp_destroy(ch);
@@ -91,6 +88,7 @@ static void stop_hardware(struct srpt_channel *ch)
 	spin_lock_irq(&ch->lock);
 	set_state(ch, SRPT_DEAD);
 	spin_unlock_irq(&ch->lock);
+	srpt_channel_kick(ch);
 }
 
 void srpt_channel_free(struct srpt_channel *ch)
@@ -119,7 +117,10 @@ static void disconnect(struct srpt_channel *ch)
 	 * CM's handler, and so for a login that is still opening the channel.
 	 */
 	ch->cm->destroy(ch->cm_id);
-	stop_hardware(ch);
+	srpt_qp_fail(ch);
+	cancel_delayed_work_sync(&ch->timer);
+	/* Pairs with the worker, which then sees the channel closing. */
+	smp_store_release(&ch->disconnected, true);
 	queue_delayed_work(srpt_io_wq, &ch->timer, STUCK_PERIOD);
 	srpt_channel_kick(ch);
 }
@@ -135,17 +136,29 @@ static void release(struct srpt_channel *ch)
 }
 
 /*
- * Runs twice, and never beside itself. Waiting for the commands in between
- * would let one stuck backend fill the workqueue, and stop every teardown.
+ * Runs three times, and never beside itself. Waiting in between, for the worker
+ * and then for the commands, would let one stuck backend fill the workqueue and
+ * stop every teardown.
  */
 static void teardown(struct work_struct *work)
 {
 	struct srpt_channel *ch = container_of(work, typeof(*ch), teardown);
 
-	if (srpt_channel_state(ch) == SRPT_CLOSING)
+	if (!ch->disconnected)
 		disconnect(ch);
+	else if (srpt_channel_state(ch) == SRPT_CLOSING)
+		stop_hardware(ch);
 	else
 		release(ch);
+}
+
+/* For the worker of a disconnected channel, which will never poll again. */
+void srpt_channel_quiesced(struct srpt_channel *ch)
+{
+	if (ch->quiesced)
+		return;
+	ch->quiesced = true;
+	queue_work(srpt_control_wq, &ch->teardown);
 }
 
 /* For the worker of a dead channel that has no commands. */
@@ -195,8 +208,9 @@ static void timer_expired(struct work_struct *work)
 		srpt_channel_kick(ch);
 		break;
 	case SRPT_CLOSING:
-		break;
 	case SRPT_DEAD:
+		if (!READ_ONCE(ch->disconnected))
+			break;
 		pr_warn_ratelimited(
 			"a closed channel from %16phN still has commands in a backend; its next login waits for them, so check the backing device\n",
 			ch->peer.ends.initiator_id);

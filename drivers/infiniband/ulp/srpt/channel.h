@@ -88,12 +88,14 @@ struct srpt_channel {
 	struct srpt_cred_req cred_req;
 	u64 arrivals;
 	u64 tmfs_seen;
+	bool quiesced; /* it has seen the channel disconnected */
 	bool drained; /* it is dead, and has no commands */
 	u64 counters[SRPT_NR_COUNTERS]; /* each has one writer */
 
 	struct delayed_work timer;
 	bool check_due;
 	struct work_struct teardown;
+	bool disconnected; /* the teardown's first stage is over */
 	struct completion established;
 };
 
@@ -109,6 +111,7 @@ void srpt_channel_heard_from_peer(struct srpt_channel *ch);
 void srpt_channel_check_health(struct srpt_channel *ch, bool progress);
 void srpt_channel_close(struct srpt_channel *ch, enum srpt_reason reason,
 			const char *detail);
+void srpt_channel_quiesced(struct srpt_channel *ch);
 void srpt_channel_drained(struct srpt_channel *ch);
 void srpt_channel_kick(struct srpt_channel *ch);
 void srpt_channel_recycle(struct srpt_channel *ch, struct srpt_iu *iu,

@@ -105,6 +105,9 @@ static void doom_commands(struct srpt_cmd *tmf, struct srpt_channel *ch)
 {
 	struct srpt_cmd *cmd;
 
+	/* A login may still be making the slots of an idle channel. */
+	if (!ch->nr_active)
+		return;
 	/* Only this worker moves a slot into or out of the free state. */
 	for (cmd = ch->slots; cmd < ch->slots + ch->nr_slots; cmd++) {
 		if (READ_ONCE(cmd->state) == SRPT_CMD_FREE ||

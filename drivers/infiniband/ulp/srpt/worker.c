@@ -117,6 +117,8 @@ static void await_more(struct srpt_channel *ch)
 void srpt_worker(struct work_struct *work)
 {
 	struct srpt_channel *ch = container_of(work, typeof(*ch), work);
+	/* Pairs with the teardown, and so comes before the state. */
+	bool disconnected = smp_load_acquire(&ch->disconnected);
 	enum srpt_channel_state state = srpt_channel_state(ch);
 	/* Pairs with srpt_channel_open(). */
 	bool polling = state < SRPT_CLOSING && smp_load_acquire(&ch->opened);
@@ -149,4 +151,6 @@ void srpt_worker(struct work_struct *work)
 		await_more(ch);
 	else if (state == SRPT_DEAD && !ch->nr_active)
 		srpt_channel_drained(ch);
+	else if (disconnected)
+		srpt_channel_quiesced(ch);
 }
