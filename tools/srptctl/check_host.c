@@ -96,7 +96,8 @@ static void report_other_module(const struct system *sys, const char *file)
 	if (fs_exists(FABRIC_DIR))
 		cure_on(ON_TARGET, "disconnects the initiators of every fabric",
 			"targetctl save && targetctl clear && rmdir " FABRIC_DIR
-			" && rmmod ib_srpt && modprobe ib_srpt && targetctl restore");
+			" && rmmod ib_srpt && modprobe ib_srpt rdma_cm_port=%u && targetctl restore",
+			sys->listener);
 	else
 		cure("rmmod ib_srpt && modprobe ib_srpt");
 }

@@ -39,9 +39,10 @@ class Module(TreeTest):
         content = (self.root / MODULES / ours).read_text()[:-1]
         self.put(f"var/lib/dkms/srpt-ng/1.2.3/{RELEASE}/x86_64/module/"
                  "ib_srpt.ko.xz", content)
+        self.put(f"{FABRIC}/discovery_auth/rdma_cm_port", 5555)
         self.doctor(0)
         self.expect("warning", "module", "is not srpt-ng", "was loaded before",
-                    cure="rmmod ib_srpt && modprobe ib_srpt")
+                    cure="rmmod ib_srpt && modprobe ib_srpt rdma_cm_port=5555")
 
     def test_another_module_will_win_at_the_next_boot(self) -> None:
         self.install_module(STOCK, "compressed")

@@ -108,6 +108,13 @@ demo_mode() {
 	assert_refused "$NO_ACL"
 }
 
+production_write_protect() {
+	disk_in_tpg
+	echo 1 >"$TPG/attrib/prod_mode_write_protect"
+	add_acl
+	assert_eq "$(<"$ACL/lun_0/write_protect")" 1 "write_protect of a new mapping"
+}
+
 no_demo_session() {
 	[[ $(<"$STATUS/sessions") != *dynamic=1* ]]
 }
@@ -148,5 +155,6 @@ run_case "attributes belong to one TPG" attributes_are_per_tpg
 run_case "a TPG keeps serving when another on its port is removed" one_tpg_is_removed
 run_case "the port ID wins, then the GID, the address and demo mode" precedence
 run_case "demo mode is off, and then read-only, by default" demo_mode
+run_case "prod_mode_write_protect makes new mappings read-only" production_write_protect
 run_case "demo mode in another TPG never shadows an ACL" demo_mode_shadows_nothing
 run_case "an ACL cached by demo mode never shadows an ACL" cached_demo_acl_shadows_nothing

@@ -52,6 +52,14 @@ daemon_logs_in() {
 	round_trip "$DISK"
 }
 
+late_card() {
+	defer unload_target
+	softib_unplug 0
+	export_lun
+	softib_plug 0
+	wait_for 10 advertised 1
+}
+
 # As on an SR-IOV function.
 no_agent() {
 	softib_set 0 port1/refuse_agent 1
@@ -69,6 +77,7 @@ load_target
 run_case "a port is advertised only while it is enabled" only_while_enabled
 run_case "srp_daemon finds the target and logs in" daemon_logs_in
 run_case "a port with no management agent still serves" no_agent
+run_case "a card that comes after its export is advertised" late_card
 softib_down
 softib_up node_guid=0x0214050000000100
 run_case "srp_daemon logs in when the node GUID begins 0x02" daemon_logs_in

@@ -165,24 +165,6 @@ softib_target() {
 	echo "0x$(softib_gid 0 "$1")"
 }
 
-# softib_acl PORT: the port ID with which ib_srp logs in from card 1.
-softib_acl() {
-	echo "0x0000000000000000$(softib_guid 1 "$1")"
-}
-
-# softib_login_string PORT
-softib_login_string() {
-	local guid
-
-	guid=$(softib_service_guid)
-	echo "id_ext=$guid,ioc_guid=$guid,dgid=$(softib_gid 0 "$1"),pkey=ffff,service_id=$guid"
-}
-
-# softib_add_target PORT
-softib_add_target() {
-	echo "/sys/class/infiniband_srp/srp-softib1-$1/add_target"
-}
-
 # softib_umad CARD PORT
 softib_umad() {
 	local dir

@@ -76,7 +76,7 @@ unload_target() {
 }
 
 # backstore KIND NAME [MIB]: ramdisk, nullio, fileio, or block (a loop device).
-# backstore device NAME PATH: an existing block device.
+# backstore device|file_device NAME PATH: an existing block device, by iblock or fileio.
 # Sets BACKSTORE to its directory and BACKING to the file or device behind it.
 backstore() {
 	local name=$2 mib=${3:-16} hba control
@@ -94,6 +94,7 @@ backstore() {
 		hba=iblock_0 control=udev_path=$LOOP
 		;;
 	device) BACKING=$3 hba=iblock_0 control=udev_path=$3 ;;
+	file_device) BACKING=$3 hba=fileio_0 control=fd_dev_name=$3 ;;
 	*) fail "no backstore of kind $1" ;;
 	esac
 	BACKSTORE=$LIO/core/$hba/$name
