@@ -191,6 +191,12 @@ static int softib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	struct softib_cq *cq = to_cq(ibcq);
 
+	/*
+	 * The core's softirq poller rearms a CQ after ib_free_cq() has stopped
+	 * waiting for it. An emulated CPU can be paused just there.
+	 */
+	if (ibcq->wc && ibcq->poll_ctx == IB_POLL_SOFTIRQ)
+		synchronize_rcu_expedited();
 	softib_source_cancel(&cq->source);
 	softib_ring_destroy(cq->ring);
 	kvfree(cq->entries);
