@@ -45,7 +45,7 @@ writes() {
 cold() {
 	traced reads 512 1
 	assert "$(trace_count "alloc_pages.*$BY_TARGET") > 0" "pages allocated by a cold read"
-	assert "$(trace_count "ma_map_.*$BY_TARGET") > 0" "mappings made by a cold read"
+	assert "$(trace_count "dma_map_.*$BY_TARGET") > 0" "mappings made by a cold read"
 }
 
 warm() {

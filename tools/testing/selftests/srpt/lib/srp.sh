@@ -22,7 +22,10 @@ load_unregistered_initiator() {
 
 unload_initiator() {
 	srp_logout
-	[[ ! -d /sys/module/ib_srp ]] || rmmod ib_srp
+	[[ -d /sys/module/ib_srp ]] || return 0
+	# A removed disk lets go of the module a moment later.
+	wait_for 5 file_is /sys/module/ib_srp/refcnt 0
+	rmmod ib_srp
 }
 
 # The SCSI hosts of ib_srp, such as "host2".

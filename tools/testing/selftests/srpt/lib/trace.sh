@@ -21,5 +21,5 @@ trace_commands() {
 
 # trace_count REGEX
 trace_count() {
-	grep -Ec -- "^[^#].*($1)" "$TRACE/trace" || true
+	grep -v '^#' "$TRACE/trace" | grep -Ec -- "$1" || true
 }
