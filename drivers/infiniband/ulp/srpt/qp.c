@@ -230,6 +230,10 @@ void srpt_qp_destroy(struct srpt_channel *ch)
 {
 	if (ch->qp.qp)
 		ib_destroy_qp(ch->qp.qp);
-	if (ch->qp.cq)
-		ib_destroy_cq(ch->qp.cq);
+	if (!ch->qp.cq)
+		return;
+	/* Linux 6.1's rxe would free the CQ with its tasklet still pending. */
+	if (ch->qp.cq->device->ops.driver_id == RDMA_DRIVER_RXE)
+		synchronize_rcu();
+	ib_destroy_cq(ch->qp.cq);
 }
