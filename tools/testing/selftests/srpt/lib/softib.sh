@@ -48,7 +48,7 @@ softib_down() {
 	rmmod softib
 	rm -rf "$SOFTIB_RUN"
 	[[ ! -e /sys/kernel/debug/dma-api/dump ]] ||
-		assert_eq "$(grep -m5 softib /sys/kernel/debug/dma-api/dump)" '' "leaked DMA mappings"
+		assert_eq "$(sed -n /softib/p /sys/kernel/debug/dma-api/dump)" '' "leaked mappings"
 }
 
 # softib_sm_start PORT [OPENSM-ARGUMENT...]
