@@ -30,12 +30,29 @@ shrink_caches() {
 }
 
 # In KiB: all that is neither free, even on a CPU's own list, nor user space's.
+# Nor is it the stack depot, where KASAN keeps every stack that it has ever seen.
 kernel_memory() {
+	local depot=/sys/kernel/debug/stackdepot/stats
+
+	[[ -e $depot ]] || depot=/dev/null
 	shrink_caches
 	awk '/^MemTotal:/ { used += $2 }
+		/^pools:/ { used -= $2 * 16 }
 		/^(MemFree|Buffers|Cached|AnonPages):/ { used -= $2 }
 		$1 == "count:" { used -= $2 * 4 }
-		END { print used }' /proc/meminfo /proc/zoneinfo
+		END { print used }' /proc/meminfo /proc/zoneinfo "$depot"
+}
+
+# In KiB, to say where memory went.
+memory_by_use() {
+	awk 'NR > 2 { print $1, int($2 * $4 / 1024) }' /proc/slabinfo
+	awk '/^(Slab|VmallocUsed|Percpu|PageTables|KernelStack):/ { print $1, $2 }' /proc/meminfo
+}
+
+# grown EARLIER-FILE
+grown() {
+	memory_by_use | awk 'NR == FNR { was[$1] = $2; next }
+		$2 - was[$1] >= 64 { printf "%s +%d ", $1, $2 - was[$1] }' "$1" -
 }
 
 rdma_objects() {
@@ -73,6 +90,7 @@ soak() {
 	done
 	end
 	before=$(kernel_memory) objects=$(rdma_objects)
+	memory_by_use >"$TMP/memory"
 	note "SOAK_SEED=$seed; at the start: $before KiB, $objects"
 
 	begin
@@ -82,6 +100,7 @@ soak() {
 	done
 	end
 	note "after $count faults: $(kernel_memory) KiB, $(rdma_objects)"
+	note "grown, in KiB: $(grown "$TMP/memory")"
 	assert_eq "$(rdma_objects)" "$objects" "the target's RDMA objects"
 	wait_for 20 memory_is_back "$before"
 }
