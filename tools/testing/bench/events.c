@@ -12,8 +12,8 @@
 
 #include "events.h"
 
-/* A prime, so as not to keep step with the workload or the card's timer. */
-#define SAMPLE_PERIOD_NS 97001
+#define SAMPLE_PERIOD_NS 80021
+#define PERIOD_STEP_NS 887
 #define RING_BYTES (16 << 20)
 
 uint64_t read_number(const char *path)
@@ -82,6 +82,15 @@ struct sampler sampler_start(void)
 	if (sampler.ring == MAP_FAILED)
 		err(1, "mapping the samples");
 	return sampler;
+}
+
+/* Any one period can fall into step with a load that repeats itself exactly. */
+void sampler_retune(struct sampler sampler, unsigned int step)
+{
+	uint64_t period = SAMPLE_PERIOD_NS + step * PERIOD_STEP_NS;
+
+	if (ioctl(sampler.fd, PERF_EVENT_IOC_PERIOD, &period))
+		err(1, "changing the sampling period");
 }
 
 /* Writes perf's records as they are. Nothing is consumed, so they never wrap. */

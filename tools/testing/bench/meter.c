@@ -28,6 +28,7 @@
 
 #define COST_WINDOW_MS 250
 #define TRACE_WINDOW_MS 100
+#define SAMPLE_PERIODS 40
 #define WARM_UP_MS 30
 #define CHECK_LOOPS 10000000
 
@@ -203,7 +204,10 @@ static void run(unsigned int sample_ms, const char *samples, char **command)
 	if (sample_ms) {
 		struct sampler sampler = sampler_start();
 
-		let_run(load, sample_ms);
+		for (unsigned int step = 0; step < SAMPLE_PERIODS; step++) {
+			sampler_retune(sampler, step);
+			let_run(load, sample_ms / SAMPLE_PERIODS);
+		}
 		sampler_save(sampler, samples);
 		count_tracepoints(load);
 	}

@@ -59,10 +59,10 @@ static void *softib_dma_to_virt(const struct softib_card *card, u64 addr)
 static bool softib_is_ram(const struct softib_card *card,
 			  const struct ib_sge *sge)
 {
-	void *start = softib_dma_to_virt(card, sge->addr);
+	u64 start = card->virtual_dma ? __pa(sge->addr) : sge->addr;
 
-	return virt_addr_valid(start) &&
-	       virt_addr_valid(start + sge->length - 1);
+	return pfn_valid(PHYS_PFN(start)) &&
+	       pfn_valid(PHYS_PFN(start + sge->length - 1));
 }
 
 static bool softib_sge_allows(struct softib_card *card,
