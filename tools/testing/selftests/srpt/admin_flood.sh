@@ -6,6 +6,7 @@
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
 . "$SUITE_DIR/lib/admin.sh"
+. "$SUITE_DIR/lib/memory.sh"
 
 readonly HANDFUL=10 REFUSALS=10000 RELOGINS=200
 
@@ -19,6 +20,7 @@ flood() {
 # Prints the objects in each slab cache, and the pages that are in none of the
 # usual places. Whatever a login leaks adds at least one to one of these.
 census() {
+	shrink_caches
 	awk 'NR > 2 && $1 !~ /dentry|inode|buffer_head|radix|extent/ { print $1, $2 }' /proc/slabinfo
 	awk '{ kib[$1] = $2 } END { print "pages", int((kib["MemTotal:"] - kib["MemFree:"] \
 		- kib["Cached:"] - kib["Buffers:"] - kib["AnonPages:"] - kib["Slab:"]) / 4) }' \
@@ -35,15 +37,18 @@ nothing_grew_by() {
 	[[ -z $(grown_by "$1") ]]
 }
 
+# A peer's allowance is renewed each minute, and a slow guest floods for several.
 assert_few_lines() {
-	local lines
+	local lines minutes=$(((SECONDS - started) / 60 + 1))
 
 	lines=$(target_log | wc -l)
 	note "$lines lines in the log"
-	assert "$lines >= 1 && $lines <= $HANDFUL" "the number of lines"
+	assert "$lines >= 1 && $lines <= $HANDFUL * $minutes" "the number of lines"
 }
 
 refused_logins() {
+	local started=$SECONDS
+
 	disk_in_tpg
 	census >"$TMP/census"
 	klog_mark
@@ -71,6 +76,8 @@ holds_no_channel() {
 
 # Each login replaces the channel of the one before, whose buffers are many pages.
 tight_loop() {
+	local started=$SECONDS
+
 	disk_in_tpg
 	add_acl
 	census >"$TMP/census"

@@ -6,6 +6,7 @@
 # an order. The module stays loaded, so that an unload can't hide a leak.
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/faults.sh"
+. "$SUITE_DIR/lib/memory.sh"
 . "$SUITE_DIR/lib/softib.sh"
 
 readonly FAULTS=(abort lun_reset host_reset logout disable acl_removal lun_removal
@@ -17,16 +18,6 @@ strike() {
 	echo "srpt soak: $1" >/dev/kmsg
 	"fault_$1"
 	load_advances
-}
-
-# Shrinking a cache also empties its part of KASAN's quarantine.
-shrink_caches() {
-	local cache
-
-	echo 3 >/proc/sys/vm/drop_caches
-	for cache in /sys/kernel/slab/*; do
-		[[ -L $cache ]] || echo 1 >"$cache/shrink"
-	done
 }
 
 # In KiB: all that is neither free, even on a CPU's own list, nor user space's.
