@@ -106,6 +106,8 @@ void srpt_channel_free(struct srpt_channel *ch)
 static void disconnect(struct srpt_channel *ch)
 {
 	srpt_report_close(&ch->peer, ch->reason, ch->detail);
+	/* The login's timer may be using the ID. */
+	cancel_delayed_work_sync(&ch->timer);
 	/*
 	 * An ID that is destroyed between a notification and its event goes on
 	 * repeating its reply, and the destruction waits minutes for that.
@@ -178,19 +180,20 @@ static void start_login_deadline(struct srpt_channel *ch)
 
 static void login_timer_expired(struct srpt_channel *ch)
 {
-	bool abandoned;
+	bool connecting, notify;
 
-	/* The lock keeps the teardown from destroying the CM ID. */
 	spin_lock_irq(&ch->lock);
-	abandoned = ch->state == SRPT_CONNECTING;
-	if (abandoned && ch->heard && !ch->notified) {
-		abandoned = false;
+	connecting = ch->state == SRPT_CONNECTING;
+	notify = connecting && ch->heard && !ch->notified;
+	if (notify) {
 		ch->notified = true;
-		ch->cm->notify(ch->cm_id);
 		start_login_deadline(ch);
 	}
 	spin_unlock_irq(&ch->lock);
-	if (abandoned)
+	/* Not under our lock: interrupts take that one, but not the CM's. */
+	if (notify)
+		ch->cm->notify(ch->cm_id);
+	else if (connecting)
 		srpt_channel_close(ch, SRPT_LOGIN_ABANDONED, "timed out");
 }
 

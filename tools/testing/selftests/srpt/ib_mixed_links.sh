@@ -18,7 +18,7 @@ use_roce_port() {
 both_ports() {
 	local first first_backing
 
-	softib_up ethernet=1 profile="$1"
+	softib_up ethernet=1 "$@"
 	export_lun fileio 4
 	srp_login "ch_count=2,$LARGE_IO"
 	first=$DISK first_backing=$BACKING
@@ -41,5 +41,7 @@ both_ports() {
 	unload_target
 }
 
-run_case "mlx4: both CMs carry verified I/O, and the module unloads" both_ports mlx4
-run_case "mlx5: both CMs carry verified I/O, and the module unloads" both_ports mlx5
+run_case "mlx4: both CMs carry verified I/O, and the module unloads" \
+	both_ports profile=mlx4
+run_case "mlx5, with a node GUID that begins 0x02: the same" \
+	both_ports profile=mlx5 node_guid=0x0214050000000100

@@ -33,7 +33,7 @@ softib_up() {
 # softib_use PORT: aim export_lun and srp_login at a cable.
 softib_use() {
 	use_ports softib0 "$1" softib1 "$1"
-	LOGIN_PATH=dgid=${TARGET#0x},pkey=ffff,service_id=$(softib_service_guid)
+	LOGIN_PATH=dgid=${TARGET#0x},pkey=ffff,service_id=$(softib_service_guid | sed 's/^02/00/')
 }
 
 softib_down() {
