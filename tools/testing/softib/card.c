@@ -10,7 +10,7 @@ DEFINE_SPINLOCK(softib_lock);
 
 /**
  * softib_card_init() - Prepare a card that is not plugged in yet.
- * @card: The card, with its GUID, profile and number of vectors set.
+ * @card: The card, with its GUID and profile set.
  * @index: The digit in its name.
  *
  * The platform device makes consumers go through the real DMA API, so that
@@ -40,11 +40,10 @@ int softib_card_init(struct softib_card *card, unsigned int index)
 	card->virtual_dma = IS_ENABLED(CONFIG_DMA_API_DEBUG) && index == 1;
 
 	snprintf(card->name, sizeof(card->name), "softib%u", index);
-	card->knobs.retry_ms = MSEC_PER_SEC;
 	xa_init_flags(&card->qps, XA_FLAGS_ALLOC);
 	xa_init_flags(&card->mrs, XA_FLAGS_ALLOC);
 	xa_init_flags(&card->user_ahs, XA_FLAGS_ALLOC1);
-	for (i = 0; i < card->num_vectors; i++)
+	for (i = 0; i < SOFTIB_VECTORS; i++)
 		softib_vector_init(&card->vectors[i], card, i);
 	for (i = 0; i < SOFTIB_PORTS; i++)
 		softib_port_init(&card->ports[i], card, i + 1);
@@ -53,7 +52,7 @@ int softib_card_init(struct softib_card *card, unsigned int index)
 
 void softib_card_destroy(struct softib_card *card)
 {
-	softib_vectors_stop(card->vectors, card->num_vectors);
+	softib_vectors_stop(card->vectors, SOFTIB_VECTORS);
 	platform_device_unregister(card->pdev);
 }
 

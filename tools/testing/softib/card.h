@@ -12,7 +12,7 @@
 
 #define SOFTIB_CARDS 2
 #define SOFTIB_PORTS 2
-#define SOFTIB_MAX_VECTORS 64
+#define SOFTIB_VECTORS 4
 #define SOFTIB_VENDOR_ID 0x001405 /* the OpenIB Alliance's OUI */
 
 /*
@@ -32,7 +32,6 @@ struct softib_knobs {
 	u32 fail_modify_qp;
 	u32 drop_rtu;
 	u32 event_delay_us;
-	u32 retry_ms;
 	bool hold_sends;
 	bool defer_sends;
 	bool skip_payload;
@@ -41,15 +40,13 @@ struct softib_knobs {
 struct softib_counters {
 	u64 send_wrs;
 	u64 send_doorbells;
-	u64 recv_wrs;
 	u64 recv_doorbells;
 	u64 completions;
 	u64 events;
-	u64 inline_sends;
 	u64 rdma_reads;
 	u64 rdma_writes;
-	u64 rnr_waits;
 	u64 violations;
+	unsigned long cq_vectors;
 	atomic_t qps;
 	atomic_t cqs;
 	atomic_t srqs;
@@ -68,8 +65,7 @@ struct softib_card {
 	bool powered;
 	bool fatal;
 	struct softib_port ports[SOFTIB_PORTS];
-	struct softib_vector vectors[SOFTIB_MAX_VECTORS];
-	unsigned int num_vectors;
+	struct softib_vector vectors[SOFTIB_VECTORS];
 	/* An entry stays valid for as long as its reader holds softib_lock. */
 	struct xarray qps;
 	struct xarray mrs;

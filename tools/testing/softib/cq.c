@@ -156,7 +156,7 @@ static int softib_cq_init(struct ib_cq *ibcq,
 	int ret;
 
 	if (attr->flags || !attr->cqe || attr->cqe > card->profile.max_cqe ||
-	    attr->comp_vector >= card->num_vectors)
+	    attr->comp_vector >= SOFTIB_VECTORS)
 		return -EINVAL;
 	ret = softib_card_may_create(card);
 	if (ret)
@@ -176,6 +176,7 @@ static int softib_cq_init(struct ib_cq *ibcq,
 	ibcq->cqe = cq->mask;
 	cq->source.vector = &card->vectors[attr->comp_vector];
 	cq->source.deliver = softib_cq_deliver;
+	set_bit(attr->comp_vector, &card->counters.cq_vectors);
 	atomic_inc(&card->counters.cqs);
 	return 0;
 }

@@ -21,14 +21,6 @@ static unsigned int max_sge;
 module_param(max_sge, uint, 0444);
 MODULE_PARM_DESC(max_sge, "Lower the limits on scatter entries to this");
 
-static unsigned int max_sgl_rd;
-module_param(max_sgl_rd, uint, 0444);
-MODULE_PARM_DESC(max_sgl_rd, "Have rdma_rw register longer READ lists");
-
-static unsigned int comp_vectors = 4;
-module_param(comp_vectors, uint, 0444);
-MODULE_PARM_DESC(comp_vectors, "Completion vectors per card");
-
 static unsigned long long node_guid = SOFTIB_GUID(0);
 module_param(node_guid, ullong, 0444);
 MODULE_PARM_DESC(node_guid, "Node GUID of softib0");
@@ -47,9 +39,7 @@ static int softib_add_card(unsigned int index)
 	ret = softib_profile_init(&card->profile, profile, max_sge);
 	if (ret)
 		return ret;
-	card->profile.max_sgl_rd = max_sgl_rd;
 	card->guid = index ? SOFTIB_GUID(index) : node_guid;
-	card->num_vectors = comp_vectors;
 
 	ret = softib_card_init(card, index);
 	if (ret || !ethernet)
@@ -78,9 +68,6 @@ static int __init softib_init(void)
 {
 	unsigned int added, i;
 	int ret;
-
-	if (!comp_vectors || comp_vectors > SOFTIB_MAX_VECTORS)
-		return -EINVAL;
 
 	for (added = 0; added < SOFTIB_CARDS; added++) {
 		ret = softib_add_card(added);

@@ -17,7 +17,6 @@ struct softib_profile {
 	u32 max_recv_sge;
 	u32 max_srq_sge;
 	u32 max_sge_rd;
-	u32 max_sgl_rd;
 	u32 max_mr_pages;
 	u8 max_rd_atomic;
 	u8 max_dest_rd_atomic;

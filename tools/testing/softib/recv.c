@@ -50,7 +50,6 @@ int softib_recv_enqueue(struct softib_card *card, struct softib_queue *queue,
 		recv->length += wr->sg_list[i].length;
 	}
 	queue->head++;
-	card->counters.recv_wrs++;
 	return 0;
 }
 

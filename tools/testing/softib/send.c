@@ -13,6 +13,7 @@
 #include "send.h"
 #include "user.h"
 
+#define SOFTIB_RETRY_TIME HZ
 #define SOFTIB_RNR_FOREVER 7
 
 static void softib_send_resume(struct work_struct *work);
@@ -106,9 +107,7 @@ static bool softib_send_may_retry(struct softib_qp *qp,
 		return false;
 	if (qp->retry_cause != status) {
 		qp->retry_cause = status;
-		qp->retry_deadline =
-			jiffies + msecs_to_jiffies(qp->card->knobs.retry_ms);
-		qp->card->counters.rnr_waits += rnr;
+		qp->retry_deadline = jiffies + SOFTIB_RETRY_TIME;
 	}
 	if (rnr && qp->attr.rnr_retry == SOFTIB_RNR_FOREVER)
 		return true;
@@ -188,7 +187,6 @@ static const char *softib_send_copy_inline(struct softib_qp *qp,
 		length += sge->length;
 	}
 	send->data = softib_kernel_buffer(send->sge, data, length);
-	qp->card->counters.inline_sends++;
 	return NULL;
 }
 
