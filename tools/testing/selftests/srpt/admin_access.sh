@@ -145,6 +145,23 @@ cached_demo_acl_shadows_nothing() {
 	round_trip "$DISK"
 }
 
+cached_demo_acls_are_bounded() {
+	local extension
+
+	disk_in_tpg
+	echo 1 >"$TPG/attrib/generate_node_acls"
+	echo 1 >"$TPG/attrib/cache_dynamic_acls"
+	defer put "$PARAMETERS/max_channels" "$(<"$PARAMETERS/max_channels")"
+	echo 1 >"$PARAMETERS/max_channels"
+	for extension in 1 2; do
+		try_login "$SMALL,initiator_ext=$extension"
+		log_out
+	done
+	assert_refused "$CHANNEL_LIMIT" initiator_ext=3
+	assert_klog 'limit on cached ACLs.*max_channels'
+	try_login "$SMALL,initiator_ext=1"
+}
+
 rxe_up
 load_target
 listen
@@ -158,3 +175,4 @@ run_case "demo mode is off, and then read-only, by default" demo_mode
 run_case "prod_mode_write_protect makes new mappings read-only" production_write_protect
 run_case "demo mode in another TPG never shadows an ACL" demo_mode_shadows_nothing
 run_case "an ACL cached by demo mode never shadows an ACL" cached_demo_acl_shadows_nothing
+run_case "demo mode caches twice max_channels ACLs, and no more" cached_demo_acls_are_bounded

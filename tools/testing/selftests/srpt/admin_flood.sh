@@ -37,9 +37,10 @@ nothing_grew_by() {
 	[[ -z $(grown_by "$1") ]]
 }
 
-# A peer's allowance is renewed each minute, and a slow guest floods for several.
+# assert_few_lines START: a peer's allowance is renewed each minute, and a slow
+# guest floods for several.
 assert_few_lines() {
-	local lines minutes=$(((SECONDS - started) / 60 + 1))
+	local lines minutes=$(((SECONDS - $1) / 60 + 1))
 
 	lines=$(target_log | wc -l)
 	note "$lines lines in the log"
@@ -53,7 +54,7 @@ refused_logins() {
 	census >"$TMP/census"
 	klog_mark
 	flood "rejected $NO_ACL" "$REFUSALS" --vary-id
-	assert_few_lines
+	assert_few_lines "$started"
 	assert "$(wc -l <"$STATUS/refusals") <= HANDFUL" "the records of one peer"
 	assert_eq "$(softib_counter 0 qps)" 0 "the number of queue pairs"
 	(wait_for 10 nothing_grew_by $((REFUSALS / 2))) || fail "$(grown_by $((REFUSALS / 2)))"
@@ -84,7 +85,7 @@ tight_loop() {
 	klog_mark
 	flood accepted "$RELOGINS" --hold 0.01
 	wait_for 10 holds_no_channel
-	assert_few_lines
+	assert_few_lines "$started"
 	(wait_for 10 nothing_grew_by $((RELOGINS * 20))) || fail "$(grown_by $((RELOGINS * 20)))"
 	srp_login "$SMALL"
 	round_trip "$DISK"

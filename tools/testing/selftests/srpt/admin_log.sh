@@ -176,6 +176,8 @@ run_case "removing an ACL logs one disconnect" disconnect 'its ACL was removed' 
 run_case "a refused write logs the valid values" refused_writes
 run_case "a card that ignores the device-management bit warns and serves" \
 	undiscoverable ignore_dm_bit 'ignored the request'
+run_case "a card that refuses the device-management bit warns and serves" \
+	undiscoverable refuse_dm_bit 'ignored the request'
 run_case "a port without a management agent warns and serves" \
 	undiscoverable refuse_agent 'virtual function'
 run_case "exhausted retries are named once, and doctor sees the errors rise" retries_exhausted

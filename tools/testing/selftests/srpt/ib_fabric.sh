@@ -27,14 +27,6 @@ lost_rtu() {
 	assert_no_recovery
 }
 
-survives() {
-	start_load "$DISK" --retry
-	"$1"
-	load_advances
-	stop_load
-	softib_clean
-}
-
 sm_restart() {
 	restart_sm
 	assert_no_recovery

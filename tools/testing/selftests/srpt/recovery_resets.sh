@@ -7,8 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/faults.sh"
 
-# survives FAULT
-survives() {
+# survives_thrice FAULT
+survives_thrice() {
 	local round
 
 	start_load "$DISK"
@@ -30,7 +30,7 @@ assert_same_connection() {
 }
 
 aborts() {
-	survives fault_abort
+	survives_thrice fault_abort
 	assert "$(lio_count aborts_complete) > 0" "aborts that found their command"
 	assert_no_klog 'SRP reset_device called'
 	assert_same_connection
@@ -40,14 +40,14 @@ lun_resets() {
 	local before
 
 	before=$(lio_count resets)
-	survives fault_lun_reset
+	survives_thrice fault_lun_reset
 	assert_eq $(($(lio_count resets) - before)) 3 "the number of resets"
 	assert_klog 'Sending SRP abort'
 	assert_same_connection
 }
 
 host_resets() {
-	survives fault_host_reset
+	survives_thrice fault_host_reset
 	assert_eq "$(klog_count 'reconnect succeeded')" 3 "the number of relogins"
 }
 

@@ -7,10 +7,12 @@
 # kernel arguments make every DMA mapping and every allocation countable.
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/bounce.sh"
+. "$SUITE_DIR/lib/memory.sh"
 . "$SUITE_DIR/lib/softib.sh"
 
 # An allocation whose caller has been unloaded shows an address for a name.
 orphans() {
+	shrink_caches
 	awk '$2 ~ /^0x/ { n += $1 } END { print n + 0 }' /sys/kernel/debug/slab/kmalloc-*/alloc_traces
 	awk '$3 ~ /^0x/ { n++ } END { print n + 0 }' /proc/vmallocinfo
 }

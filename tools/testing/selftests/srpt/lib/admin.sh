@@ -3,7 +3,7 @@
 #
 # The administrator's view: the log, srptctl and rtslib. Source this after lib.sh.
 
-readonly NO_ACL=0x10006 NOT_SERVING=0x10001
+readonly NO_ACL=0x10006 NOT_SERVING=0x10001 CHANNEL_LIMIT=0x10006
 readonly LINK_LOCAL=fe80000000000000
 # Login options for the cheapest session that ib_srp can make.
 readonly SMALL=ch_count=1,queue_size=8

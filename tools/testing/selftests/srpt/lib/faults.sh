@@ -67,6 +67,17 @@ fault_host_reset() {
 }
 
 # The rest need softib, whose counters tell the target's objects from the peer's.
+
+# survives FAULT
+survives() {
+	start_load "$DISK" --retry
+	"$1"
+	load_advances
+	stop_load
+	assert_full_credits
+	softib_clean
+}
+
 target_holds_no_channel() {
 	(($(softib_counter 0 qps) == 0))
 }

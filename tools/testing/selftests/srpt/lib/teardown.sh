@@ -7,15 +7,6 @@
 . "$SUITE_DIR/lib/faults.sh"
 . "$SUITE_DIR/lib/softib.sh"
 
-survives() {
-	start_load "$DISK" --retry
-	"$1"
-	load_advances
-	stop_load
-	assert_full_credits
-	softib_clean
-}
-
 run_teardown_cases() {
 	softib_up
 	slow_device
