@@ -13,8 +13,6 @@
 #include "tmf.h"
 #include "worker.h"
 
-#define MAX_PLUGGED_REQUESTS 32
-
 static void close_on_error(struct srpt_channel *ch, enum ib_wc_status status)
 {
 	enum srpt_reason reason;
@@ -104,16 +102,6 @@ static void take_aborted(struct srpt_channel *ch, struct list_head *aborted)
 	spin_unlock_irq(&ch->lock);
 }
 
-/*
- * The block layer then takes a batch's tags in one step. This is
- * blk_start_plug_nr_ios(), which modules can't call.
- */
-static void start_plug(struct blk_plug *plug, u64 commands)
-{
-	blk_start_plug(plug);
-	plug->nr_ios = clamp_t(u64, commands, 1, MAX_PLUGGED_REQUESTS);
-}
-
 static void await_more(struct srpt_channel *ch)
 {
 	const int flags = IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS;
@@ -136,7 +124,7 @@ void srpt_worker(struct work_struct *work)
 	bool polling = state < SRPT_CLOSING && smp_load_acquire(&ch->opened);
 	struct blk_plug plug;
 	LIST_HEAD(aborted);
-	u64 tmfs, completed, arrivals = ch->arrivals;
+	u64 tmfs, completed;
 
 	/*
 	 * In this order: the function that aborted a command is then among
@@ -151,7 +139,7 @@ void srpt_worker(struct work_struct *work)
 	if (unlikely(polling && READ_ONCE(ch->check_due)))
 		srpt_channel_check_health(ch, completed);
 
-	start_plug(&plug, ch->arrivals - arrivals);
+	blk_start_plug(&plug);
 	if (completed)
 		srpt_sendq_reap(ch, completed);
 	if (unlikely(state == SRPT_DEAD))
