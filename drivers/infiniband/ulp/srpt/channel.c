@@ -14,8 +14,8 @@
 
 #define HEALTH_PERIOD (15 * HZ)
 #define STUCK_PERIOD (30 * HZ)
-/* An RTU that a command has merely overtaken comes within this time. */
-#define RTU_GRACE (HZ / 20)
+/* Long enough for the CM to repeat its reply, and so get a lost RTU again. */
+#define RTU_GRACE (5 * HZ)
 
 static void set_state(struct srpt_channel *ch, enum srpt_channel_state state)
 	__must_hold(&ch->lock)
@@ -106,12 +106,9 @@ void srpt_channel_free(struct srpt_channel *ch)
 static void disconnect(struct srpt_channel *ch)
 {
 	srpt_report_close(&ch->peer, ch->reason, ch->detail);
-	/* The login's timer may be using the ID. */
+	/* The timer may be using the ID. */
 	cancel_delayed_work_sync(&ch->timer);
-	/*
-	 * An ID that is destroyed between a notification and its event goes on
-	 * repeating its reply, and the destruction waits minutes for that.
-	 */
+	/* Our own disconnect must not overtake the notification's event. */
 	if (ch->notified)
 		wait_for_completion_timeout(&ch->established, HZ);
 	/*
@@ -120,6 +117,7 @@ static void disconnect(struct srpt_channel *ch)
 	 */
 	ch->cm->destroy(ch->cm_id);
 	srpt_qp_fail(ch);
+	/* That login may have started the timer again. */
 	cancel_delayed_work_sync(&ch->timer);
 	/* Pairs with the worker, which then sees the channel closing. */
 	smp_store_release(&ch->disconnected, true);
@@ -172,29 +170,16 @@ void srpt_channel_drained(struct srpt_channel *ch)
 	queue_work(srpt_control_wq, &ch->teardown);
 }
 
-static void start_login_deadline(struct srpt_channel *ch)
+/*
+ * The last resort, since a disconnect that overtakes the notification's event
+ * leaves the CM repeating its reply, and the ID's destruction waits for that.
+ */
+static void replace_lost_rtu(struct srpt_channel *ch)
 {
-	queue_delayed_work(srpt_io_wq, &ch->timer,
-			   READ_ONCE(srpt_params.login_timeout) * HZ);
-}
-
-static void login_timer_expired(struct srpt_channel *ch)
-{
-	bool connecting, notify;
-
-	spin_lock_irq(&ch->lock);
-	connecting = ch->state == SRPT_CONNECTING;
-	notify = connecting && ch->heard && !ch->notified;
-	if (notify) {
-		ch->notified = true;
-		start_login_deadline(ch);
-	}
-	spin_unlock_irq(&ch->lock);
-	/* Not under our lock: interrupts take that one, but not the CM's. */
-	if (notify)
-		ch->cm->notify(ch->cm_id);
-	else if (connecting)
-		srpt_channel_close(ch, SRPT_LOGIN_ABANDONED, "timed out");
+	if (ch->notified || completion_done(&ch->established))
+		return;
+	ch->notified = true;
+	ch->cm->notify(ch->cm_id);
 }
 
 static void timer_expired(struct work_struct *work)
@@ -203,9 +188,10 @@ static void timer_expired(struct work_struct *work)
 
 	switch (srpt_channel_state(ch)) {
 	case SRPT_CONNECTING:
-		login_timer_expired(ch);
+		srpt_channel_close(ch, SRPT_LOGIN_ABANDONED, "timed out");
 		break;
 	case SRPT_LIVE:
+		replace_lost_rtu(ch);
 		/* Only the worker can tell silence from unpolled completions. */
 		WRITE_ONCE(ch->check_due, true);
 		srpt_channel_kick(ch);
@@ -230,29 +216,29 @@ void srpt_channel_check_health(struct srpt_channel *ch, bool progress)
 	queue_delayed_work(srpt_io_wq, &ch->timer, HEALTH_PERIOD);
 }
 
-void srpt_channel_established(struct srpt_channel *ch)
+static void go_live(struct srpt_channel *ch, unsigned long first_check)
 {
-	spin_lock_irq(&ch->lock);
+	unsigned long flags;
+
+	spin_lock_irqsave(&ch->lock, flags);
 	if (ch->state == SRPT_CONNECTING) {
 		set_state(ch, SRPT_LIVE);
-		mod_delayed_work(srpt_io_wq, &ch->timer, HEALTH_PERIOD);
+		mod_delayed_work(srpt_io_wq, &ch->timer, first_check);
 		srpt_channel_kick(ch);
 	}
-	spin_unlock_irq(&ch->lock);
-	complete(&ch->established);
+	spin_unlock_irqrestore(&ch->lock, flags);
+}
+
+void srpt_channel_established(struct srpt_channel *ch)
+{
+	complete_all(&ch->established);
+	go_live(ch, HEALTH_PERIOD);
 }
 
 /* The peer is sending, so its RTU is late or lost. From any context. */
 void srpt_channel_heard_from_peer(struct srpt_channel *ch)
 {
-	unsigned long flags;
-
-	spin_lock_irqsave(&ch->lock, flags);
-	if (ch->state == SRPT_CONNECTING && !ch->heard) {
-		ch->heard = true;
-		mod_delayed_work(srpt_io_wq, &ch->timer, RTU_GRACE);
-	}
-	spin_unlock_irqrestore(&ch->lock, flags);
+	go_live(ch, RTU_GRACE);
 }
 
 /* After a failure the caller closes the channel, which frees what there is. */
@@ -276,7 +262,8 @@ int srpt_channel_open(struct srpt_channel *ch, u32 sq_size, bool use_srq,
 		return ret;
 	/* Pairs with the worker, which task management may kick at any time. */
 	smp_store_release(&ch->opened, true);
-	start_login_deadline(ch);
+	queue_delayed_work(srpt_io_wq, &ch->timer,
+			   READ_ONCE(srpt_params.login_timeout) * HZ);
 	return 0;
 }
 

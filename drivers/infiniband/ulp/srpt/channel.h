@@ -65,8 +65,6 @@ struct srpt_channel {
 
 	spinlock_t lock; /* this group, and the send queue's inbox */
 	enum srpt_channel_state state;
-	bool heard; /* from the peer, before its RTU */
-	bool notified; /* the CM was told so */
 	enum srpt_reason reason;
 	const char *detail;
 	struct list_head aborted; /* commands that LIO gave back unanswered */
@@ -94,6 +92,7 @@ struct srpt_channel {
 
 	struct delayed_work timer;
 	bool check_due;
+	bool notified; /* the CM was told that the RTU is lost */
 	struct work_struct teardown;
 	bool disconnected; /* the teardown's first stage is over */
 	struct completion established;

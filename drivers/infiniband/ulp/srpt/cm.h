@@ -14,7 +14,7 @@ struct srpt_cm_ops {
 	int (*accept)(void *id, struct ib_qp *qp, u8 read_depth,
 		      const struct srp_login_rsp *rsp);
 	void (*reject)(void *id, const struct srp_login_rej *rej);
-	/* Traffic has arrived before the RTU. From any context. */
+	/* Traffic has arrived, but no RTU. */
 	void (*notify)(void *id);
 	/* Disconnects, and waits for the event handler but not for the peer. */
 	void (*destroy)(void *id);

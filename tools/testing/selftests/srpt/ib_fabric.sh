@@ -16,14 +16,20 @@ restart_sm() {
 	softib_wait_active 1
 }
 
-# Each channel's first command has to stand in for the RTU.
+# Each channel's first command has to stand in for the RTU. The CM counts a REP
+# when it stops repeating it, which takes a minute unless the target tells it to.
 lost_rtu() {
+	local replies
+
+	replies=$(<$TARGET_PORT/cm_tx_msgs/rep)
 	softib_set 0 drop_rtu 1000
 	defer softib_set 0 drop_rtu 0
 	srp_login ch_count=1
 	defer srp_logout
 	round_trip "$DISK"
 	assert "$(softib_get 0 drop_rtu) < 1000" "an RTU was lost"
+	wait_for 10 changed "$TARGET_PORT/cm_tx_msgs/rep" "$replies"
+	round_trip "$DISK"
 	assert_no_recovery
 }
 
