@@ -15,6 +15,9 @@
 #include "nexus.h"
 #include "tmf.h"
 
+#define SERVICE_ACTION_MASK 0x1f
+#define PREEMPT_AND_ABORT 0x05
+
 static const u8 task_attrs[] = {
 	[SRPT_TASK_SIMPLE] = TCM_SIMPLE_TAG,
 	[SRPT_TASK_HEAD] = TCM_HEAD_TAG,
@@ -143,9 +146,25 @@ void srpt_backend_submit(struct srpt_cmd *cmd)
 	target_submit(se_cmd);
 }
 
-static void execute_work(struct work_struct *work)
+/*
+ * LIO runs one reset or PREEMPT AND ABORT at a time, and waits for what it
+ * aborts. If that is a PREEMPT AND ABORT waiting for its turn, neither ends.
+ */
+static void exempt_from_aborts(struct se_cmd *se_cmd)
 {
-	target_execute_cmd(&container_of(work, struct srpt_cmd, work)->se_cmd);
+	spin_lock_irq(&se_cmd->t_state_lock);
+	se_cmd->transport_state |= CMD_T_FABRIC_STOP;
+	spin_unlock_irq(&se_cmd->t_state_lock);
+}
+
+static void execute_reserve_out(struct work_struct *work)
+{
+	struct srpt_cmd *cmd = container_of(work, typeof(*cmd), work);
+	u8 action = cmd->se_cmd.t_task_cdb[1] & SERVICE_ACTION_MASK;
+
+	if (action == PREEMPT_AND_ABORT)
+		exempt_from_aborts(&cmd->se_cmd);
+	target_execute_cmd(&cmd->se_cmd);
 }
 
 /* With all of the Data-Out in the buffer. */
@@ -167,7 +186,7 @@ void srpt_backend_fail(struct srpt_cmd *cmd)
 
 void srpt_backend_init(struct srpt_cmd *cmd)
 {
-	INIT_WORK(&cmd->work, execute_work);
+	INIT_WORK(&cmd->work, execute_reserve_out);
 }
 
 static int write_pending(struct se_cmd *se_cmd)

@@ -7,6 +7,7 @@ BLOCK = 512
 
 GOOD, CHECK_CONDITION, TASK_ABORTED = 0x00, 0x02, 0x40
 ILLEGAL_REQUEST, UNIT_ATTENTION = 0x5, 0x6
+REGISTER, PREEMPT_AND_ABORT = 0x0, 0x5
 
 TEST_UNIT_READY = bytes(6)
 
@@ -34,3 +35,9 @@ def vpd(page: int, length: int) -> bytes:
 def compare_and_write(lba: int) -> bytes:
     """COMPARE AND WRITE of one block, which takes two as Data-Out"""
     return struct.pack(">BxQ3xB2x", 0x89, lba, 1)
+
+
+def reserve_out(action: int, key: int, action_key: int) -> tuple[bytes, bytes]:
+    """PERSISTENT RESERVE OUT of type WRITE EXCLUSIVE, and its Data-Out"""
+    data = struct.pack(">QQ8x", key, action_key)
+    return struct.pack(">BBB2xIx", 0x5F, action, 1, len(data)), data

@@ -109,16 +109,6 @@ aptpl_survives_a_reload() {
 	assert_writes 0 0
 }
 
-# rtslib picks its own directory, and LIO must agree before it has any device.
-prepare_aptpl() {
-	local root
-
-	modprobe target_core_mod
-	root=$(python3 -c 'import rtslib_fb; print(rtslib_fb.RTSRoot().dbroot)')
-	mkdir -p "$root/pr"
-	APTPL_DIR=$root/pr
-}
-
 prepare_aptpl
 rxe_up
 export_lun fileio 1

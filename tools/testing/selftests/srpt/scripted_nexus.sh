@@ -7,5 +7,6 @@
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
 
+prepare_aptpl
 SOFTIB_CABLES=1 scripted_ib
 run_scripted nexus

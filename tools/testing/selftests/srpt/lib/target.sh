@@ -192,3 +192,14 @@ start_dbus() {
 status_field() {
 	sed -nE "s/^(.* )?$2=([^ ]*).*/\2/p" "$STATUS/$1"
 }
+
+# rtslib picks its own directory, and LIO must agree before it has any device.
+# Without this one, LIO fails every registration. Sets APTPL_DIR.
+prepare_aptpl() {
+	local root
+
+	modprobe target_core_mod
+	root=$(python3 -c 'import rtslib_fb; print(rtslib_fb.RTSRoot().dbroot)')
+	mkdir -p "$root/pr"
+	APTPL_DIR=$root/pr
+}

@@ -122,6 +122,31 @@ def foreign_reset(bench: Bench) -> None:
     all_credits(victim)
 
 
+def reserve_out(channel: Channel, *fields: int) -> iu.Command:
+    cdb, data = scsi.reserve_out(*fields)
+    channel.poke(0, data)
+    return iu.Command(cdb, data_out=channel.direct(0, len(data)))
+
+
+@case("a PREEMPT AND ABORT that queues behind LUN resets finishes")
+def preempt_behind_resets(bench: Bench) -> None:
+    victim, fencer, *managers = (bench.route.login() for _ in range(4))
+    for key, channel in enumerate((victim, fencer), 1):
+        channel.complete(reserve_out(channel, scsi.REGISTER, 0, key))
+    with backend_held():
+        Overwrite().hold(victim)
+        resets = []
+        for manager in managers:
+            resets.append(manager.submit(iu.TaskManagement(iu.LUN_RESET)))
+            assert not answered(manager, resets[-1])
+        tag = fencer.submit(reserve_out(fencer, scsi.PREEMPT_AND_ABORT, 2, 1))
+        assert not answered(fencer, tag)
+    for manager, reset in zip(managers, resets):
+        same(manager.wait(reset).code, iu.TMF_COMPLETE)
+    good(fencer, [tag])
+    all_credits(fencer)
+
+
 @cases("{} waits for a response that is still being sent", FUNCTIONS)
 def response_in_flight(bench: Bench, function: int) -> None:
     victim, manager = two_channels(bench, receive=False)
