@@ -36,18 +36,20 @@ static struct srpt_cmd *to_cmd(struct se_cmd *se_cmd)
 	return container_of(se_cmd, struct srpt_cmd, se_cmd);
 }
 
+/* Unlike strcmp(), this compiles to a comparison of words. */
+#define backend_is(se_cmd, literal) \
+	(!memcmp((se_cmd)->se_dev->transport->name, literal, sizeof(literal)))
+
 /*
  * A recycled buffer holds someone else's data. A ramdisk with nullio fills
  * nothing, and can't be told from other ramdisks; pscsi and tcmu may fill short.
  */
 static bool will_be_filled(const struct se_cmd *se_cmd)
 {
-	const char *backend = se_cmd->se_dev->transport->name;
-
 	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB))
 		return false;
 	return se_cmd->data_direction == DMA_TO_DEVICE ||
-	       !strcmp(backend, "iblock") || !strcmp(backend, "fileio");
+	       backend_is(se_cmd, "iblock") || backend_is(se_cmd, "fileio");
 }
 
 /*
@@ -75,8 +77,9 @@ static void attach_buffer(struct srpt_cmd *cmd)
 	u32 len = se_cmd->data_length;
 
 	if (cmd->req.data.immediate) {
-		se_cmd->t_data_nents =
+		if (cmd->iu->sg_len != len)
 			srpt_iu_map_sg(cmd->iu, cmd->req.data.immediate, len);
+		se_cmd->t_data_nents = cmd->iu->sg_count;
 		se_cmd->t_data_sg = cmd->iu->sg;
 	} else {
 		if (!will_be_filled(se_cmd))

@@ -16,9 +16,7 @@
 #include "tmf.h"
 #include "trace.h"
 
-/* Whole cache lines, and none that straddles a page. */
-#define RESPONSE_ROOM 256
-static_assert(SRPT_MAX_RSP_LEN <= RESPONSE_ROOM);
+static_assert(SRPT_MAX_RSP_LEN <= SRPT_RESPONSE_ROOM);
 static_assert(TRANSPORT_SENSE_BUFFER <= SRPT_MAX_SENSE_LEN);
 
 void srpt_cmd_set_state(struct srpt_cmd *cmd, enum srpt_cmd_state state)
@@ -60,26 +58,6 @@ static void drop(struct srpt_cmd *cmd)
 	free_cmd(cmd);
 }
 
-void *srpt_response_begin(struct srpt_channel *ch, u32 slot)
-{
-	u32 at = slot * RESPONSE_ROOM;
-
-	ib_dma_sync_single_for_cpu(ch->rq.dev,
-				   srpt_buffer_dma(ch->responses, at),
-				   RESPONSE_ROOM, DMA_BIDIRECTIONAL);
-	return srpt_buffer_virt(ch->responses, at);
-}
-
-void srpt_response_add(struct srpt_channel *ch, struct srpt_send *send,
-		       u32 slot, u32 len, bool solicited)
-{
-	u64 dma = srpt_buffer_dma(ch->responses, slot * RESPONSE_ROOM);
-
-	ib_dma_sync_single_for_device(ch->rq.dev, dma, RESPONSE_ROOM,
-				      DMA_BIDIRECTIONAL);
-	srpt_sendq_add_iu(ch, send, dma, len, solicited);
-}
-
 /* Data-In and the response go out as one chain. */
 static bool build_response(struct srpt_send *send)
 {
@@ -88,8 +66,9 @@ static bool build_response(struct srpt_send *send)
 	struct srp_rsp *rsp;
 	u32 len;
 
-	if (!srpt_transfer_build(&cmd->xfer, ch) ||
-	    !srpt_sendq_has_room_for_iu(ch))
+	if (cmd->data_in_len && !srpt_transfer_build(&cmd->xfer, ch))
+		return false;
+	if (!srpt_sendq_has_room_for_iu(&ch->sq))
 		return false;
 
 	srpt_recvq_recycle(&ch->rq, cmd->iu, true);
@@ -370,7 +349,7 @@ int srpt_cmds_alloc(struct srpt_channel *ch)
 				  GFP_KERNEL | __GFP_RETRY_MAYFAIL,
 				  ibdev_to_node(ch->rq.dev));
 	ch->responses =
-		srpt_buffer_alloc(ch->rq.dev, (count + 1) * RESPONSE_ROOM);
+		srpt_buffer_alloc(ch->rq.dev, (count + 1) * SRPT_RESPONSE_ROOM);
 	if (!ch->slots || !ch->responses)
 		return -ENOMEM;
 	for (i = 0; i < count; i++) {

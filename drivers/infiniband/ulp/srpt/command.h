@@ -9,6 +9,8 @@
 
 /* Each slot has room for a response; the first room is no command's. */
 #define SRPT_CRED_REQ_SLOT 0
+/* Whole cache lines, and none that straddles a page. */
+#define SRPT_RESPONSE_ROOM 256
 
 enum srpt_cmd_state {
 	SRPT_CMD_FREE,
@@ -75,8 +77,25 @@ void srpt_cmd_fetch_data(struct srpt_cmd *cmd, u32 len);
 void srpt_cmd_respond(struct srpt_cmd *cmd);
 void srpt_cmd_abandon(struct srpt_cmd *cmd);
 
-void *srpt_response_begin(struct srpt_channel *ch, u32 slot);
-void srpt_response_add(struct srpt_channel *ch, struct srpt_send *send,
-		       u32 slot, u32 len, bool solicited);
+static inline void *srpt_response_begin(struct srpt_channel *ch, u32 slot)
+{
+	u32 at = slot * SRPT_RESPONSE_ROOM;
+
+	ib_dma_sync_single_for_cpu(ch->rq.dev,
+				   srpt_buffer_dma(ch->responses, at),
+				   SRPT_RESPONSE_ROOM, DMA_BIDIRECTIONAL);
+	return srpt_buffer_virt(ch->responses, at);
+}
+
+static inline void srpt_response_add(struct srpt_channel *ch,
+				     struct srpt_send *send, u32 slot, u32 len,
+				     bool solicited)
+{
+	u64 dma = srpt_buffer_dma(ch->responses, slot * SRPT_RESPONSE_ROOM);
+
+	ib_dma_sync_single_for_device(ch->rq.dev, dma, SRPT_RESPONSE_ROOM,
+				      DMA_BIDIRECTIONAL);
+	srpt_sendq_add_iu(ch, send, dma, len, solicited);
+}
 
 #endif

@@ -29,7 +29,7 @@ static bool build_request(struct srpt_send *send)
 		container_of(send, typeof(*ch), cred_req.send);
 	u32 len;
 
-	if (!srpt_sendq_has_room_for_iu(ch))
+	if (!srpt_sendq_has_room_for_iu(&ch->sq))
 		return false;
 	/* Sent even if a response has taken the credits: it must complete. */
 	len = srpt_build_cred_req(srpt_response_begin(ch, SRPT_CRED_REQ_SLOT),

@@ -246,42 +246,13 @@ int srpt_recvq_post(struct srpt_recvq *rq, struct ib_qp *qp)
 	return ret;
 }
 
-struct srpt_iu *srpt_recvq_take(struct srpt_recvq *rq, const struct ib_wc *wc)
-{
-	struct srpt_iu *iu = (struct srpt_iu *)(uintptr_t)wc->wr_id;
-
-	iu->len = wc->status == IB_WC_SUCCESS ? wc->byte_len : 0;
-	if (iu->len)
-		ib_dma_sync_single_for_cpu(rq->dev, iu->sge.addr, iu->len,
-					   DMA_FROM_DEVICE);
-	return iu;
-}
-
-void srpt_recvq_recycle(struct srpt_recvq *rq, struct srpt_iu *iu, bool credit)
-{
-	if (iu->len)
-		ib_dma_sync_single_for_device(rq->dev, iu->sge.addr, iu->len,
-					      DMA_FROM_DEVICE);
-	iu->wr.next = rq->unposted;
-	rq->unposted = &iu->wr;
-	rq->owed += credit;
-}
-
-/* The receives must be posted before the IU that carries these credits. */
-u32 srpt_recvq_grant(struct srpt_recvq *rq)
-{
-	u32 credits = rq->owed;
-
-	rq->owed = 0;
-	atomic_add(credits, &rq->held);
-	return credits;
-}
-
-/* Describes immediate data, a page to an entry, and returns the entries. */
-u32 srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len)
+/* Describes immediate data, a page to an entry. */
+void srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len)
 {
 	u32 i, count = DIV_ROUND_UP(offset_in_page(data) + len, PAGE_SIZE);
 
+	iu->sg_len = len;
+	iu->sg_count = count;
 	sg_init_table(iu->sg, count);
 	for (i = 0; i < count; i++) {
 		u32 piece = min_t(u32, len, PAGE_SIZE - offset_in_page(data));
@@ -290,5 +261,4 @@ u32 srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len)
 		data += piece;
 		len -= piece;
 	}
-	return count;
 }

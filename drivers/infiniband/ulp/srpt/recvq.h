@@ -18,7 +18,10 @@ struct srpt_iu {
 	struct ib_sge sge;
 	u8 *data;
 	u32 len; /* received */
-	struct scatterlist *sg; /* for immediate data */
+	/* Describes the last immediate data, which is always in one place */
+	struct scatterlist *sg;
+	u32 sg_len;
+	u32 sg_count;
 };
 
 struct srpt_iu_ring;
@@ -51,9 +54,39 @@ int srpt_recvq_create(struct srpt_recvq *rq, struct ib_pd *pd,
 		      struct srpt_srq *shared, struct srpt_terms *terms);
 void srpt_recvq_destroy(struct srpt_recvq *rq);
 int srpt_recvq_post(struct srpt_recvq *rq, struct ib_qp *qp);
-struct srpt_iu *srpt_recvq_take(struct srpt_recvq *rq, const struct ib_wc *wc);
-void srpt_recvq_recycle(struct srpt_recvq *rq, struct srpt_iu *iu, bool credit);
-u32 srpt_recvq_grant(struct srpt_recvq *rq);
-u32 srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len);
+void srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len);
+
+static inline struct srpt_iu *srpt_recvq_take(struct srpt_recvq *rq,
+					      const struct ib_wc *wc)
+{
+	struct srpt_iu *iu = (struct srpt_iu *)(uintptr_t)wc->wr_id;
+
+	iu->len = wc->status == IB_WC_SUCCESS ? wc->byte_len : 0;
+	if (iu->len)
+		ib_dma_sync_single_for_cpu(rq->dev, iu->sge.addr, iu->len,
+					   DMA_FROM_DEVICE);
+	return iu;
+}
+
+static inline void srpt_recvq_recycle(struct srpt_recvq *rq, struct srpt_iu *iu,
+				      bool credit)
+{
+	if (iu->len)
+		ib_dma_sync_single_for_device(rq->dev, iu->sge.addr, iu->len,
+					      DMA_FROM_DEVICE);
+	iu->wr.next = rq->unposted;
+	rq->unposted = &iu->wr;
+	rq->owed += credit;
+}
+
+/* The receives must be posted before the IU that carries these credits. */
+static inline u32 srpt_recvq_grant(struct srpt_recvq *rq)
+{
+	u32 credits = rq->owed;
+
+	rq->owed = 0;
+	atomic_add(credits, &rq->held);
+	return credits;
+}
 
 #endif

@@ -73,20 +73,6 @@ static void post_batch(struct srpt_channel *ch)
 	}
 }
 
-bool srpt_sendq_has_room(struct srpt_channel *ch, u32 count)
-{
-	return ch->sq.built - ch->sq.completed + count <= ch->sq.size;
-}
-
-/*
- * A response frees a credit before its completion frees the command's slot.
- * Bounding the responses in flight is what lets every credit find a slot.
- */
-bool srpt_sendq_has_room_for_iu(struct srpt_channel *ch)
-{
-	return ch->sq.ius < ch->sq.max_ius && srpt_sendq_has_room(ch, 1);
-}
-
 static void link_wr(struct srpt_sendq *sq, struct ib_send_wr *wr)
 {
 	wr->wr_id = ++sq->built << 1 | 1;

@@ -69,8 +69,6 @@ void srpt_sendq_check_health(struct srpt_channel *ch, bool progress);
 u64 srpt_sendq_post_marker(struct srpt_channel *ch);
 
 /* For a build operation */
-bool srpt_sendq_has_room(struct srpt_channel *ch, u32 count);
-bool srpt_sendq_has_room_for_iu(struct srpt_channel *ch);
 struct ib_rdma_wr *srpt_sendq_add(struct srpt_channel *ch,
 				  enum ib_wr_opcode opcode);
 void srpt_sendq_add_chain(struct srpt_channel *ch, struct ib_send_wr *wr);
@@ -78,6 +76,20 @@ void srpt_sendq_add_iu(struct srpt_channel *ch, struct srpt_send *send, u64 dma,
 		       u32 len, bool solicited);
 void srpt_sendq_added_bytes(struct srpt_channel *ch, u32 len);
 void srpt_sendq_signal(struct srpt_channel *ch);
+
+static inline bool srpt_sendq_has_room(const struct srpt_sendq *sq, u32 count)
+{
+	return sq->built - sq->completed + count <= sq->size;
+}
+
+/*
+ * A response frees a credit before its completion frees the command's slot.
+ * Bounding the responses in flight is what lets every credit find a slot.
+ */
+static inline bool srpt_sendq_has_room_for_iu(const struct srpt_sendq *sq)
+{
+	return sq->ius < sq->max_ius && srpt_sendq_has_room(sq, 1);
+}
 
 /* A send's ID is odd and holds its number; a receive's is a pointer. */
 static inline bool srpt_is_send(const struct ib_wc *wc)

@@ -128,7 +128,7 @@ static bool add_registered_read(struct srpt_transfer *xfer,
 	u32 len, port = ch->port->num;
 	int ret;
 
-	if (!srpt_sendq_has_room(ch, WRS_PER_REGISTERED_READ))
+	if (!srpt_sendq_has_room(&ch->sq, WRS_PER_REGISTERED_READ))
 		return false;
 	find_remote(xfer);
 	len = next_piece(xfer);
@@ -160,7 +160,7 @@ bool srpt_transfer_build(struct srpt_transfer *xfer, struct srpt_channel *ch)
 		return add_registered_read(xfer, ch);
 
 	while (srpt_transfer_unfinished(xfer)) {
-		if (!srpt_sendq_has_room(ch, 1))
+		if (!srpt_sendq_has_room(&ch->sq, 1))
 			return false;
 		find_remote(xfer);
 		add_wr(xfer, ch);

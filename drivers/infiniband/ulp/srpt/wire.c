@@ -136,19 +136,6 @@ void srpt_build_login_rej(struct srp_login_rej *rej, u64 tag, u32 reason)
 	rej->buf_fmt = cpu_to_be16(BUFFER_FORMATS);
 }
 
-struct srpt_extent srpt_read_descriptor(const u8 *descs, u32 index)
-{
-	struct srp_direct_buf desc;
-
-	/* In an IU, descriptors are aligned to four bytes only. */
-	memcpy(&desc, descs + index * sizeof(desc), sizeof(desc));
-	return (struct srpt_extent){
-		.va = be64_to_cpu(desc.va),
-		.key = be32_to_cpu(desc.key),
-		.len = be32_to_cpu(desc.len),
-	};
-}
-
 static bool wraps(struct srpt_extent extent)
 {
 	return extent.len && extent.va + (extent.len - 1) < extent.va;
@@ -285,6 +272,17 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 	}
 }
 
+/* Nearly every LUN has one level, and needs none of scsilun_to_int()'s loop. */
+static u64 read_lun(struct scsi_lun *lun)
+{
+	__be64 raw;
+	u64 levels;
+
+	memcpy(&raw, lun, sizeof(raw));
+	levels = be64_to_cpu(raw);
+	return levels << 16 ? scsilun_to_int(lun) : levels >> 48;
+}
+
 static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 				      const struct srpt_terms *terms,
 				      struct srpt_request *req)
@@ -296,7 +294,7 @@ static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 
 	memcpy(&cmd, iu, sizeof(cmd));
 	extra = cmd.add_cdb_len & ADD_CDB_LEN_MASK;
-	req->lun = scsilun_to_int(&cmd.lun);
+	req->lun = read_lun(&cmd.lun);
 	req->task_attr = cmd.task_attr & TASK_ATTR_MASK;
 	req->cdb = iu + offsetof(struct srp_cmd, cdb);
 	if (len < sizeof(cmd) + extra ||
@@ -323,7 +321,7 @@ static void parse_tmf(const u8 *iu, struct srpt_request *req)
 	struct srp_tsk_mgmt tmf;
 
 	memcpy(&tmf, iu, sizeof(tmf));
-	req->lun = scsilun_to_int(&tmf.lun);
+	req->lun = read_lun(&tmf.lun);
 	req->function = tmf.tsk_mgmt_func;
 	req->task_tag = tmf.task_tag;
 }

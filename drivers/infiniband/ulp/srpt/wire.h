@@ -2,7 +2,8 @@
 #ifndef SRPT_WIRE_H
 #define SRPT_WIRE_H
 
-#include <linux/types.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
 #include <scsi/srp.h>
 
 #include "names.h"
@@ -90,13 +91,12 @@ struct srpt_data {
 struct srpt_request {
 	u8 opcode;
 	u8 sol_not;
+	u8 function; /* SRP_TSK_MGMT */
+	enum srpt_task_attr task_attr; /* SRP_CMD */
 	u64 tag;
 	u64 lun;
-	/* SRP_TSK_MGMT */
-	u8 function;
-	u64 task_tag;
+	u64 task_tag; /* SRP_TSK_MGMT */
 	/* SRP_CMD */
-	enum srpt_task_attr task_attr;
 	const u8 *cdb;
 	struct srpt_data data;
 };
@@ -129,7 +129,6 @@ enum srpt_wire_error srpt_parse_iu(const void *iu, size_t len,
 				   const struct srpt_terms *terms,
 				   struct srpt_request *req);
 enum srpt_direction srpt_cdb_direction(const u8 *cdb);
-struct srpt_extent srpt_read_descriptor(const u8 *descs, u32 index);
 enum srpt_wire_error srpt_sum_descriptors(const u8 *descs, u32 count,
 					  u64 *total);
 size_t srpt_build_rsp(struct srp_rsp *rsp, size_t room,
@@ -141,6 +140,20 @@ size_t srpt_build_cred_req(struct srp_cred_req *req, u32 credits);
 static inline bool srpt_wire_answerable(enum srpt_wire_error error)
 {
 	return error == SRPT_WIRE_OK || error >= SRPT_WIRE_CDB_LEN;
+}
+
+static inline struct srpt_extent srpt_read_descriptor(const u8 *descs,
+						      u32 index)
+{
+	struct srp_direct_buf desc;
+
+	/* In an IU, descriptors are aligned to four bytes only. */
+	memcpy(&desc, descs + index * sizeof(desc), sizeof(desc));
+	return (struct srpt_extent){
+		.va = be64_to_cpu(desc.va),
+		.key = be32_to_cpu(desc.key),
+		.len = be32_to_cpu(desc.len),
+	};
 }
 
 #endif
