@@ -22,11 +22,16 @@ patient_login() {
 	FULL_CREDITS=${FULL_CREDITS:-$(<"/sys/class/scsi_host/$HOST/req_lim")}
 }
 
+# In one read, since ib_srp may reconnect a second time after one fault.
+target_counts_full_credits() {
+	[[ $(<"$STATUS/sessions") =~ \ credits=([1-9][0-9]*)\ credit_limit=([0-9]+) ]] &&
+		((BASH_REMATCH[1] == BASH_REMATCH[2]))
+}
+
 # On an idle nexus. req_lim is that of the poorest channel.
 assert_full_credits() {
 	wait_for 5 file_is "/sys/class/scsi_host/$HOST/req_lim" "$FULL_CREDITS"
-	is_stock || assert_eq "$(status_field sessions credits)" \
-		"$(status_field sessions credit_limit)" "the target's count of credits"
+	is_stock || wait_for 5 target_counts_full_credits
 }
 
 # command_timeout MILLISECONDS
