@@ -15,9 +15,6 @@
 #include "nexus.h"
 #include "tmf.h"
 
-#define SERVICE_ACTION_MASK 0x1f
-#define PREEMPT_AND_ABORT 0x05
-
 static const u8 task_attrs[] = {
 	[SRPT_TASK_SIMPLE] = TCM_SIMPLE_TAG,
 	[SRPT_TASK_HEAD] = TCM_HEAD_TAG,
@@ -149,33 +146,40 @@ void srpt_backend_submit(struct srpt_cmd *cmd)
 	target_submit(se_cmd);
 }
 
-/*
- * LIO runs one reset or PREEMPT AND ABORT at a time, and waits for what it
- * aborts. If that is a PREEMPT AND ABORT waiting for its turn, neither ends.
- */
-static void exempt_from_aborts(struct se_cmd *se_cmd)
+/* Or a reset would wait for a command that is waiting for the reset's turn. */
+static bool exempt_from_aborts(struct se_cmd *se_cmd)
 {
+	bool in_time;
+
 	spin_lock_irq(&se_cmd->t_state_lock);
-	se_cmd->transport_state |= CMD_T_FABRIC_STOP;
+	in_time = !(se_cmd->transport_state & CMD_T_ABORTED);
+	if (in_time)
+		se_cmd->transport_state |= CMD_T_FABRIC_STOP;
 	spin_unlock_irq(&se_cmd->t_state_lock);
-}
-
-static void execute_reserve_out(struct work_struct *work)
-{
-	struct srpt_cmd *cmd = container_of(work, typeof(*cmd), work);
-	u8 action = cmd->se_cmd.t_task_cdb[1] & SERVICE_ACTION_MASK;
-
-	if (action == PREEMPT_AND_ABORT)
-		exempt_from_aborts(&cmd->se_cmd);
-	target_execute_cmd(&cmd->se_cmd);
+	return in_time;
 }
 
 /* With all of the Data-Out in the buffer. */
 void srpt_backend_execute(struct srpt_cmd *cmd)
 {
+	struct se_cmd *se_cmd = &cmd->se_cmd;
+
+	if (likely(se_cmd->t_task_cdb[0] != PERSISTENT_RESERVE_OUT) ||
+	    !exempt_from_aborts(se_cmd)) {
+		target_execute_cmd(se_cmd);
+		return;
+	}
 	/* PREEMPT AND ABORT waits for commands that need this very worker. */
-	if (unlikely(cmd->se_cmd.t_task_cdb[0] == PERSISTENT_RESERVE_OUT))
-		queue_work(srpt_io_wq, &cmd->work);
+	if (srpt_turn_take(&cmd->turn, se_cmd->se_dev))
+		queue_work(srpt_io_wq, &cmd->turn.work);
+}
+
+static void use_turn(struct work_struct *work)
+{
+	struct srpt_cmd *cmd = container_of(work, typeof(*cmd), turn.work);
+
+	if (cmd->req.opcode == SRP_TSK_MGMT)
+		srpt_tmf_submit(cmd);
 	else
 		target_execute_cmd(&cmd->se_cmd);
 }
@@ -189,7 +193,7 @@ void srpt_backend_fail(struct srpt_cmd *cmd)
 
 void srpt_backend_init(struct srpt_cmd *cmd)
 {
-	INIT_WORK(&cmd->work, execute_reserve_out);
+	INIT_WORK(&cmd->turn.work, use_turn);
 }
 
 static int write_pending(struct se_cmd *se_cmd)
@@ -247,6 +251,7 @@ static void release_cmd(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
+	srpt_turn_end(&cmd->turn);
 	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT))
 		srpt_tmf_executed(cmd);
 	else if (likely(cmd->answered))

@@ -89,7 +89,7 @@ static struct srpt_channel *login(struct ib_cm_id *id,
  * An error makes the CM destroy the ID, so it is only for a refused request.
  * IB_CM_REP_ERROR and IB_CM_DREQ_ERROR must not touch the channel: the CM orders
  * them against neither the login nor the ID's destruction. The login's deadline
- * and IB_CM_TIMEWAIT_EXIT stand in for them.
+ * or the health check, and IB_CM_TIMEWAIT_EXIT, stand in for them.
  */
 static int handle_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 {

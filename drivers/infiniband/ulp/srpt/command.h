@@ -6,6 +6,7 @@
 
 #include "channel.h"
 #include "transfer.h"
+#include "turn.h"
 
 /* Each slot has room for a response; the first room is no command's. */
 #define SRPT_CRED_REQ_SLOT 0
@@ -57,7 +58,7 @@ struct srpt_cmd {
 	sense_reason_t (*caw_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*caw_complete)(struct se_cmd *se_cmd, bool success,
 				       int *post_ret);
-	struct work_struct work;
+	struct srpt_turn turn;
 
 	struct srpt_transfer xfer;
 	struct se_cmd se_cmd;

@@ -70,18 +70,12 @@ void srpt_tmf_executed(struct srpt_cmd *tmf)
 }
 
 /* If a reset aborts this function in turn, its result stays "complete". */
-void srpt_tmf_start(struct srpt_cmd *tmf)
+void srpt_tmf_submit(struct srpt_cmd *tmf)
 {
 	const struct srpt_request *req = &tmf->req;
 	u8 function = req->function == SRP_TSK_LUN_RESET ? TMR_LUN_RESET :
 							   TMR_ABORT_TASK;
 
-	if (!supported(tmf)) {
-		tmf->result.status = SRPT_TMF_NOT_SUPPORTED;
-		srpt_cmd_respond(tmf);
-		return;
-	}
-	srpt_cmd_set_state(tmf, SRPT_CMD_IN_LIO);
 	memset(&tmf->se_cmd, 0, sizeof(tmf->se_cmd));
 	tmf->se_cmd.tag = req->tag;
 	if (srpt_channel_closing(tmf->ch) ||
@@ -89,8 +83,43 @@ void srpt_tmf_start(struct srpt_cmd *tmf)
 			      req->lun, NULL, function, GFP_KERNEL,
 			      req->task_tag, 0)) {
 		tmf->result.status = SRPT_TMF_FAILED;
+		srpt_turn_end(&tmf->turn);
 		srpt_tmf_executed(tmf);
 	}
+}
+
+/* Without a reference. LIO tells a function's device only by starting it. */
+static const struct se_device *device_of(const struct srpt_cmd *tmf)
+{
+	struct se_node_acl *acl = srpt_nexus_acl(tmf->ch->nexus);
+	const struct se_device *dev = NULL;
+	struct se_dev_entry *entry;
+
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link) {
+		if (entry->mapped_lun == tmf->req.lun) {
+			dev = rcu_dereference(entry->se_lun->lun_se_dev);
+			break;
+		}
+	}
+	rcu_read_unlock();
+	return dev;
+}
+
+void srpt_tmf_start(struct srpt_cmd *tmf)
+{
+	const struct se_device *dev = NULL;
+
+	if (!supported(tmf)) {
+		tmf->result.status = SRPT_TMF_NOT_SUPPORTED;
+		srpt_cmd_respond(tmf);
+		return;
+	}
+	srpt_cmd_set_state(tmf, SRPT_CMD_IN_LIO);
+	if (tmf->req.function == SRP_TSK_LUN_RESET)
+		dev = device_of(tmf);
+	if (!dev || srpt_turn_take(&tmf->turn, dev))
+		srpt_tmf_submit(tmf);
 }
 
 void srpt_tmf_set_result(struct srpt_cmd *tmf, u8 lio_response)

@@ -8,6 +8,8 @@
 /* For the worker of the function's own channel */
 void srpt_tmf_announce(struct srpt_cmd *tmf);
 void srpt_tmf_start(struct srpt_cmd *tmf);
+/* For a function whose turn has come */
+void srpt_tmf_submit(struct srpt_cmd *tmf);
 /* For LIO's callbacks */
 void srpt_tmf_set_result(struct srpt_cmd *tmf, u8 lio_response);
 void srpt_tmf_executed(struct srpt_cmd *tmf);

@@ -128,22 +128,32 @@ def reserve_out(channel: Channel, *fields: int) -> iu.Command:
     return iu.Command(cdb, data_out=channel.direct(0, len(data)))
 
 
-@case("a PREEMPT AND ABORT that queues behind LUN resets finishes")
-def preempt_behind_resets(bench: Bench) -> None:
+@cases("a PREEMPT AND ABORT finishes between LUN resets and {} command",
+       {"a simple": iu.SIMPLE, "an ordered": iu.ORDERED})
+def preempt_behind_resets(bench: Bench, task_attr: int) -> None:
     victim, fencer, *managers = (bench.route.login() for _ in range(4))
     for key, channel in enumerate((victim, fencer), 1):
         channel.complete(reserve_out(channel, scsi.REGISTER, 0, key))
+    preempt = reserve_out(fencer, scsi.PREEMPT_AND_ABORT, 2, 1)
     with backend_held():
         Overwrite().hold(victim)
         resets = []
         for manager in managers:
             resets.append(manager.submit(iu.TaskManagement(iu.LUN_RESET)))
             assert not answered(manager, resets[-1])
-        tag = fencer.submit(reserve_out(fencer, scsi.PREEMPT_AND_ABORT, 2, 1))
+        tag = fencer.submit(preempt)
         assert not answered(fencer, tag)
+        follower = fencer.submit(TEST_UNIT_READY._replace(task_attr=task_attr))
+        fencer.drain(QUIET)
     for manager, reset in zip(managers, resets):
         same(manager.wait(reset).code, iu.TMF_COMPLETE)
-    good(fencer, [tag])
+    # Which of them a reset meets, with an abort or an attention, is open.
+    fencer.wait(follower)
+    if fencer.wait(tag).sense_key == scsi.UNIT_ATTENTION:
+        fencer.complete(preempt)
+    victim.complete(TEST_UNIT_READY)
+    preempt_back = reserve_out(victim, scsi.PREEMPT_AND_ABORT, 1, 2)
+    same(victim.execute(preempt_back).status, scsi.RESERVATION_CONFLICT)
     all_credits(fencer)
 
 
