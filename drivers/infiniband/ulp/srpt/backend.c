@@ -11,6 +11,7 @@
 #include <target/target_core_backend.h>
 
 #include "backend.h"
+#include "compat.h"
 #include "main.h"
 #include "nexus.h"
 #include "tmf.h"
@@ -207,11 +208,24 @@ static int write_pending(struct se_cmd *se_cmd)
 	return 0;
 }
 
+/*
+ * LIO goes on counting a command that it aborted while the backend had it. The
+ * next ORDERED command would wait for ever, and the whole device behind that.
+ */
+static void stop_counting(struct se_cmd *se_cmd)
+{
+	if (likely(!(se_cmd->se_cmd_flags & SCF_TASK_ATTR_SET)))
+		return;
+	se_cmd->se_cmd_flags &= ~SCF_TASK_ATTR_SET;
+	srpt_leave_task_order(se_cmd);
+}
+
 static int queue_status(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 	u32 flags = se_cmd->se_cmd_flags;
 
+	stop_counting(se_cmd);
 	cmd->answered = true;
 	cmd->result.status = se_cmd->scsi_status;
 	if (flags & (SCF_TRANSPORT_TASK_SENSE | SCF_EMULATED_TASK_SENSE))
@@ -239,6 +253,7 @@ static void queue_tm_rsp(struct se_cmd *se_cmd)
 
 static void aborted_task(struct se_cmd *se_cmd)
 {
+	stop_counting(se_cmd);
 	to_cmd(se_cmd)->report_abort = se_cmd->se_dev->dev_attrib.emulate_tas;
 }
 

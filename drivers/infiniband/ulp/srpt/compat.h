@@ -7,6 +7,7 @@
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/workqueue.h>
+#include <target/target_core_base.h>
 #include <target/target_core_fabric.h>
 
 #include "probes.h"
@@ -56,6 +57,41 @@ static inline void srpt_compat_set_ops(struct target_core_fabric_ops *ops)
 	ops->default_submit_type = TARGET_DIRECT_SUBMIT;
 #endif
 }
+
+/* Takes a command out of its device's task order, as its completion would. */
+#ifdef HAVE_ORDERED_SYNC
+static inline void srpt_leave_task_order(struct se_cmd *se_cmd)
+{
+	struct se_device *dev = se_cmd->se_dev;
+
+	if (!(se_cmd->se_cmd_flags & SCF_TASK_ORDERED_SYNC)) {
+		if (se_cmd->sam_task_attr == TCM_SIMPLE_TAG)
+			percpu_ref_put(&dev->non_ordered);
+		return;
+	}
+	spin_lock_irq(&dev->delayed_cmd_lock);
+	dev->ordered_sync_in_progress = false;
+	if (list_empty(&dev->delayed_cmd_list))
+		percpu_ref_resurrect(&dev->non_ordered);
+	else
+		schedule_work(&dev->delayed_cmd_work);
+	spin_unlock_irq(&dev->delayed_cmd_lock);
+}
+#else
+static inline void srpt_leave_task_order(struct se_cmd *se_cmd)
+{
+	struct se_device *dev = se_cmd->se_dev;
+
+	spin_lock(&dev->delayed_cmd_lock);
+	if (se_cmd->sam_task_attr == TCM_ORDERED_TAG)
+		dev->ordered_sync_in_progress = false;
+	else
+		atomic_dec(&dev->non_ordered);
+	if (!list_empty(&dev->delayed_cmd_list))
+		schedule_work(&dev->delayed_cmd_work);
+	spin_unlock(&dev->delayed_cmd_lock);
+}
+#endif
 
 typedef unsigned long srpt_shrink_fn(struct shrinker *shrinker,
 				     struct shrink_control *sc);

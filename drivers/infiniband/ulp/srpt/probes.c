@@ -9,6 +9,7 @@
 #include <linux/shrinker.h>
 #include <linux/workqueue.h>
 #include <rdma/ib_cm.h>
+#include <target/target_core_base.h>
 #include <target/target_core_fabric.h>
 
 #ifdef PROBE_HEX_HEADER
@@ -33,6 +34,9 @@ static __always_unused void probe(struct target_core_fabric_ops *ops)
 #endif
 #ifdef PROBE_SHRINKER_ALLOC
 	(void)shrinker_alloc;
+#endif
+#ifdef PROBE_ORDERED_SYNC
+	(void)SCF_TASK_ORDERED_SYNC;
 #endif
 #ifdef PROBE_WQ_PERCPU
 	(void)WQ_PERCPU;

@@ -122,6 +122,28 @@ def foreign_reset(bench: Bench) -> None:
     all_credits(victim)
 
 
+@cases("ORDERED commands still run after {}", {
+    f"{how} {kind} command": (function, task_attr)
+    for how, function in (("an abort of", iu.ABORT_TASK),
+                          ("another initiator's reset of", iu.LUN_RESET))
+    for kind, task_attr in (("a simple", iu.SIMPLE), ("an ordered", iu.ORDERED),
+                            ("a head-of-queue", iu.HEAD_OF_QUEUE))})
+def order_survives(bench: Bench, row: tuple[int, int]) -> None:
+    function, task_attr = row
+    victim = bench.route.login()
+    manager = bench.route.login() if function == iu.LUN_RESET else victim
+    victim.complete(TEST_UNIT_READY)
+    with backend_held():
+        read = victim.read_command(0, scsi.BLOCK)._replace(task_attr=task_attr)
+        held = victim.submit(read)
+        assert not answered(victim, held)
+        tag = manager.submit(iu.TaskManagement(function, held))
+        assert not answered(manager, tag)
+    same(manager.wait(tag).code, iu.TMF_COMPLETE)
+    for task_attr in iu.ORDERED, iu.SIMPLE, iu.ORDERED:
+        victim.complete(TEST_UNIT_READY._replace(task_attr=task_attr))
+
+
 def reserve_out(channel: Channel, *fields: int) -> iu.Command:
     cdb, data = scsi.reserve_out(*fields)
     channel.poke(0, data)
