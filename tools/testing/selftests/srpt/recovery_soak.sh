@@ -13,6 +13,7 @@ readonly FAULTS=(abort lun_reset host_reset logout disable acl_removal lun_remov
 	qp_error cq_error vanished_peer silent_peer device_removal fatal_event)
 # For partly filled slabs. One nexus holds about as much in receive buffers.
 readonly TOLERANCE_KIB=3072
+readonly DMA_MAPPINGS=/sys/kernel/debug/dma-api/dump
 
 strike() {
 	echo "srpt soak: $1" >/dev/kmsg
@@ -21,17 +22,32 @@ strike() {
 }
 
 # In KiB: all that is neither free, even on a CPU's own list, nor user space's.
-# Nor is it the stack depot, where KASAN keeps every stack that it has ever seen.
-kernel_memory() {
-	local depot=/sys/kernel/debug/stackdepot/stats
-
-	[[ -e $depot ]] || depot=/dev/null
-	shrink_caches
+all_memory() {
 	awk '/^MemTotal:/ { used += $2 }
-		/^pools:/ { used -= $2 * 16 }
 		/^(MemFree|Buffers|Cached|AnonPages):/ { used -= $2 }
 		$1 == "count:" { used -= $2 * 4 }
-		END { print used }' /proc/meminfo /proc/zoneinfo "$depot"
+		END { print used }' /proc/meminfo /proc/zoneinfo
+}
+
+# In KiB: what the target can hold, since it maps each page that it takes.
+slabs_and_mappings() {
+	local length bytes=0
+
+	while read -r length; do
+		((bytes += 16#$length, 1))
+	done < <(sed -n '/softib/s/.* L=\([0-9a-f]*\) .*/\1/p' "$DMA_MAPPINGS")
+	awk -v used=$((bytes / 1024)) '/^(Slab|VmallocUsed):/ { used += $2 }
+		END { print used }' /proc/meminfo
+}
+
+# The debug kernel's own pages, such as KASAN's shadow, grow and are not listed.
+kernel_memory() {
+	shrink_caches
+	if [[ -e $DMA_MAPPINGS ]]; then
+		slabs_and_mappings
+	else
+		all_memory
+	fi
 }
 
 # In KiB, to say where memory went.
