@@ -7,6 +7,7 @@
  * That way LIO never waits for an initiator to receive.
  */
 
+#include <scsi/scsi_common.h>
 #include <scsi/scsi_proto.h>
 #include <target/target_core_backend.h>
 
@@ -69,6 +70,59 @@ static bool fix_overflow(struct srpt_cmd *cmd)
 	return se_cmd->data_length <= srpt_buffer_size(cmd->buffer);
 }
 
+/* LIO multiplies blocks by their size in 32 bits, and doesn't notice a wrap. */
+static bool length_wraps(const struct se_cmd *se_cmd)
+{
+	const u8 *cdb = se_cmd->t_task_cdb;
+	__be32 blocks;
+
+	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB) ||
+	    se_cmd->se_dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH ||
+	    COMMAND_SIZE(cdb[0]) < 12 || cdb[0] == COMPARE_AND_WRITE)
+		return false;
+	memcpy(&blocks, cdb + COMMAND_SIZE(cdb[0]) - 6, sizeof(blocks));
+	return (u64)be32_to_cpu(blocks) *
+		       se_cmd->se_dev->dev_attrib.block_size >
+	       U32_MAX;
+}
+
+/*
+ * SRP carries no protection information, so a CDB may not ask for it. What LIO
+ * keeps for the backend is sized by the CDB, and must follow the buffer instead.
+ */
+static bool fit_protection(struct se_cmd *se_cmd)
+{
+	struct se_device *dev = se_cmd->se_dev;
+	u32 blocks = se_cmd->data_length / dev->dev_attrib.block_size;
+
+	if (se_cmd->prot_op & (TARGET_PROT_DIN_PASS | TARGET_PROT_DOUT_PASS))
+		return false;
+	se_cmd->prot_length =
+		min(se_cmd->prot_length, blocks * dev->prot_length);
+	if (!se_cmd->prot_length) {
+		se_cmd->prot_op = TARGET_PROT_NORMAL;
+		se_cmd->prot_type = TARGET_DIF_TYPE0_PROT;
+	}
+	return true;
+}
+
+/* Returns whether every length that LIO took from the CDB fits the buffer. */
+static bool fit_lengths(struct srpt_cmd *cmd)
+{
+	struct se_cmd *se_cmd = &cmd->se_cmd;
+	u32 flags = se_cmd->se_cmd_flags, len = cmd->req.data.len;
+
+	if (se_cmd->data_length > len || length_wraps(se_cmd) ||
+	    (se_cmd->data_length < len && !(flags & SCF_UNDERFLOW_BIT)))
+		return false;
+	if (srpt_backend_overrun(cmd->req.cdb) &&
+	    cmd->req.data.dir == SRPT_DATA_OUT)
+		return false;
+	if (flags & SCF_OVERFLOW_BIT && !fix_overflow(cmd))
+		return false;
+	return !se_cmd->prot_op || fit_protection(se_cmd);
+}
+
 static void attach_buffer(struct srpt_cmd *cmd)
 {
 	struct se_cmd *se_cmd = &cmd->se_cmd;
@@ -80,6 +134,8 @@ static void attach_buffer(struct srpt_cmd *cmd)
 		se_cmd->t_data_nents = cmd->iu->sg_count;
 		se_cmd->t_data_sg = cmd->iu->sg;
 	} else {
+		len = min_t(u32, len + srpt_backend_overrun(cmd->req.cdb),
+			    srpt_buffer_size(cmd->buffer));
 		if (!will_be_filled(se_cmd))
 			srpt_buffer_clear(cmd->buffer, len);
 		se_cmd->t_data_nents = srpt_buffer_trim_sg(cmd->buffer, len);
@@ -136,8 +192,7 @@ void srpt_backend_submit(struct srpt_cmd *cmd)
 
 	if (unlikely(se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE))
 		guard_caw(cmd);
-	if (unlikely(se_cmd->se_cmd_flags & SCF_OVERFLOW_BIT) &&
-	    !fix_overflow(cmd)) {
+	if (unlikely(!fit_lengths(cmd))) {
 		transport_generic_request_failure(se_cmd,
 						  TCM_INVALID_CDB_FIELD);
 		return;

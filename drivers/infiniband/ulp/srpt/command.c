@@ -223,7 +223,10 @@ static int prepare(struct srpt_cmd *cmd)
 
 	if (!data->len || data->immediate || cmd->buffer)
 		return 0;
-	ret = get_buffer(cmd, &cmd->buffer, data->len, &ch->nexus->overdraft);
+	ret = get_buffer(cmd, &cmd->buffer,
+			 min(data->len + srpt_backend_overrun(cmd->req.cdb),
+			     SRPT_MAX_BUFFER_LEN),
+			 &ch->nexus->overdraft);
 	if (ret || likely(!data->table.len))
 		return ret;
 
