@@ -2,6 +2,7 @@
 #ifndef UNIT_CHECK_H
 #define UNIT_CHECK_H
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include <linux/kernel.h>

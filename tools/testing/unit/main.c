@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs each test in a process of its own, and reports in KTAP. */
 
+#include <inttypes.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,7 +44,8 @@ int main(void)
 {
 	int number = 0, failures = 0;
 
-	printf("KTAP version 1\n1..%d\n# SEED=%llu\n", test_count, test_seed());
+	printf("KTAP version 1\n1..%d\n# SEED=%" PRIu64 "\n", test_count,
+	       test_seed());
 	for (const struct test *test = tests; test; test = test->next) {
 		bool ok = passes(test);
 

@@ -99,6 +99,72 @@ TEST(names_that_could_never_match_are_refused)
 	CHECK(!srpt_parse_target_name("192.0.2.7", &name));
 }
 
+static bool is_address(const char *text, const char *digits)
+{
+	struct srpt_name name = acl(TARGET_GID, text);
+
+	return name.kind == SRPT_NAME_ADDRESS &&
+	       !memcmp(name.raw, target(digits).raw, SRPT_ID_LEN);
+}
+
+TEST(unusual_spellings_of_an_address)
+{
+	static const char ipv4[] = "00000000000000000000ffff0a000809";
+
+	CHECK(is_address("010.000.08.9", ipv4));
+	CHECK(is_address("::FFFF:10.0.8.9", ipv4));
+	CHECK(is_address(" \t10.0.8.9 \n", ipv4));
+	CHECK(is_address("0.0.0.0", "00000000000000000000ffff00000000"));
+	CHECK(is_address("::", "00000000000000000000000000000000"));
+	CHECK(is_address("1::", "00010000000000000000000000000000"));
+	CHECK(is_address("1:2:3:4:5:6:7::",
+			 "00010002000300040005000600070000"));
+	CHECK(is_address("::2:3:4:5:6:7:8",
+			 "00000002000300040005000600070008"));
+	CHECK(is_address("1:2:3::5:6:7:8", "00010002000300000005000600070008"));
+}
+
+/* This name is also a well-formed IPv6 address, 0:2:c9:3:0:a1:b2:c1. */
+TEST(eight_bytes_with_colons_are_a_guid)
+{
+	CHECK(is_spelt("00:02:c9:03:00:a1:b2:c1", TARGET_GUID));
+	CHECK(acl(TARGET_GID, "00:02:c9:03:00:a1:b2:c1").kind ==
+	      SRPT_NAME_GUID);
+}
+
+static bool is_refused(const char *text)
+{
+	struct srpt_name parent = target(TARGET_GID), name;
+
+	return !srpt_parse_target_name(text, &name) &&
+	       !srpt_parse_acl_name(text, &parent, &name);
+}
+
+/* in4_pton() or in6_pton() accepts each name in the next three tests. */
+TEST(an_address_has_no_surplus_zeros)
+{
+	CHECK(is_refused("0192.0.2.7"));
+	CHECK(is_refused("fe80::00001"));
+}
+
+TEST(nothing_follows_an_address)
+{
+	CHECK(is_refused("192.0.2.7:80"));
+	CHECK(is_refused("192.0.2.7/24"));
+	CHECK(is_refused("fe80::1%ib0"));
+	CHECK(is_refused("fe80::1 2"));
+}
+
+TEST(dots_are_only_for_ipv4_acls)
+{
+	struct srpt_name name;
+
+	CHECK(is_refused("::192.0.2.7"));
+	CHECK(is_refused("64:ff9b::192.0.2.7"));
+	CHECK(is_refused("0:0:0:0:0:ffff:192.0.2.7"));
+	CHECK(!srpt_parse_target_name("::ffff:192.0.2.7", &name));
+}
+
 TEST(service_guid_with_or_without_0x)
 {
 	u64 guid;
@@ -106,7 +172,12 @@ TEST(service_guid_with_or_without_0x)
 	CHECK(srpt_parse_guid("0x" PEER_GUID "\n", &guid));
 	CHECK(guid == 0x0002c90300d4e5f1);
 	CHECK(srpt_parse_guid("10", &guid) && guid == 16);
+	CHECK(srpt_parse_guid("0XaBc ", &guid) && guid == 0xabc);
 	CHECK(!srpt_parse_guid("1" PEER_GUID, &guid));
+	CHECK(!srpt_parse_guid("0" PEER_GUID, &guid));
+	CHECK(!srpt_parse_guid("+10", &guid));
+	CHECK(!srpt_parse_guid("0x", &guid));
+	CHECK(guid == 0xabc);
 }
 
 TEST(only_infiniband_ignores_the_subnet_prefix)

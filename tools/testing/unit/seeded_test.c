@@ -222,6 +222,10 @@ static size_t make_name(u8 *bytes)
 		"::x",
 		"2dd.1dd.dd.d",
 		"::ffff:d.d.d.d",
+		"0dd.00dd.d.d",
+		"d.d.d.d:d",
+		"0xxxx::x",
+		"x::d.d.d.d",
 	};
 	const char *shape = shapes[below(ARRAY_SIZE(shapes))];
 	size_t len;

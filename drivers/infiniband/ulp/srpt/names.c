@@ -1,16 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The names of targets and ACLs: their spellings, and whom they match. */
+/*
+ * The names of targets and ACLs in configfs: how they may be spelt, and which
+ * ports and initiators they match. Nothing here has any state.
+ *
+ * A name is a 128-bit ID (a GID or an SRP port ID), a 64-bit GUID or an IP
+ * address. Saved configurations hold names as they were typed, so a spelling
+ * that is accepted must keep its meaning for good.
+ */
+
+#include "probes.h"
 
 #include <linux/ctype.h>
+#ifdef HAVE_HEX_HEADER
+#include <linux/hex.h>
+#endif
+#include <linux/inet.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <net/ipv6.h>
 
-#ifdef __KERNEL__
-#include "compat.h"
-#endif
 #include "names.h"
 
-static const u8 ipv4_prefix[12] = { [10] = 0xff, [11] = 0xff };
+#define IPV4_MAX_DIGITS 3
+#define IPV6_MAX_DIGITS 4
+
 static const u8 link_local_prefix[SRPT_GUID_LEN] = { 0xfe, 0x80 };
 
 /* The part of a name that is still to be read. */
@@ -19,48 +32,33 @@ struct span {
 	const char *end;
 };
 
-static bool skip(struct span *s, const char *word)
+static size_t span_len(struct span s)
+{
+	return s.end - s.at;
+}
+
+/* Steps over @word, in either case, if the span starts with it. */
+static void skip(struct span *s, const char *word)
 {
 	size_t len = strlen(word);
 
-	if ((size_t)(s->end - s->at) < len || strncasecmp(s->at, word, len))
-		return false;
-	s->at += len;
-	return true;
+	if (span_len(*s) >= len && !strncasecmp(s->at, word, len))
+		s->at += len;
 }
 
+/* strim() would write to @text, which belongs to the caller. */
 static struct span trimmed(const char *text)
 {
-	struct span s = { text, text + strlen(text) };
+	struct span s = { skip_spaces(text), text + strlen(text) };
 
-	while (s.at < s.end && isspace((u8)s.at[0]))
-		s.at++;
-	while (s.at < s.end && isspace((u8)s.end[-1]))
+	while (s.at < s.end && isspace(s.end[-1]))
 		s.end--;
 	return s;
 }
 
-/* Returns how many digits were read, which is at most @max. */
-static int read_number(struct span *s, int base, int max, u64 *value)
-{
-	int count;
-
-	*value = 0;
-	for (count = 0; count < max && s->at < s->end; count++) {
-		int digit = hex_to_bin(*s->at);
-
-		if (digit < 0 || digit >= base)
-			break;
-		*value = *value * base + digit;
-		s->at++;
-	}
-	return count;
-}
-
-/* Exactly @len bytes. A colon may stand between any two. */
+/* Reads exactly @len bytes in hexadecimal, with or without colons between. */
 static bool parse_hex(struct span s, u8 *raw, int len)
 {
-	u64 byte;
 	int i;
 
 	skip(&s, "ib.");
@@ -68,52 +66,72 @@ static bool parse_hex(struct span s, u8 *raw, int len)
 	for (i = 0; i < len; i++) {
 		if (i)
 			skip(&s, ":");
-		if (read_number(&s, 16, 2, &byte) != 2)
+		if (span_len(s) < 2 || hex2bin(raw + i, s.at, 1))
 			return false;
-		raw[i] = byte;
+		s.at += 2;
 	}
 	return s.at == s.end;
 }
 
-static bool parse_ipv4(struct span s, u8 *raw)
+/*
+ * Reads a hexadecimal number of up to 16 digits. kstrtou64() would also take a
+ * plus sign and any number of leading zeros, but no trailing blanks.
+ */
+static bool parse_short_guid(struct span s, u8 raw[SRPT_GUID_LEN])
 {
-	u64 byte;
-	int i;
+	char digits[2 * SRPT_GUID_LEN];
+
+	skip(&s, "0x");
+	if (!span_len(s) || span_len(s) > sizeof(digits))
+		return false;
+	memset(digits, '0', sizeof(digits));
+	memcpy(digits + sizeof(digits) - span_len(s), s.at, span_len(s));
+	return !hex2bin(raw, digits, SRPT_GUID_LEN);
+}
+
+/*
+ * in4_pton() and in6_pton() limit the value of each number in an address, but
+ * not its leading zeros. In a name, a digit too many is taken for a mistake.
+ */
+static bool numbers_fit(struct span s, int max_digits)
+{
+	int digits = 0;
+
+	for (; s.at < s.end; s.at++) {
+		digits = isxdigit(*s.at) ? digits + 1 : 0;
+		if (digits > max_digits)
+			return false;
+	}
+	return true;
+}
+
+static bool parse_ipv4(struct span s, u8 raw[SRPT_ID_LEN])
+{
+	struct in6_addr mapped;
+	const char *end;
+	__be32 address;
 
 	skip(&s, "::ffff:");
-	memcpy(raw, ipv4_prefix, sizeof(ipv4_prefix));
-	for (i = 0; i < 4; i++) {
-		if (i && !skip(&s, "."))
-			return false;
-		if (!read_number(&s, 10, 3, &byte) || byte > 255)
-			return false;
-		raw[sizeof(ipv4_prefix) + i] = byte;
-	}
-	return s.at == s.end;
+	if (!numbers_fit(s, IPV4_MAX_DIGITS) ||
+	    !in4_pton(s.at, span_len(s), (u8 *)&address, -1, &end) ||
+	    end != s.end)
+		return false;
+	ipv6_addr_set_v4mapped(address, &mapped);
+	memcpy(raw, &mapped, SRPT_ID_LEN);
+	return true;
 }
 
-static bool parse_ipv6(struct span s, u8 *raw)
+/*
+ * in6_pton() lets any address end in dotted decimal. In a name, dots always
+ * mean an IPv4 address, which is for parse_ipv4() to read.
+ */
+static bool parse_ipv6(struct span s, u8 raw[SRPT_ID_LEN])
 {
-	int gap = -1, len = 0;
-	u64 group;
+	const char *end;
 
-	while (s.at < s.end) {
-		if (gap < 0 && skip(&s, "::")) {
-			gap = len;
-			continue;
-		}
-		if (len && len != gap && !skip(&s, ":"))
-			return false;
-		if (len == SRPT_ID_LEN || !read_number(&s, 16, 4, &group))
-			return false;
-		raw[len++] = group >> 8;
-		raw[len++] = group & 0xff;
-	}
-	if (gap < 0 || len == SRPT_ID_LEN)
-		return gap < 0 && len == SRPT_ID_LEN;
-	memmove(raw + gap + SRPT_ID_LEN - len, raw + gap, len - gap);
-	memset(raw + gap, 0, SRPT_ID_LEN - len);
-	return true;
+	return !memchr(s.at, '.', span_len(s)) &&
+	       numbers_fit(s, IPV6_MAX_DIGITS) &&
+	       in6_pton(s.at, span_len(s), raw, -1, &end) && end == s.end;
 }
 
 static bool parse_id_or_guid(struct span s, struct srpt_name *name)
@@ -126,22 +144,38 @@ static bool parse_id_or_guid(struct span s, struct srpt_name *name)
 	return parse_hex(s, name->raw + SRPT_GUID_LEN, SRPT_GUID_LEN);
 }
 
-/* A GUID in any spelling of a name, or a shorter hexadecimal number. */
+/**
+ * srpt_parse_guid() - Read a GUID
+ * @text: 16 hexadecimal digits as in a name, or a shorter hexadecimal number
+ * @guid: receives the GUID, and is left alone on failure
+ *
+ * Context: Any context.
+ * Return: true if @text is a GUID.
+ */
 bool srpt_parse_guid(const char *text, u64 *guid)
 {
 	struct span s = trimmed(text);
-	u8 raw[SRPT_GUID_LEN];
-	int i;
+	__be64 raw;
 
-	if (!parse_hex(s, raw, SRPT_GUID_LEN)) {
-		skip(&s, "0x");
-		return read_number(&s, 16, 16, guid) && s.at == s.end;
-	}
-	for (*guid = 0, i = 0; i < SRPT_GUID_LEN; i++)
-		*guid = *guid << 8 | raw[i];
+	if (!parse_hex(s, (u8 *)&raw, SRPT_GUID_LEN) &&
+	    !parse_short_guid(s, (u8 *)&raw))
+		return false;
+	*guid = be64_to_cpu(raw);
 	return true;
 }
 
+/**
+ * srpt_parse_target_name() - Read the name of a target's directory
+ * @text: the name, in either case; white space around it is ignored
+ * @name: receives a GID or a GUID; undefined on failure
+ *
+ * A GID has 32 hexadecimal digits and a GUID 16. They may follow "ib.", "0x" or
+ * both, and a colon may stand between any two bytes. A GID may also be spelt as
+ * an IPv6 address.
+ *
+ * Context: Any context.
+ * Return: true if @text can name a target.
+ */
 bool srpt_parse_target_name(const char *text, struct srpt_name *name)
 {
 	struct span s = trimmed(text);
@@ -153,6 +187,18 @@ bool srpt_parse_target_name(const char *text, struct srpt_name *name)
 	return parse_ipv6(s, name->raw);
 }
 
+/**
+ * srpt_parse_acl_name() - Read the name of an ACL's directory
+ * @text: the name, in either case; white space around it is ignored
+ * @target: the name of the target that has the ACL
+ * @name: receives an ID, a GUID or an address; undefined on failure
+ *
+ * IDs and GUIDs are spelt in hexadecimal as for srpt_parse_target_name(). An
+ * ACL may also be named after an IPv4 or an IPv6 address.
+ *
+ * Context: Any context.
+ * Return: true if @text can name an ACL.
+ */
 bool srpt_parse_acl_name(const char *text, const struct srpt_name *target,
 			 struct srpt_name *name)
 {
@@ -163,8 +209,10 @@ bool srpt_parse_acl_name(const char *text, const struct srpt_name *target,
 		return parse_ipv4(s, name->raw) || parse_ipv6(s, name->raw);
 	}
 	/*
-	 * A full IPv6 address looks like an ID with colons. Under a GUID
-	 * target it is the address, which no peer may claim as its port ID.
+	 * An address can be spelt like an ID: a mapped IPv4 address as 32
+	 * digits, and an IPv6 address as 32 digits with colons. The first is
+	 * always taken for an address, and the second under a GUID target, so
+	 * that no peer gets in by claiming the address as its port ID.
 	 */
 	if (name->kind == SRPT_NAME_ID &&
 	    (srpt_is_ipv4(name->raw) ||
@@ -173,7 +221,16 @@ bool srpt_parse_acl_name(const char *text, const struct srpt_name *target,
 	return true;
 }
 
-/* Saved reservations hold this spelling, so it can never change. */
+/**
+ * srpt_format_target_name() - Spell a target's name in its canonical form
+ * @name: a name from srpt_parse_target_name()
+ * @text: receives "0x" and 32 digits for a GID, or four groups of four digits
+ *   for a GUID, and a NUL
+ *
+ * Saved persistent reservations hold this spelling, so it can never change.
+ *
+ * Context: Any context.
+ */
 void srpt_format_target_name(const struct srpt_name *name,
 			     char text[SRPT_NAME_TEXT_LEN])
 {
@@ -192,24 +249,62 @@ void srpt_format_target_name(const struct srpt_name *name,
 	*text = '\0';
 }
 
+/**
+ * srpt_names_equal() - Compare two names by their meaning
+ * @a: one name
+ * @b: the other name
+ *
+ * Context: Any context.
+ * Return: true if the names have the same kind and the same value.
+ */
 bool srpt_names_equal(const struct srpt_name *a, const struct srpt_name *b)
 {
 	return a->kind == b->kind && !memcmp(a->raw, b->raw, SRPT_ID_LEN);
 }
 
+/**
+ * srpt_is_ipv4() - Recognise an IPv4 address that is mapped into IPv6
+ * @raw: an address or an ID, at any alignment
+ *
+ * Context: Any context.
+ * Return: true if @raw lies in ::ffff:0:0/96.
+ */
 bool srpt_is_ipv4(const u8 raw[SRPT_ID_LEN])
 {
-	return !memcmp(raw, ipv4_prefix, sizeof(ipv4_prefix));
+	struct in6_addr aligned;
+
+	memcpy(&aligned, raw, sizeof(aligned));
+	return ipv6_addr_v4mapped(&aligned);
 }
 
-/* The RDMA CM tells no GUID, so there the peer's own word has to do. */
+/**
+ * srpt_peer_guid() - Find the GUID of an initiator's port
+ * @ends: the two ends of the login
+ *
+ * The IB CM gives the GUID in the connection's path. The RDMA CM gives none, so
+ * there the GUID comes from the port ID that the initiator claims.
+ *
+ * Context: Any context.
+ * Return: a pointer to SRPT_GUID_LEN bytes inside @ends.
+ */
 const u8 *srpt_peer_guid(const struct srpt_endpoints *ends)
 {
 	return (ends->address_is_gid ? ends->address : ends->initiator_id) +
 	       SRPT_GUID_LEN;
 }
 
-/* A subnet manager may change the prefix; the port remains the same. */
+/**
+ * srpt_target_names_port() - Match a target's name against a local port
+ * @target: the target's name
+ * @gid: GID 0 of the port
+ * @infiniband: whether the port's link layer is InfiniBand
+ *
+ * On InfiniBand only the GUIDs are compared, because a subnet manager may
+ * change the prefix of a port's GID.
+ *
+ * Context: Any context.
+ * Return: true if the target is named after the port.
+ */
 bool srpt_target_names_port(const struct srpt_name *target,
 			    const u8 gid[SRPT_ID_LEN], bool infiniband)
 {
@@ -219,7 +314,11 @@ bool srpt_target_names_port(const struct srpt_name *target,
 	return !memcmp(target->raw + from, gid + from, SRPT_ID_LEN - from);
 }
 
-/* With any other high half, an ID is one port ID and must not widen. */
+/*
+ * Tells whether an ID is a GID, which has the link-local prefix or that of the
+ * target port's subnet. Any other ID is one port ID, and must not admit the
+ * other port IDs that end in the same GUID.
+ */
 static bool is_gid(const u8 *raw, const struct srpt_endpoints *ends)
 {
 	static const u8 no_prefix[SRPT_GUID_LEN];
@@ -230,6 +329,16 @@ static bool is_gid(const u8 *raw, const struct srpt_endpoints *ends)
 	       !memcmp(raw, ends->port_gid, SRPT_GUID_LEN);
 }
 
+/**
+ * srpt_acl_match() - Match an ACL's name against an initiator
+ * @acl: the ACL's name
+ * @target: the name of the target that has the ACL
+ * @ends: the two ends of the login
+ *
+ * Context: Any context.
+ * Return: the way in which the ACL matches, or SRPT_MATCH_NONE. Among several
+ * ACLs, the one with the highest value applies.
+ */
 enum srpt_match srpt_acl_match(const struct srpt_name *acl,
 			       const struct srpt_name *target,
 			       const struct srpt_endpoints *ends)
@@ -245,7 +354,10 @@ enum srpt_match srpt_acl_match(const struct srpt_name *acl,
 			return SRPT_MATCH_GID;
 		break;
 	case SRPT_NAME_GUID:
-		/* Under a GUID target it has only ever meant the path's. */
+		/*
+		 * Under a GUID target, a GUID ACL admits only the GUID in the
+		 * IB CM's path, never one that a peer merely claims.
+		 */
 		if (same_guid &&
 		    (ends->address_is_gid || target->kind != SRPT_NAME_GUID))
 			return SRPT_MATCH_GID;

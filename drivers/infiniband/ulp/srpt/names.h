@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The parsed names of targets and ACLs, and what they are matched against. */
 #ifndef SRPT_NAMES_H
 #define SRPT_NAMES_H
 
@@ -6,16 +7,16 @@
 
 #define SRPT_ID_LEN 16
 #define SRPT_GUID_LEN 8
-/* "0x", 32 digits and a NUL */
+/* The longest canonical name of a target has "0x", 32 digits and a NUL. */
 #define SRPT_NAME_TEXT_LEN 35
 
 enum srpt_name_kind {
 	SRPT_NAME_ID, /* 128 bits: a GID or an SRP port ID */
-	SRPT_NAME_GUID, /* kept in the low half */
-	SRPT_NAME_ADDRESS, /* IPv6, or IPv4 mapped into it */
+	SRPT_NAME_GUID, /* 64 bits, in the last eight bytes of a name */
+	SRPT_NAME_ADDRESS, /* an IPv6 or a mapped IPv4 address */
 };
 
-/* What a directory name means, however it was spelt. */
+/* What the name of a target or an ACL means, however it was spelt. */
 struct srpt_name {
 	enum srpt_name_kind kind;
 	u8 raw[SRPT_ID_LEN];
@@ -24,12 +25,12 @@ struct srpt_name {
 /* The two ends of a login, as far as names can refer to them. */
 struct srpt_endpoints {
 	u8 port_gid[SRPT_ID_LEN]; /* GID 0 of the target port */
-	u8 initiator_id[SRPT_ID_LEN]; /* whatever the peer claims */
-	u8 address[SRPT_ID_LEN]; /* the path's GID, or an IP address */
+	u8 initiator_id[SRPT_ID_LEN]; /* the port ID that the peer claims */
+	u8 address[SRPT_ID_LEN]; /* the peer's GID or IP address */
 	bool address_is_gid; /* the login came through the IB CM */
 };
 
-/* In rising order of precedence. */
+/* The ways in which an ACL can match a login, in rising precedence. */
 enum srpt_match {
 	SRPT_MATCH_NONE,
 	SRPT_MATCH_ADDRESS,

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * SRP logins and information units (IUs). Every length, count and offset that
- * a peer sends is checked here, and nothing here has any state.
+ * Parses and builds SRP's logins and information units (IUs), the messages that
+ * an initiator and a target exchange. Every length, count and offset that an
+ * initiator sends is checked here. Nothing here has any state.
+ *
+ * An IU is received wherever that aligns its immediate data, and so is itself
+ * aligned to four bytes only. Structures with 64-bit fields are therefore
+ * copied out of it before they are read.
  */
 
 #include <linux/kernel.h>
@@ -19,7 +24,6 @@
 #define NOTIFY_ON_FAILURE 0x04
 #define TMF_RSP_DATA_LEN 4
 #define SENSE_HEADER_LEN 8
-#define WRITE_SAME_32_ACTION 0x0d
 
 static const char *const error_texts[] = {
 	[SRPT_WIRE_OK] = "no error",
@@ -45,12 +49,22 @@ static const char *const error_texts[] = {
 	[SRPT_WIRE_DATA_LIMIT] = "the data length exceeds max_io_size",
 };
 
+/**
+ * srpt_wire_strerror() - Describe a parsing error for the log
+ * @error: the error
+ *
+ * Context: Any context.
+ * Return: a constant phrase, with no capital or full stop.
+ */
 const char *srpt_wire_strerror(enum srpt_wire_error error)
 {
 	return error_texts[error];
 }
 
-/* The RDMA CM has room only for a login without the reserved bytes. */
+/*
+ * The RDMA CM's private data is too small for struct srp_login_req, so a login
+ * arrives there in a compact form, without the reserved bytes.
+ */
 static void expand_login(const void *buf, struct srp_login_req *login)
 {
 	struct srp_login_req_rdma compact;
@@ -79,7 +93,20 @@ static u32 usable_imm_offset(const struct srp_login_req *login)
 	return offset;
 }
 
-/* Fills in as much of @req as was sent, so that a refusal can name the peer. */
+/**
+ * srpt_parse_login() - Check and decode an SRP_LOGIN_REQ
+ * @buf: the private data of the connection request, at any alignment
+ * @len: the number of bytes in @buf
+ * @compact: whether @buf has the RDMA CM's form, struct srp_login_req_rdma
+ * @max_iu_len: the longest IU that the initiator may ask to send
+ * @req: receives the login
+ *
+ * @req is filled in even if the login is faulty, so that the refusal can name
+ * the initiator. Only a login that is too short leaves it all zero.
+ *
+ * Context: Any context.
+ * Return: SRPT_WIRE_OK, or one of the SRPT_WIRE_LOGIN_* errors.
+ */
 enum srpt_wire_error srpt_parse_login(const void *buf, size_t len, bool compact,
 				      u32 max_iu_len,
 				      struct srpt_login_req *req)
@@ -112,6 +139,16 @@ enum srpt_wire_error srpt_parse_login(const void *buf, size_t len, bool compact,
 	return SRPT_WIRE_OK;
 }
 
+/**
+ * srpt_build_login_rsp() - Build the SRP_LOGIN_RSP that accepts a login
+ * @rsp: receives the response
+ * @tag: the tag of the login request
+ * @terms: what the target agrees to
+ * @multichannel: what became of the initiator's other channels, as one of the
+ *   SRP_LOGIN_RSP_MULTICHAN_* values
+ *
+ * Context: Any context.
+ */
 void srpt_build_login_rsp(struct srp_login_rsp *rsp, u64 tag,
 			  const struct srpt_terms *terms, u8 multichannel)
 {
@@ -127,6 +164,14 @@ void srpt_build_login_rsp(struct srp_login_rsp *rsp, u64 tag,
 		rsp->rsp_flags |= SRP_LOGIN_RSP_IMMED_SUPP;
 }
 
+/**
+ * srpt_build_login_rej() - Build the SRP_LOGIN_REJ that refuses a login
+ * @rej: receives the rejection
+ * @tag: the tag of the login request
+ * @reason: one of the SRP_LOGIN_REJ_* codes
+ *
+ * Context: Any context.
+ */
 void srpt_build_login_rej(struct srp_login_rej *rej, u64 tag, u32 reason)
 {
 	memset(rej, 0, sizeof(*rej));
@@ -141,7 +186,17 @@ static bool wraps(struct srpt_extent extent)
 	return extent.len && extent.va + (extent.len - 1) < extent.va;
 }
 
-/* Adds to @total, so that a table can be checked a piece at a time. */
+/**
+ * srpt_sum_descriptors() - Check descriptors and add up their lengths
+ * @descs: an array of struct srp_direct_buf, at any alignment
+ * @count: the number of descriptors
+ * @total: is increased by their lengths, so that a table can be checked a piece
+ *   at a time
+ *
+ * Context: Any context.
+ * Return: SRPT_WIRE_OK, or SRPT_WIRE_DESC_WRAPS if a descriptor runs past the
+ * end of the address space.
+ */
 enum srpt_wire_error srpt_sum_descriptors(const u8 *descs, u32 count,
 					  u64 *total)
 {
@@ -214,7 +269,7 @@ static enum srpt_wire_error parse_immediate(const u8 *iu, size_t len, size_t at,
 	return SRPT_WIRE_OK;
 }
 
-/* @at is where the CDB ends. */
+/* Reads a command's buffer descriptors, which start @at bytes into @iu. */
 static enum srpt_wire_error parse_data(const struct srp_cmd *cmd, const u8 *iu,
 				       size_t len, size_t at, u32 imm_offset,
 				       struct srpt_data *data)
@@ -240,10 +295,16 @@ static enum srpt_wire_error parse_data(const struct srp_cmd *cmd, const u8 *iu,
 	}
 }
 
-/*
- * Which way a command moves the medium's data, if it does. LIO checks write
- * protection by the buffer's direction but reservations by the opcode, so a
- * command in which the two disagree would get past one of them.
+/**
+ * srpt_cdb_direction() - Tell which way a command moves the medium's data
+ * @cdb: the CDB, of at least 16 bytes
+ *
+ * LIO checks write protection by the buffer's direction but reservations by the
+ * opcode, so a command in which the two disagree would get past one check.
+ *
+ * Context: Any context.
+ * Return: SRPT_DATA_IN for a read and SRPT_DATA_OUT for a write. Any other
+ * command gives SRPT_NO_DATA, even if it has a buffer.
  */
 enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 {
@@ -264,7 +325,7 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 	case COMPARE_AND_WRITE:
 		return SRPT_DATA_OUT;
 	case VARIABLE_LENGTH_CMD:
-		if (!cdb[8] && cdb[9] == WRITE_SAME_32_ACTION)
+		if (!cdb[8] && cdb[9] == WRITE_SAME_32)
 			return SRPT_DATA_OUT;
 		return SRPT_NO_DATA;
 	default:
@@ -272,7 +333,11 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 	}
 }
 
-/* Nearly every LUN has one level, and needs none of scsilun_to_int()'s loop. */
+/*
+ * scsilun_to_int() loops over all four levels of a LUN, which takes nearly 60
+ * instructions for every command. Almost every LUN has only the first level,
+ * and the shortcut here reads that in a tenth as many.
+ */
 static u64 read_lun(struct scsi_lun *lun)
 {
 	__be64 raw;
@@ -326,9 +391,18 @@ static void parse_tmf(const u8 *iu, struct srpt_request *req)
 	req->task_tag = tmf.task_tag;
 }
 
-/*
- * @iu lies wherever that aligns its immediate data, and so is aligned to four
- * bytes only; hence the copies. After an error, @req describes no data.
+/**
+ * srpt_parse_iu() - Check and decode an IU from an initiator
+ * @iu: the IU, aligned to four bytes
+ * @len: the number of bytes that were received
+ * @terms: what the channel agreed to at login
+ * @req: receives the request, which points into @iu and must not outlive it
+ *
+ * After an error, @req describes no data. srpt_wire_answerable() tells whether
+ * it still has a tag to respond to.
+ *
+ * Context: Any context.
+ * Return: SRPT_WIRE_OK, or the first fault that was found.
  */
 enum srpt_wire_error srpt_parse_iu(const void *iu, size_t len,
 				   const struct srpt_terms *terms,
@@ -382,7 +456,10 @@ static void put_residual(struct srp_rsp *rsp, const struct srpt_request *req,
 	}
 }
 
-/* LIO gives its whole buffer; the sense data says how much of it counts. */
+/*
+ * LIO passes its whole sense buffer, so the length to send comes from the
+ * ADDITIONAL SENSE LENGTH in the sense data's header.
+ */
 static size_t put_sense(struct srp_rsp *rsp, size_t room,
 			const struct srpt_result *result)
 {
@@ -397,7 +474,19 @@ static size_t put_sense(struct srp_rsp *rsp, size_t room,
 	return len;
 }
 
-/* @room is at least 40 bytes. Sense data is cut to fit. Returns the length. */
+/**
+ * srpt_build_rsp() - Build the SRP_RSP to a command or a task management
+ *   request
+ * @rsp: receives the response
+ * @room: the size of the buffer at @rsp, at least 40 bytes; sense data is cut
+ *   to fit
+ * @req: the request to respond to
+ * @result: how the request ended
+ * @credits: how many more requests the response allows the initiator to send
+ *
+ * Context: Any context.
+ * Return: the length of the response in bytes.
+ */
 size_t srpt_build_rsp(struct srp_rsp *rsp, size_t room,
 		      const struct srpt_request *req,
 		      const struct srpt_result *result, u32 credits)
@@ -426,7 +515,17 @@ size_t srpt_build_rsp(struct srp_rsp *rsp, size_t room,
 	return sizeof(*rsp) + put_sense(rsp, room - sizeof(*rsp), result);
 }
 
-/* Only one is ever outstanding, so it needs no tag of its own. */
+/**
+ * srpt_build_cred_req() - Build an SRP_CRED_REQ, which only grants credits
+ * @req: receives the IU
+ * @credits: how many more requests the IU allows the initiator to send
+ *
+ * The IU's tag is always 0, because a channel has only one SRP_CRED_REQ
+ * outstanding at a time.
+ *
+ * Context: Any context.
+ * Return: the length of the IU in bytes.
+ */
 size_t srpt_build_cred_req(struct srp_cred_req *req, u32 credits)
 {
 	memset(req, 0, sizeof(*req));

@@ -1,4 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * SRP's logins, requests and results in the checked and decoded form that the
+ * rest of the module works with. An IU (information unit) is one SRP message.
+ * Tags are opaque, and stay in the byte order in which they arrived.
+ */
 #ifndef SRPT_WIRE_H
 #define SRPT_WIRE_H
 
@@ -13,19 +18,20 @@
 #define SRPT_MAX_SENSE_LEN 96
 #define SRPT_MAX_RSP_LEN (sizeof(struct srp_rsp) + SRPT_MAX_SENSE_LEN)
 
+/* Why a message is refused. srpt_wire_answerable() depends on this order. */
 enum srpt_wire_error {
 	SRPT_WIRE_OK,
-	/* In a login */
+	/* These faults are found in a login. */
 	SRPT_WIRE_LOGIN_SHORT,
 	SRPT_WIRE_LOGIN_OPCODE,
 	SRPT_WIRE_LOGIN_ACTION,
 	SRPT_WIRE_LOGIN_IU_LEN,
 	SRPT_WIRE_LOGIN_FORMAT,
-	/* In an IU that can't be answered */
+	/* These faults leave an IU that can't be answered. */
 	SRPT_WIRE_IU_SHORT,
 	SRPT_WIRE_IU_LONG,
 	SRPT_WIRE_IU_OPCODE,
-	/* In a command whose tag is known */
+	/* These faults are found in a command whose tag is known. */
 	SRPT_WIRE_CDB_LEN,
 	SRPT_WIRE_TASK_ATTR,
 	SRPT_WIRE_BIDIRECTIONAL,
@@ -40,10 +46,11 @@ enum srpt_wire_error {
 	SRPT_WIRE_DATA_LIMIT,
 };
 
+/* What an initiator asks for at login. */
 struct srpt_login_req {
 	u64 tag;
 	u32 iu_len;
-	u32 imm_offset; /* 0 without immediate data */
+	u32 imm_offset; /* of immediate data in an IU, or 0 if there is none */
 	bool multichannel;
 	u8 initiator_id[SRPT_ID_LEN];
 	u8 target_id[SRPT_ID_LEN];
@@ -54,7 +61,7 @@ struct srpt_terms {
 	u32 credits;
 	u32 iu_len;
 	u32 rsp_len;
-	u32 imm_offset; /* 0 without immediate data */
+	u32 imm_offset; /* of immediate data in an IU, or 0 if there is none */
 	u32 max_data_len;
 };
 
@@ -71,36 +78,57 @@ enum srpt_task_attr {
 	SRPT_TASK_ACA = 4,
 };
 
-/* Memory in the initiator. */
+/* A range of the initiator's memory, which the target reaches by RDMA. */
 struct srpt_extent {
 	u64 va;
 	u32 key;
 	u32 len;
 };
 
-/* A command's buffer. The pointers lead into the IU. */
+/**
+ * struct srpt_data - A command's buffer, as its IU describes it
+ * @dir: which way the data moves
+ * @len: the size of the buffer in bytes
+ * @desc_count: the number of descriptors in @descs or @table
+ * @immediate: the data, if the IU itself carries it
+ * @descs: the descriptors, if the IU holds them all
+ * @table: otherwise, where in the initiator to fetch the descriptors from; its
+ *   length is 0 if there is nothing to fetch
+ */
 struct srpt_data {
 	enum srpt_direction dir;
 	u32 len;
 	u32 desc_count;
 	const u8 *immediate;
 	const u8 *descs;
-	struct srpt_extent table; /* to be fetched, if it has a length */
+	struct srpt_extent table;
 };
 
+/**
+ * struct srpt_request - An IU from an initiator, decoded
+ * @opcode: the kind of IU, such as SRP_CMD or SRP_TSK_MGMT
+ * @sol_not: which responses the initiator wants a solicited event for
+ * @function: the task management function of an SRP_TSK_MGMT
+ * @task_attr: the task attribute of an SRP_CMD
+ * @tag: the tag that the response must repeat
+ * @lun: the logical unit, numbered as by scsilun_to_int()
+ * @task_tag: the tag of the command that an SRP_TSK_MGMT refers to
+ * @cdb: the CDB of an SRP_CMD, inside the IU
+ * @data: the buffer of an SRP_CMD
+ */
 struct srpt_request {
 	u8 opcode;
 	u8 sol_not;
-	u8 function; /* SRP_TSK_MGMT */
-	enum srpt_task_attr task_attr; /* SRP_CMD */
+	u8 function;
+	enum srpt_task_attr task_attr;
 	u64 tag;
 	u64 lun;
-	u64 task_tag; /* SRP_TSK_MGMT */
-	/* SRP_CMD */
+	u64 task_tag;
 	const u8 *cdb;
 	struct srpt_data data;
 };
 
+/* The response codes of a task management function. */
 enum srpt_tmf_code {
 	SRPT_TMF_COMPLETE = 0,
 	SRPT_TMF_NOT_SUPPORTED = 4,
@@ -136,12 +164,26 @@ size_t srpt_build_rsp(struct srp_rsp *rsp, size_t room,
 		      const struct srpt_result *result, u32 credits);
 size_t srpt_build_cred_req(struct srp_cred_req *req, u32 credits);
 
-/* Whether an IU with this fault still has a tag to answer to. */
+/**
+ * srpt_wire_answerable() - Tell whether a parsed IU can get a response
+ * @error: what srpt_parse_iu() returned
+ *
+ * Context: Any context.
+ * Return: true if the IU is sound, or is a faulty command whose tag is known.
+ */
 static inline bool srpt_wire_answerable(enum srpt_wire_error error)
 {
 	return error == SRPT_WIRE_OK || error >= SRPT_WIRE_CDB_LEN;
 }
 
+/**
+ * srpt_read_descriptor() - Decode one memory descriptor
+ * @descs: an array of struct srp_direct_buf, at any alignment
+ * @index: which descriptor to decode; the caller checks that it exists
+ *
+ * Context: Any context.
+ * Return: the range of the initiator's memory that the descriptor names.
+ */
 static inline struct srpt_extent srpt_read_descriptor(const u8 *descs,
 						      u32 index)
 {

@@ -1,57 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Device-management datagrams, by which initiators discover a target. The
- * layouts are those of the InfiniBand specification, section 16.3.
+ * Answers the device-management datagrams (MADs) by which initiators discover a
+ * target. A port appears as an I/O unit with one slot, which holds an SRP
+ * controller while the port is advertised. Nothing here has any state.
+ *
+ * The kernel's headers define only what all management classes share. The
+ * attributes of this class are from the InfiniBand specification, section 16.3.
  */
 
 #include <linux/kernel.h>
 #include <linux/string.h>
+#include <rdma/ib_mad.h>
 
 #include "wire_mad.h"
 
 enum {
-	METHOD_GET = 0x01,
-	METHOD_SET = 0x02,
-	METHOD_SEND = 0x03,
-	METHOD_TRAP = 0x05,
-	METHOD_TRAP_REPRESS = 0x07,
-	METHOD_RESPONSE = 0x80,
-
-	ATTR_CLASS_PORT_INFO = 0x0001,
 	ATTR_UNIT_INFO = 0x0010,
 	ATTR_PROFILE = 0x0011,
 	ATTR_SERVICE_ENTRIES = 0x0012,
 
-	STATUS_BAD_VERSION = 0x0004,
-	STATUS_BAD_METHOD = 0x0008,
-	STATUS_BAD_ATTRIBUTE = 0x000c,
-	STATUS_BAD_VALUE = 0x001c,
 	STATUS_NO_CONTROLLER = 0x0100,
 
-	BASE_VERSION = 1,
-	CLASS_DEVICE_MANAGEMENT = 0x06,
 	RESPONSE_TIME = 20, /* 4.096 us * 2^20, about four seconds */
 	SLOT = 1,
 	SLOT_PRESENT = 1,
-};
-
-struct class_port_info {
-	u8 base_version;
-	u8 class_version;
-	__be16 capabilities;
-	__be32 response_time;
 };
 
 struct unit_info {
 	__be16 change_id;
 	u8 slot_count;
 	u8 options;
-	u8 slots[128]; /* a nibble each, the high one first */
+	u8 slots[128]; /* a nibble for each slot, the high one first */
 };
 
 struct profile {
 	__be64 guid;
-	__be32 vendor_id; /* in the high 24 bits */
+	__be32 vendor_id; /* the ID is in the high 24 bits */
 	__be32 device_id;
 	__be16 device_version;
 	__be16 reserved1;
@@ -79,42 +63,29 @@ struct service_entry {
 	__be64 id;
 };
 
-struct dm_header {
-	u8 base_version;
-	u8 mgmt_class;
-	u8 class_version;
-	u8 method;
-	__be16 status;
-	__be16 class_specific;
-	__be64 transaction;
-	__be16 attribute;
-	__be16 reserved;
-	__be32 modifier;
-};
-
 struct dm_mad {
-	struct dm_header header;
-	u8 reserved[40];
+	struct ib_mad_hdr header;
+	u8 reserved[IB_MGMT_DEVICE_HDR - IB_MGMT_MAD_HDR];
 	union {
-		struct class_port_info class_port_info;
+		struct ib_class_port_info class_port_info;
 		struct unit_info unit_info;
 		struct profile profile;
 		struct service_entry service;
 	};
 };
 
-static u16 get_class_port_info(struct class_port_info *info)
+static u16 get_class_port_info(struct ib_class_port_info *info)
 {
-	info->base_version = BASE_VERSION;
+	info->base_version = IB_MGMT_BASE_VERSION;
 	info->class_version = SRPT_DM_CLASS_VERSION;
-	info->response_time = cpu_to_be32(RESPONSE_TIME);
+	ib_set_cpi_resp_time(info, RESPONSE_TIME);
 	return 0;
 }
 
 static u16 get_unit_info(const struct srpt_controller *ioc,
 			 struct unit_info *info)
 {
-	/* Any value will do, so long as it changes with the list. */
+	/* The change ID only has to change when the controller comes or goes. */
 	info->change_id = cpu_to_be16(ioc->present);
 	info->slot_count = SLOT;
 	memset(info->slots, 0xff, sizeof(info->slots));
@@ -125,7 +96,7 @@ static u16 get_unit_info(const struct srpt_controller *ioc,
 static u16 check_slot(const struct srpt_controller *ioc, u32 slot)
 {
 	if (slot != SLOT)
-		return STATUS_BAD_VALUE;
+		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 	return ioc->present ? 0 : STATUS_NO_CONTROLLER;
 }
 
@@ -150,7 +121,7 @@ static u16 get_profile(const struct srpt_controller *ioc, u32 slot,
 		.read_depth = 4,
 		.send_size = cpu_to_be32(ioc->send_size),
 		.rdma_size = cpu_to_be32(ioc->rdma_size),
-		/* Sends both ways; RDMA reads and writes by the controller */
+		/* The controller sends, receives, reads and writes. */
 		.operations = 0x2b,
 		.service_count = 1,
 		.id_string = "Linux SRP target (srpt-ng)",
@@ -166,31 +137,32 @@ static u16 get_service(const struct srpt_controller *ioc, u32 modifier,
 
 	if (status)
 		return status;
-	/* Some initiators always ask for a full datagram of four. */
+	/* Some initiators ask for four entries, however many there are. */
 	if (first || last > 3)
-		return STATUS_BAD_VALUE;
+		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 	snprintf(entry->name, sizeof(entry->name), "SRP.T10:%016llx",
 		 (unsigned long long)ioc->guid);
 	entry->id = cpu_to_be64(ioc->service_id);
 	return 0;
 }
 
-static u16 answer(const struct dm_header *request,
+/* Fills in the attribute that @request asks for, and returns the MAD status. */
+static u16 answer(const struct ib_mad_hdr *request,
 		  const struct srpt_controller *ioc, struct dm_mad *reply)
 {
-	u32 modifier = be32_to_cpu(request->modifier);
+	u32 modifier = be32_to_cpu(request->attr_mod);
 
-	if (request->base_version != BASE_VERSION ||
+	if (request->base_version != IB_MGMT_BASE_VERSION ||
 	    request->class_version != SRPT_DM_CLASS_VERSION)
-		return STATUS_BAD_VERSION;
-	if (request->method == METHOD_SET)
-		return STATUS_BAD_ATTRIBUTE;
-	if (request->method != METHOD_GET)
-		return STATUS_BAD_METHOD;
+		return IB_MGMT_MAD_STATUS_BAD_VERSION;
+	if (request->method == IB_MGMT_METHOD_SET)
+		return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
+	if (request->method != IB_MGMT_METHOD_GET)
+		return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD;
 
-	switch (be16_to_cpu(request->attribute)) {
-	case ATTR_CLASS_PORT_INFO:
+	if (request->attr_id == IB_MGMT_CLASSPORTINFO_ATTR_ID)
 		return get_class_port_info(&reply->class_port_info);
+	switch (be16_to_cpu(request->attr_id)) {
 	case ATTR_UNIT_INFO:
 		return get_unit_info(ioc, &reply->unit_info);
 	case ATTR_PROFILE:
@@ -198,38 +170,49 @@ static u16 answer(const struct dm_header *request,
 	case ATTR_SERVICE_ENTRIES:
 		return get_service(ioc, modifier, &reply->service);
 	default:
-		return STATUS_BAD_ATTRIBUTE;
+		return IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB;
 	}
 }
 
 static bool expects_reply(u8 method)
 {
-	return !(method & METHOD_RESPONSE) && method != METHOD_SEND &&
-	       method != METHOD_TRAP && method != METHOD_TRAP_REPRESS;
+	return !(method & IB_MGMT_METHOD_RESP) &&
+	       method != IB_MGMT_METHOD_SEND && method != IB_MGMT_METHOD_TRAP &&
+	       method != IB_MGMT_METHOD_TRAP_REPRESS;
 }
 
-/*
- * Fills all SRPT_MAD_LEN bytes of @reply, which is aligned to eight, or returns
- * false if the request is to be dropped.
+/**
+ * srpt_build_dm_reply() - Answer a device-management datagram
+ * @request: the datagram that was received, at any alignment
+ * @len: the number of bytes in @request
+ * @ioc: the controller of the port that received it
+ * @reply: a buffer of SRPT_MAD_LEN bytes, aligned to eight
+ *
+ * A request that is not supported gets a reply with an error status.
+ *
+ * Context: Any context.
+ * Return: true if all of @reply was filled in and is to be sent. false if the
+ * datagram is too short, is of another class, or expects no reply.
  */
 bool srpt_build_dm_reply(const void *request, size_t len,
 			 const struct srpt_controller *ioc, void *reply)
 {
 	struct dm_mad *mad = reply;
-	struct dm_header header;
+	struct ib_mad_hdr header;
 
 	if (len < SRPT_MAD_LEN)
 		return false;
 	memcpy(&header, request, sizeof(header));
-	if (header.mgmt_class != CLASS_DEVICE_MANAGEMENT ||
+	if (header.mgmt_class != IB_MGMT_CLASS_DEVICE_MGMT ||
 	    !expects_reply(header.method))
 		return false;
 
 	memset(reply, 0, SRPT_MAD_LEN);
 	mad->header = header;
-	mad->header.method = header.method == METHOD_SET ? METHOD_GET :
-							   header.method;
-	mad->header.method |= METHOD_RESPONSE;
+	if (header.method == IB_MGMT_METHOD_SET)
+		mad->header.method = IB_MGMT_METHOD_GET_RESP;
+	else
+		mad->header.method |= IB_MGMT_METHOD_RESP;
 	mad->header.status = cpu_to_be16(answer(&header, ioc, mad));
 	return true;
 }

@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a port tells the initiators that look for targets with device-management
+ * datagrams (MADs).
+ */
 #ifndef SRPT_WIRE_MAD_H
 #define SRPT_WIRE_MAD_H
 
