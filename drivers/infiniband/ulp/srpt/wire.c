@@ -333,21 +333,6 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 	}
 }
 
-/*
- * scsilun_to_int() loops over all four levels of a LUN, which takes nearly 60
- * instructions for every command. Almost every LUN has only the first level,
- * and the shortcut here reads that in a tenth as many.
- */
-static u64 read_lun(struct scsi_lun *lun)
-{
-	__be64 raw;
-	u64 levels;
-
-	memcpy(&raw, lun, sizeof(raw));
-	levels = be64_to_cpu(raw);
-	return levels << 16 ? scsilun_to_int(lun) : levels >> 48;
-}
-
 static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 				      const struct srpt_terms *terms,
 				      struct srpt_request *req)
@@ -359,7 +344,7 @@ static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 
 	memcpy(&cmd, iu, sizeof(cmd));
 	extra = cmd.add_cdb_len & ADD_CDB_LEN_MASK;
-	req->lun = read_lun(&cmd.lun);
+	req->lun = scsilun_to_int(&cmd.lun);
 	req->task_attr = cmd.task_attr & TASK_ATTR_MASK;
 	req->cdb = iu + offsetof(struct srp_cmd, cdb);
 	if (len < sizeof(cmd) + extra ||
@@ -386,7 +371,7 @@ static void parse_tmf(const u8 *iu, struct srpt_request *req)
 	struct srp_tsk_mgmt tmf;
 
 	memcpy(&tmf, iu, sizeof(tmf));
-	req->lun = read_lun(&tmf.lun);
+	req->lun = scsilun_to_int(&tmf.lun);
 	req->function = tmf.tsk_mgmt_func;
 	req->task_tag = tmf.task_tag;
 }

@@ -50,7 +50,7 @@ enum srpt_wire_error {
 struct srpt_login_req {
 	u64 tag;
 	u32 iu_len;
-	u32 imm_offset; /* of immediate data in an IU, or 0 if there is none */
+	u32 imm_offset; /* where immediate data starts in an IU; 0 for none */
 	bool multichannel;
 	u8 initiator_id[SRPT_ID_LEN];
 	u8 target_id[SRPT_ID_LEN];
@@ -61,7 +61,7 @@ struct srpt_terms {
 	u32 credits;
 	u32 iu_len;
 	u32 rsp_len;
-	u32 imm_offset; /* of immediate data in an IU, or 0 if there is none */
+	u32 imm_offset; /* where immediate data starts in an IU; 0 for none */
 	u32 max_data_len;
 };
 
