@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The subnet and performance management agents that firmware would provide. */
+/*
+ * The subnet and performance management agents that firmware would provide,
+ * and the verb that changes the capabilities which they report.
+ */
 #include <rdma/ib_mad.h>
 #include <rdma/ib_pma.h>
 
@@ -163,7 +166,7 @@ static int softib_subnet_agent(struct softib_port *port,
 {
 	if (in->method == IB_MGMT_METHOD_TRAP_REPRESS)
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
-	/* The rest is for a subnet manager in user space. */
+	/* Other methods, and SMInfo, are for a subnet manager in user space. */
 	if ((in->method != IB_MGMT_METHOD_GET &&
 	     in->method != IB_MGMT_METHOD_SET) ||
 	    in->attr_id == IB_SMP_ATTR_SM_INFO)
@@ -230,7 +233,7 @@ static int softib_process_mad(struct ib_device *ibdev, int mad_flags, u32 num,
 }
 
 /* Tell the subnet manager of a new capability mask. Needs softib_lock. */
-void softib_agent_report_capabilities(struct softib_port *port)
+static void softib_report_capabilities(struct softib_port *port)
 {
 	static u64 tid;
 	struct ib_smp smp = {
@@ -261,6 +264,29 @@ void softib_agent_report_capabilities(struct softib_port *port)
 	softib_datagram_send(&trap);
 }
 
+static int softib_modify_port(struct ib_device *ibdev, u32 num, int mask,
+			      struct ib_port_modify *modify)
+{
+	struct softib_port *port = to_port(ibdev, num);
+	u32 set = modify->set_port_cap_mask;
+	unsigned long flags;
+	u32 old;
+
+	if (port->refuse_dm_bit && (set & IB_PORT_DEVICE_MGMT_SUP))
+		return -EOPNOTSUPP;
+	if (port->ignore_dm_bit)
+		set &= ~IB_PORT_DEVICE_MGMT_SUP;
+
+	spin_lock_irqsave(&softib_lock, flags);
+	old = port->cap_mask;
+	port->cap_mask = (old | set) & ~modify->clr_port_cap_mask;
+	if (port->cap_mask != old)
+		softib_report_capabilities(port);
+	spin_unlock_irqrestore(&softib_lock, flags);
+	return 0;
+}
+
 const struct ib_device_ops softib_agent_ops = {
+	.modify_port = softib_modify_port,
 	.process_mad = softib_process_mad,
 };

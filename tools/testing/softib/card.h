@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A card: what outlives the RDMA device, which can be unplugged. */
+/* A card's state, which outlives its RDMA device when that is unplugged. */
 #ifndef SOFTIB_CARD_H
 #define SOFTIB_CARD_H
 
@@ -60,7 +60,7 @@ struct softib_card {
 	struct softib_profile profile;
 	struct platform_device *pdev;
 	bool virtual_dma; /* its DMA addresses are the kernel's pointers */
-	/* Set only while the device may be sent events. */
+	/* The device, but only while it may be sent events; else NULL. */
 	struct ib_device *ibdev;
 	bool powered;
 	bool fatal;
@@ -97,8 +97,6 @@ static inline bool softib_countdown(u32 *knob)
 	return *knob && !--*knob;
 }
 
-int softib_card_init(struct softib_card *card, unsigned int index);
-void softib_card_destroy(struct softib_card *card);
 int softib_card_may_create(struct softib_card *card);
 void softib_card_forget(struct xarray *table, u32 index);
 void softib_violation(struct softib_card *card, const char *what);

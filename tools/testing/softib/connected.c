@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reliable connected transport: what one work request does at both ends. */
 #include "card.h"
+#include "completion.h"
 #include "connected.h"
 #include "recv.h"
 
@@ -78,7 +79,10 @@ static enum ib_wc_status softib_check_read(struct softib_qp *qp,
 				 "too many scatter entries in a READ");
 		return IB_WC_LOC_QP_OP_ERR;
 	}
-	/* A card would fail only under load. It takes a depth of 0 for 1. */
+	/*
+	 * A requester's read depth must not exceed its responder's. Silicon
+	 * notices that only under load, and takes a depth of 0 for 1.
+	 */
 	if (max_t(u8, qp->attr.max_rd_atomic, 1) >
 	    peer->attr.max_dest_rd_atomic) {
 		softib_qp_fail(peer, IB_EVENT_QP_REQ_ERR);
@@ -139,7 +143,7 @@ static enum ib_wc_status softib_do_local(struct softib_qp *qp,
  *
  * Needs softib_lock.
  *
- * Return: Its status, were this the last attempt.
+ * Return: The status with which the request completes, unless it is retried.
  */
 enum ib_wc_status softib_connected_execute(struct softib_qp *qp,
 					   const struct softib_send *send)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Completion queues. */
+/* Completion queues: storing completions, notifying the consumer, polling. */
 #include <rdma/uverbs_ioctl.h>
 
 #include "card.h"
@@ -132,7 +132,7 @@ static int softib_poll_cq(struct ib_cq *ibcq, int budget, struct ib_wc *wc)
 	return n;
 }
 
-/* Like mlx4 and mlx5, report missed completions by an event, not by a 1. */
+/* As in mlx4 and mlx5, this verb reports a missed completion by an event. */
 static int softib_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags how)
 {
 	struct softib_cq *cq = to_cq(ibcq);

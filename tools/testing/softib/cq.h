@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A completion, and how the rest of the card puts one in a completion queue. */
 #ifndef SOFTIB_CQ_H
 #define SOFTIB_CQ_H
 

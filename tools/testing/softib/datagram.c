@@ -4,6 +4,7 @@
 #include <rdma/ib_mad.h>
 
 #include "card.h"
+#include "completion.h"
 #include "datagram.h"
 #include "recv.h"
 #include "user.h"
@@ -16,7 +17,7 @@
 struct softib_ah {
 	struct ib_ah ibah;
 	struct softib_av av;
-	/* How user space names it; 0 for the kernel's. */
+	/* User space names the handle by this number. The kernel's have 0. */
 	u32 number;
 };
 
@@ -217,7 +218,7 @@ static int softib_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	return ret;
 }
 
-/* Optional for the core, but it matches no MAD response without this. */
+/* This verb is optional, but the MAD layer needs it to match responses. */
 static int softib_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)
 {
 	struct softib_av *av = &to_ah(ibah)->av;

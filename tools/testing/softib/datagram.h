@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A datagram, and how the send queue and the agents send one. */
 #ifndef SOFTIB_DATAGRAM_H
 #define SOFTIB_DATAGRAM_H
 
-#include "send.h"
+#include "qp.h"
+#include "wqe.h"
 
 /* An address vector: the headers that an address handle stands for. */
 struct softib_av {

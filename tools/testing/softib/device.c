@@ -6,9 +6,11 @@
 #include <rdma/ib_mad.h>
 
 #include "agent.h"
+#include "completion.h"
 #include "datagram.h"
 #include "device.h"
 #include "recv.h"
+#include "send.h"
 #include "user.h"
 
 /* Serialises plugging. Changing card->ibdev takes softib_lock as well. */
@@ -177,7 +179,7 @@ void softib_device_unplug(struct softib_card *card)
 	mutex_unlock(&softib_plug_mutex);
 }
 
-/* A catastrophic error. Queues still flush, as mlx4 and mlx5 make them. */
+/* Kill the card. Its queues still flush, as mlx4 and mlx5 make theirs do. */
 void softib_device_fail(struct softib_card *card)
 {
 	struct softib_qp *qp;
@@ -201,8 +203,9 @@ static void softib_blocker_receive(struct ib_mad_agent *agent,
 }
 
 /*
- * A driver has no say in ib_register_mad_agent(). So it is made to fail by
- * taking the device management class first, with an agent that never answers.
+ * A driver has no say in ib_register_mad_agent(). So the card makes that call
+ * fail by taking the device management class first, with an agent that never
+ * answers.
  */
 static int softib_block_agent(struct softib_port *port)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Plugging in, pulling out and killing a card's RDMA device. */
 #ifndef SOFTIB_DEVICE_H
 #define SOFTIB_DEVICE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The network interface of a RoCE port. */
 #ifndef SOFTIB_ETHERNET_H
 #define SOFTIB_ETHERNET_H
 

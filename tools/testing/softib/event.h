@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Interrupt lines, and the objects whose events they deliver. */
 #ifndef SOFTIB_EVENT_H
 #define SOFTIB_EVENT_H
 

@@ -2,6 +2,7 @@
 /* The debugfs files by which tests inject faults and read counters. */
 #include <linux/debugfs.h>
 
+#include "completion.h"
 #include "cq.h"
 #include "device.h"
 #include "knobs.h"

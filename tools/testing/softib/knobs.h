@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The debugfs files by which tests control the cards. */
 #ifndef SOFTIB_KNOBS_H
 #define SOFTIB_KNOBS_H
 

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A software InfiniBand HCA, for tests only: two cards of two ports, cabled
- * back to back. This file has the parameters and the order of initialisation.
+ * back to back. This file has the parameters, and builds and dismantles the
+ * cards. Documentation/softib.rst shows how the other files are layered.
  */
+#include <linux/dma-mapping.h>
 #include <linux/module.h>
+#include <linux/platform_device.h>
+#include <linux/sizes.h>
 
 #include "card.h"
 #include "device.h"
@@ -30,6 +34,54 @@ module_param(ethernet, bool, 0444);
 MODULE_PARM_DESC(ethernet, "Make each port 2 a looped-back RoCE port");
 
 static struct softib_card cards[SOFTIB_CARDS];
+
+/**
+ * softib_card_init() - Prepare a card that is not plugged in yet.
+ * @card: The card, with its GUID and profile set.
+ * @index: The digit in its name.
+ *
+ * The platform device makes consumers go through the real DMA API, so that
+ * swiotlb=force and CONFIG_DMA_API_DEBUG find their mistakes.
+ *
+ * Return: 0 or a negative error number.
+ */
+static int softib_card_init(struct softib_card *card, unsigned int index)
+{
+	const struct platform_device_info info = {
+		.name = KBUILD_MODNAME,
+		.id = index,
+		.dma_mask = DMA_BIT_MASK(64),
+	};
+	unsigned int i;
+
+	card->pdev = platform_device_register_full(&info);
+	if (IS_ERR(card->pdev))
+		return PTR_ERR(card->pdev);
+	/* Setting the mask makes the DMA core decide if syncs are needed. */
+	dma_set_mask(&card->pdev->dev, info.dma_mask);
+	dma_set_max_seg_size(&card->pdev->dev, SZ_1G);
+	/*
+	 * ib_srp leaks mappings when an abort fails. The DMA debugger would
+	 * blame whoever maps those pages next, and reports only one error.
+	 */
+	card->virtual_dma = IS_ENABLED(CONFIG_DMA_API_DEBUG) && index == 1;
+
+	snprintf(card->name, sizeof(card->name), "softib%u", index);
+	xa_init_flags(&card->qps, XA_FLAGS_ALLOC);
+	xa_init_flags(&card->mrs, XA_FLAGS_ALLOC);
+	xa_init_flags(&card->user_ahs, XA_FLAGS_ALLOC1);
+	for (i = 0; i < SOFTIB_VECTORS; i++)
+		softib_vector_init(&card->vectors[i], card, i);
+	for (i = 0; i < SOFTIB_PORTS; i++)
+		softib_port_init(&card->ports[i], card, i + 1);
+	return 0;
+}
+
+static void softib_card_destroy(struct softib_card *card)
+{
+	softib_vectors_stop(card->vectors, SOFTIB_VECTORS);
+	platform_device_unregister(card->pdev);
+}
 
 static int softib_add_card(unsigned int index)
 {

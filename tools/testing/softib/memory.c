@@ -254,7 +254,10 @@ static int softib_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg,
 	return ib_sg_to_pages(ibmr, sg, nents, offset, softib_set_page);
 }
 
-/* Not ib_umem_get(): it maps for DMA, and user space can't sync a bounce. */
+/*
+ * The pages are pinned by hand because ib_umem_get() also maps them for DMA,
+ * and user space has no way to sync a bounce buffer.
+ */
 static int softib_mr_pin(struct softib_mr *mr, u64 start)
 {
 	int pinned, i;

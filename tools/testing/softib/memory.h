@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Buffers that scatter lists name: checking their keys, and copying them. */
 #ifndef SOFTIB_MEMORY_H
 #define SOFTIB_MEMORY_H
 

@@ -4,7 +4,6 @@
 #include <linux/sizes.h>
 #include <rdma/ib_mad.h>
 
-#include "agent.h"
 #include "card.h"
 
 #define SOFTIB_ROCE_GIDS 16
@@ -38,7 +37,7 @@ enum ib_port_phys_state softib_port_phys_state(const struct softib_port *port)
 					     IB_PORT_PHYS_STATE_LINK_UP;
 }
 
-/* Forget all configuration, as at power-on. */
+/* Forget all of a port's configuration, as at power-on. */
 void softib_port_reset(struct softib_port *port)
 {
 	port->info = (struct ib_port_info){
@@ -164,28 +163,6 @@ static int softib_query_port(struct ib_device *ibdev, u32 num,
 	return 0;
 }
 
-static int softib_modify_port(struct ib_device *ibdev, u32 num, int mask,
-			      struct ib_port_modify *modify)
-{
-	struct softib_port *port = to_port(ibdev, num);
-	u32 set = modify->set_port_cap_mask;
-	unsigned long flags;
-	u32 old;
-
-	if (port->refuse_dm_bit && (set & IB_PORT_DEVICE_MGMT_SUP))
-		return -EOPNOTSUPP;
-	if (port->ignore_dm_bit)
-		set &= ~IB_PORT_DEVICE_MGMT_SUP;
-
-	spin_lock_irqsave(&softib_lock, flags);
-	old = port->cap_mask;
-	port->cap_mask = (old | set) & ~modify->clr_port_cap_mask;
-	if (port->cap_mask != old)
-		softib_agent_report_capabilities(port);
-	spin_unlock_irqrestore(&softib_lock, flags);
-	return 0;
-}
-
 static int softib_get_port_immutable(struct ib_device *ibdev, u32 num,
 				     struct ib_port_immutable *immutable)
 {
@@ -208,8 +185,9 @@ static enum rdma_link_layer softib_get_link_layer(struct ib_device *ibdev,
 }
 
 /*
- * Not ib_device_set_netdev(): rdma_rxe would find this device by its netdev
- * and, as the two share a driver ID, take it for one of its own.
+ * The card answers this verb instead of calling ib_device_set_netdev(). With
+ * that call, rdma_rxe would find the device by its netdev and, as the two share
+ * a driver ID, take it for one of its own.
  */
 static struct net_device *softib_get_netdev(struct ib_device *ibdev, u32 num)
 {
@@ -242,7 +220,6 @@ const struct ib_device_ops softib_port_ops = {
 	.get_link_layer = softib_get_link_layer,
 	.get_netdev = softib_get_netdev,
 	.get_port_immutable = softib_get_port_immutable,
-	.modify_port = softib_modify_port,
 	.query_gid = softib_query_gid,
 	.query_pkey = softib_query_pkey,
 	.query_port = softib_query_port,

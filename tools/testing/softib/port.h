@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A port's state, and the routing of packets over its cable. */
 #ifndef SOFTIB_PORT_H
 #define SOFTIB_PORT_H
 

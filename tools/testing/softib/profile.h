@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The limits of the real card that this one imitates. */
 #ifndef SOFTIB_PROFILE_H
 #define SOFTIB_PROFILE_H
 

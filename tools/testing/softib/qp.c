@@ -1,44 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Queue pairs: their creation, states and destruction. */
+/* The verbs that create, modify, query and destroy queue pairs. */
 #include <linux/sizes.h>
 
 #include "card.h"
+#include "completion.h"
 #include "cq.h"
 #include "qp.h"
 #include "recv.h"
 #include "send.h"
 #include "user.h"
-
-/* The entry must already be off its work queue, which this may flush. */
-void softib_qp_complete(struct softib_qp *qp, struct softib_cqe *cqe)
-{
-	struct ib_cq *cq = cqe->send ? qp->ibqp.send_cq : qp->ibqp.recv_cq;
-
-	cqe->wc.qp = &qp->ibqp;
-	if (!softib_cq_push(cq, cqe) && softib_qp_is_rc(qp))
-		softib_qp_fail(qp, IB_EVENT_QP_FATAL);
-}
-
-void softib_qp_set_error(struct softib_qp *qp)
-{
-	if (qp->state == IB_QPS_ERR)
-		return;
-	qp->state = IB_QPS_ERR;
-	softib_send_flush(qp);
-	if (qp->ibqp.srq)
-		softib_source_raise(&qp->source, IB_EVENT_QP_LAST_WQE_REACHED);
-	else
-		softib_recv_flush(qp);
-}
-
-/* Enter the error state for a reason that no completion reports. */
-void softib_qp_fail(struct softib_qp *qp, enum ib_event_type event)
-{
-	if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_RESET)
-		return;
-	softib_source_raise(&qp->source, event);
-	softib_qp_set_error(qp);
-}
 
 static void softib_qp_reset(struct softib_qp *qp)
 {
@@ -249,7 +219,7 @@ static int softib_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr,
 	enum ib_qp_state state;
 	int ret;
 
-	/* It is a firmware command on a card. */
+	/* On a real card this verb is a firmware command, which sleeps. */
 	might_sleep();
 
 	spin_lock_irq(&softib_lock);

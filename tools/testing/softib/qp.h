@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A queue pair's state, which every layer that handles work requests shares. */
 #ifndef SOFTIB_QP_H
 #define SOFTIB_QP_H
 
@@ -6,8 +7,6 @@
 
 #include "event.h"
 #include "queue.h"
-
-struct softib_cqe;
 
 struct softib_qp {
 	struct ib_qp ibqp;
@@ -48,11 +47,6 @@ static inline bool softib_qp_receives(const struct softib_qp *qp)
 {
 	return qp->state == IB_QPS_RTR || qp->state == IB_QPS_RTS;
 }
-
-/* These need softib_lock. */
-void softib_qp_complete(struct softib_qp *qp, struct softib_cqe *cqe);
-void softib_qp_set_error(struct softib_qp *qp);
-void softib_qp_fail(struct softib_qp *qp, enum ib_event_type event);
 
 extern const struct ib_device_ops softib_qp_ops;
 

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Receive queues, private and shared. */
+/* Receive queues, private and shared: posting buffers, and using them up. */
 #include "card.h"
+#include "completion.h"
 #include "recv.h"
 #include "user.h"
-
-struct softib_recv {
-	u64 wr_id;
-	u32 num_sge;
-	u32 length;
-	struct ib_sge sge[];
-};
+#include "wqe.h"
 
 struct softib_srq {
 	struct ib_srq ibsrq;
@@ -28,8 +23,9 @@ int softib_recv_queue_init(struct softib_queue *queue, u32 max_wr, u32 max_sge)
 					 max_sge * sizeof(struct ib_sge));
 }
 
-int softib_recv_enqueue(struct softib_card *card, struct softib_queue *queue,
-			const struct ib_recv_wr *wr)
+static int softib_recv_enqueue(struct softib_card *card,
+			       struct softib_queue *queue,
+			       const struct ib_recv_wr *wr)
 {
 	struct softib_recv *recv = softib_queue_entry(queue, queue->head);
 	int i;
@@ -53,6 +49,16 @@ int softib_recv_enqueue(struct softib_card *card, struct softib_queue *queue,
 	return 0;
 }
 
+/* User space rings no doorbell for receives, so they are fetched on demand. */
+static noinline_for_stack void softib_recv_fetch_user(struct softib_qp *qp)
+{
+	struct ib_sge list[SOFTIB_MAX_SGE];
+	struct ib_recv_wr wr = { .sg_list = list };
+
+	if (softib_user_take_recv(qp, &wr))
+		softib_recv_enqueue(qp->card, &qp->rq, &wr);
+}
+
 /**
  * softib_recv_take() - Use up a receive for an arriving message.
  * @qp: The receiver.
@@ -69,7 +75,7 @@ bool softib_recv_take(struct softib_qp *qp, u32 length,
 	struct softib_recv *recv;
 
 	if (qp->user_rq && softib_queue_idle(queue))
-		softib_user_fetch_recv(qp);
+		softib_recv_fetch_user(qp);
 	if (softib_queue_idle(queue))
 		return false;
 
@@ -88,20 +94,6 @@ bool softib_recv_take(struct softib_qp *qp, u32 length,
 		cqe->wc.status = IB_WC_LOC_PROT_ERR;
 	}
 	return true;
-}
-
-void softib_recv_flush(struct softib_qp *qp)
-{
-	while (!softib_queue_idle(&qp->rq)) {
-		struct softib_recv *recv =
-			softib_queue_entry(&qp->rq, qp->rq.next++);
-		struct softib_cqe cqe = {
-			.wc.wr_id = recv->wr_id,
-			.wc.status = IB_WC_WR_FLUSH_ERR,
-		};
-
-		softib_qp_complete(qp, &cqe);
-	}
 }
 
 static int softib_recv_post(struct softib_card *card,
@@ -136,9 +128,9 @@ static int softib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		*bad_wr = wr;
 		ret = -EINVAL;
 	} else if (qp->state == IB_QPS_ERR) {
-		/* Never by injection: ib_drain_qp() can't survive that. */
+		/* Faults spare this state, in which ib_drain_qp() must post. */
 		ret = softib_recv_post(qp->card, &qp->rq, false, wr, bad_wr);
-		softib_recv_flush(qp);
+		softib_flush_recvs(qp);
 	} else {
 		ret = softib_recv_post(qp->card, &qp->rq, softib_qp_is_rc(qp),
 				       wr, bad_wr);

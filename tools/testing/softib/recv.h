@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Receive queues, as queue pairs and the transports use them. */
 #ifndef SOFTIB_RECV_H
 #define SOFTIB_RECV_H
 
@@ -9,12 +10,9 @@
 int softib_recv_queue_init(struct softib_queue *queue, u32 max_wr, u32 max_sge);
 struct softib_queue *softib_srq_queue(struct ib_srq *ibsrq);
 
-/* These need softib_lock. */
-int softib_recv_enqueue(struct softib_card *card, struct softib_queue *queue,
-			const struct ib_recv_wr *wr);
+/* This needs softib_lock. */
 bool softib_recv_take(struct softib_qp *qp, u32 length,
 		      struct softib_buffer *buffer, struct softib_cqe *cqe);
-void softib_recv_flush(struct softib_qp *qp);
 
 extern const struct ib_device_ops softib_recv_ops;
 

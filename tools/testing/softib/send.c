@@ -7,8 +7,8 @@
 #include <linux/workqueue.h>
 
 #include "card.h"
+#include "completion.h"
 #include "connected.h"
-#include "cq.h"
 #include "datagram.h"
 #include "send.h"
 #include "user.h"
@@ -31,52 +31,6 @@ int softib_send_queue_init(struct softib_queue *queue,
 				 sizeof(struct softib_send) + tail);
 }
 
-static enum ib_wc_opcode softib_wc_opcode(enum ib_wr_opcode opcode)
-{
-	switch (opcode) {
-	case IB_WR_RDMA_WRITE:
-		return IB_WC_RDMA_WRITE;
-	case IB_WR_RDMA_READ:
-		return IB_WC_RDMA_READ;
-	case IB_WR_REG_MR:
-		return IB_WC_REG_MR;
-	case IB_WR_LOCAL_INV:
-		return IB_WC_LOCAL_INV;
-	default:
-		return IB_WC_SEND;
-	}
-}
-
-/* Take the next WR off the queue. A failure completes even if unsignalled. */
-static void softib_send_finish(struct softib_qp *qp, enum ib_wc_status status)
-{
-	struct softib_send *send = softib_queue_entry(&qp->sq, qp->sq.next++);
-	struct softib_cqe cqe;
-
-	qp->retry_cause = IB_WC_SUCCESS;
-	if (!status && !qp->signal_all && !(send->flags & IB_SEND_SIGNALED))
-		return;
-
-	cqe = (struct softib_cqe){
-		.wc.wr_id = send->wr_id,
-		.wc.status = status,
-		.sq_tail = qp->sq.next,
-		.send = true,
-	};
-	/* The other fields of a failed completion are undefined. */
-	if (!status) {
-		cqe.wc.opcode = softib_wc_opcode(send->opcode);
-		cqe.wc.byte_len = send->data.length;
-	}
-	softib_qp_complete(qp, &cqe);
-}
-
-void softib_send_flush(struct softib_qp *qp)
-{
-	while (!softib_queue_idle(&qp->sq))
-		softib_send_finish(qp, IB_WC_WR_FLUSH_ERR);
-}
-
 static enum ib_wc_status softib_send_execute(struct softib_qp *qp)
 {
 	struct softib_send *send = softib_queue_entry(&qp->sq, qp->sq.next);
@@ -97,7 +51,7 @@ static enum ib_wc_status softib_send_execute(struct softib_qp *qp)
 	return softib_connected_execute(qp, send);
 }
 
-/* Is @status only what happened to one attempt, of several? */
+/* Return: whether a send whose attempt ended with @status gets another. */
 static bool softib_send_may_retry(struct softib_qp *qp,
 				  enum ib_wc_status status)
 {
@@ -135,7 +89,7 @@ static void softib_send_run(struct softib_qp *qp)
 		status = softib_send_execute(qp);
 		if (softib_send_may_retry(qp, status))
 			goto stall;
-		softib_send_finish(qp, status);
+		softib_complete_send(qp, status);
 		if (status && rc)
 			softib_qp_set_error(qp);
 	}
@@ -198,14 +152,14 @@ static const char *softib_send_copy_list(struct softib_qp *qp,
 
 	if (wr->num_sge > qp->sq.max_sge)
 		return "too many scatter entries in a send";
-	/* mlx4 ignores the flag. */
+	/* mlx4 has no inline data, and ignores IB_SEND_INLINE. */
 	if (!qp->attr.cap.max_inline_data || wr->opcode == IB_WR_RDMA_READ)
 		send->flags &= ~IB_SEND_INLINE;
 	if (send->flags & IB_SEND_INLINE)
 		return softib_send_copy_inline(qp, send, wr);
 
 	for (i = 0; i < wr->num_sge; i++) {
-		/* mlx4 and mlx5 would skip this, or take it for 2 GiB. */
+		/* mlx4 and mlx5 skip an empty entry, or take it for 2 GiB. */
 		if (!wr->sg_list[i].length)
 			return "scatter entry of no length";
 		send->sge[i] = wr->sg_list[i];
@@ -268,7 +222,7 @@ static int softib_send_enqueue(struct softib_qp *qp,
 		softib_violation(card, "send queue overrun");
 		return -ENOMEM;
 	}
-	/* Not in the error state: ib_drain_qp() can't survive that. */
+	/* Faults spare the error state, in which ib_drain_qp() must post. */
 	if (softib_qp_is_rc(qp) && qp->state == IB_QPS_RTS &&
 	    softib_countdown(&card->knobs.fail_post_send))
 		return -ENOMEM;
@@ -285,9 +239,9 @@ static int softib_send_enqueue(struct softib_qp *qp,
 	return 0;
 }
 
-/* What comes before a WR that is refused stays posted. */
-int softib_send_post(struct softib_qp *qp, const struct ib_send_wr *wr,
-		     const struct ib_send_wr **bad_wr)
+/* Post a chain. If one request is refused, those before it stay posted. */
+static int softib_send_post(struct softib_qp *qp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad_wr)
 {
 	int ret = 0;
 
@@ -299,11 +253,31 @@ int softib_send_post(struct softib_qp *qp, const struct ib_send_wr *wr,
 
 	qp->card->counters.send_doorbells++;
 	if (qp->state == IB_QPS_ERR)
-		softib_send_flush(qp);
+		softib_flush_sends(qp);
 	else if (softib_qp_is_rc(qp) && qp->card->knobs.defer_sends)
 		softib_send_stall(qp, 0);
 	else
 		softib_send_run(qp);
+	return ret;
+}
+
+/*
+ * User space puts its sends in a shared ring, and rings the doorbell with a
+ * post of no work requests. The budget stops a user who keeps adding more.
+ */
+static noinline_for_stack int softib_send_post_user(struct softib_qp *qp)
+{
+	u32 budget = softib_ring_capacity(qp->user_sq);
+	struct ib_sge list[SOFTIB_MAX_SGE];
+	struct ib_ud_wr wr = { .wr.sg_list = list };
+	const struct ib_send_wr *bad_wr;
+	int ret = 0;
+
+	while (!ret && budget-- && softib_user_take_send(qp, &wr)) {
+		if (!wr.ah || wr.ah->pd != qp->ibqp.pd)
+			return -EINVAL;
+		ret = softib_send_post(qp, &wr.wr, &bad_wr);
+	}
 	return ret;
 }
 
@@ -316,7 +290,7 @@ static int softib_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 
 	spin_lock_irqsave(&softib_lock, flags);
 	if (qp->user_sq)
-		ret = softib_user_doorbell(qp);
+		ret = softib_send_post_user(qp);
 	else
 		ret = softib_send_post(qp, wr, bad_wr);
 	spin_unlock_irqrestore(&softib_lock, flags);

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Datagram QPs for user space, which srp_daemon and ibsrpdm need. The device
- * speaks Soft-RoCE's ABI, so that rdma-core's rxe provider drives it.
+ * The rings that the card shares with user space, whose datagram QPs srp_daemon
+ * and ibsrpdm need. The rings follow Soft-RoCE's ABI, so that rdma-core's rxe
+ * provider drives the device.
  */
 #include <linux/vmalloc.h>
 #include <rdma/rdma_user_rxe.h>
 #include <rdma/uverbs_ioctl.h>
 
 #include "card.h"
-#include "recv.h"
-#include "send.h"
 #include "user.h"
 
 #define SOFTIB_RXE_ABI 2
@@ -18,7 +17,7 @@ struct softib_context {
 	struct ib_ucontext ibcontext;
 };
 
-/* The geometry and our index are private, as the user can write to @shared. */
+/* The card keeps its own geometry and index, as users can write to @shared. */
 struct softib_ring {
 	struct rxe_queue_buf *shared;
 	struct ib_ucontext *owner;
@@ -72,6 +71,11 @@ void softib_ring_destroy(struct softib_ring *ring)
 	kfree(ring);
 }
 
+u32 softib_ring_capacity(const struct softib_ring *ring)
+{
+	return ring->mask;
+}
+
 static void *softib_ring_entry(const struct softib_ring *ring)
 {
 	return ring->shared->data + ((size_t)ring->index << ring->shift);
@@ -119,7 +123,7 @@ struct softib_ring *softib_user_create_cq(struct ib_udata *udata, u32 entries)
 	return ring;
 }
 
-/* The caller destroys the rings, even on failure. */
+/* Make a user QP's two rings. The caller destroys them, even on failure. */
 int softib_user_create_qp(struct softib_qp *qp, struct ib_udata *udata)
 {
 	size_t list = SOFTIB_MAX_SGE * sizeof(struct rxe_sge);
@@ -179,56 +183,44 @@ static int softib_user_copy_list(struct ib_sge *list,
 	return count;
 }
 
-/* The provider rings no doorbell for receives, so they are fetched on demand. */
-void softib_user_fetch_recv(struct softib_qp *qp)
+/*
+ * Move the user's oldest receive into @wr, whose sg_list has room for
+ * SOFTIB_MAX_SGE entries. Return: false if the user has posted none.
+ */
+bool softib_user_take_recv(struct softib_qp *qp, struct ib_recv_wr *wr)
 {
 	struct softib_ring *ring = qp->user_rq;
 	struct rxe_recv_wqe *wqe = softib_ring_peek(ring);
-	struct ib_sge list[SOFTIB_MAX_SGE];
-	struct ib_recv_wr wr = { .sg_list = list };
 
 	if (!wqe)
-		return;
-	wr.wr_id = wqe->wr_id;
-	wr.num_sge = softib_user_copy_list(list, &wqe->dma);
+		return false;
+	wr->wr_id = wqe->wr_id;
+	wr->num_sge = softib_user_copy_list(wr->sg_list, &wqe->dma);
 	softib_ring_advance(ring, &ring->shared->consumer_index);
-	softib_recv_enqueue(qp->card, &qp->rq, &wr);
+	return true;
 }
 
-static int softib_user_send(struct softib_qp *qp,
-			    const struct rxe_send_wqe *wqe)
-{
-	struct ib_sge list[SOFTIB_MAX_SGE];
-	const struct ib_send_wr *bad_wr;
-	struct ib_ud_wr wr = {
-		.wr.wr_id = wqe->wr.wr_id,
-		.wr.opcode = wqe->wr.opcode,
-		.wr.send_flags = wqe->wr.send_flags,
-		.wr.sg_list = list,
-		.ah = xa_load(&qp->card->user_ahs, wqe->wr.wr.ud.ah_num),
-		.remote_qpn = wqe->wr.wr.ud.remote_qpn,
-		.remote_qkey = wqe->wr.wr.ud.remote_qkey,
-	};
-
-	if (!wr.ah || wr.ah->pd != qp->ibqp.pd)
-		return -EINVAL;
-	wr.wr.num_sge = softib_user_copy_list(list, &wqe->dma);
-	return softib_send_post(qp, &wr.wr, &bad_wr);
-}
-
-/* The provider's doorbell is a post of no work requests. */
-int softib_user_doorbell(struct softib_qp *qp)
+/*
+ * Move the user's oldest send into @wr, whose sg_list has room for
+ * SOFTIB_MAX_SGE entries. An unknown address handle becomes NULL.
+ * Return: false if the user has posted none.
+ */
+bool softib_user_take_send(struct softib_qp *qp, struct ib_ud_wr *wr)
 {
 	struct softib_ring *ring = qp->user_sq;
-	u32 budget = ring->mask;
-	struct rxe_send_wqe *wqe;
-	int ret = 0;
+	struct rxe_send_wqe *wqe = softib_ring_peek(ring);
 
-	while (!ret && budget-- && (wqe = softib_ring_peek(ring))) {
-		ret = softib_user_send(qp, wqe);
-		softib_ring_advance(ring, &ring->shared->consumer_index);
-	}
-	return ret;
+	if (!wqe)
+		return false;
+	wr->wr.wr_id = wqe->wr.wr_id;
+	wr->wr.opcode = wqe->wr.opcode;
+	wr->wr.send_flags = wqe->wr.send_flags;
+	wr->wr.num_sge = softib_user_copy_list(wr->wr.sg_list, &wqe->dma);
+	wr->ah = xa_load(&qp->card->user_ahs, wqe->wr.wr.ud.ah_num);
+	wr->remote_qpn = wqe->wr.wr.ud.remote_qpn;
+	wr->remote_qkey = wqe->wr.wr.ud.remote_qkey;
+	softib_ring_advance(ring, &ring->shared->consumer_index);
+	return true;
 }
 
 static int softib_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
