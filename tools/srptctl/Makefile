@@ -10,7 +10,7 @@ CFLAGS		?= -O2 -g
 
 version_file	:= ../../VERSION
 version		:= $(shell cat $(version_file))
-libraries	:= json-c libibumad
+libraries	:= json-c libibmad libkmod
 objects		:= $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
 
 # Kept apart from CFLAGS and the like, which belong to whoever runs make.
@@ -25,7 +25,8 @@ all: $(O)/srptctl
 
 libraries:
 	@$(PKG_CONFIG) --exists $(libraries) || { \
-		echo "srptctl needs: apt install pkgconf libjson-c-dev libibumad-dev" >&2; \
+		echo "srptctl needs: apt install pkgconf libjson-c-dev" \
+			"libibmad-dev libibumad-dev libkmod-dev" >&2; \
 		exit 1; }
 
 $(O)/srptctl: $(objects)

@@ -6,6 +6,7 @@
 #include "checks.h"
 #include "cures.h"
 #include "fs.h"
+#include "modfile.h"
 
 #define DKMS_NAME "srpt-ng"
 
@@ -25,44 +26,6 @@ void check_access(const struct system *sys)
 	}
 }
 
-static const char *kernel_release(void)
-{
-	return fs_text("/proc/sys/kernel", "osrelease");
-}
-
-/* modules.dep lists only the file that depmod preferred. */
-static const char *modprobe_choice(void)
-{
-	const char *dir = format("/lib/modules/%s", kernel_release());
-	char *rest = format("%s", fs_text(dir, "modules.dep"));
-
-	while (rest) {
-		char *line = strsep(&rest, "\n");
-		const char *file = strsep(&line, ":");
-
-		if (!strncmp(base_name(file), "ib_srpt.ko",
-			     strlen("ib_srpt.ko")))
-			return *file == '/' ? file : format("%s/%s", dir, file);
-	}
-	return NULL;
-}
-
-/*
- * OFED installs to the same path as DKMS, so look inside the file or, as it may
- * be compressed, compare it with what DKMS built.
- */
-static bool is_our_build(const char *file)
-{
-	struct path_list built = fs_glob(format("/var/lib/dkms/" DKMS_NAME
-						"/*/%s/*/module/ib_srpt.ko*",
-						kernel_release()));
-
-	for_each(path, built.paths, built.count)
-		if (fs_size(*path) == fs_size(file))
-			return true;
-	return fs_contains(file, DKMS_NAME);
-}
-
 static void cure_not_installed(void)
 {
 	struct path_list sources = fs_glob("/usr/src/" DKMS_NAME "-[0-9]*");
@@ -76,7 +39,7 @@ static void cure_not_installed(void)
 			"make dkms-install");
 }
 
-static void report_other_module(const struct system *sys, const char *file)
+static void report_other_module(const struct system *sys, struct modfile file)
 {
 	if (sys->driver == DRIVER_STUB)
 		finding(LEVEL_WARNING, "module",
@@ -85,12 +48,12 @@ static void report_other_module(const struct system *sys, const char *file)
 		finding(LEVEL_WARNING, "module",
 			"the loaded ib_srpt is not srpt-ng, but the kernel's own or a copy of it");
 
-	if (file && is_our_build(file)) {
+	if (file.ours) {
 		because("It was loaded before srpt-ng was installed as %s.",
-			file);
+			file.path);
 	} else {
 		because("The file that modprobe picks is %s.",
-			file ?: "missing");
+			file.path ?: "missing");
 		cure_not_installed();
 	}
 	if (fs_exists(FABRIC_DIR))
@@ -102,12 +65,13 @@ static void report_other_module(const struct system *sys, const char *file)
 		cure("rmmod ib_srpt && modprobe ib_srpt");
 }
 
-static void report_our_module(const struct system *sys, const char *file)
+static void report_our_module(const struct system *sys, struct modfile file)
 {
 	finding(LEVEL_OK, "module", "srpt-ng %s is loaded", sys->version ?: "");
-	if (file && !is_our_build(file)) {
+	if (file.path && !file.ours) {
 		finding(LEVEL_ADVICE, "module", "srpt-ng is not installed");
-		because("After a reboot, modprobe loads %s instead.", file);
+		because("After a reboot, modprobe loads %s instead.",
+			file.path);
 		cure_not_installed();
 	}
 	if (!fs_exists(LIO_DIR)) {
@@ -119,7 +83,7 @@ static void report_our_module(const struct system *sys, const char *file)
 
 void check_module(const struct system *sys)
 {
-	const char *file = modprobe_choice();
+	struct modfile file = modfile_find();
 
 	if (sys->driver == DRIVER_OURS) {
 		report_our_module(sys, file);
@@ -128,9 +92,10 @@ void check_module(const struct system *sys)
 	} else {
 		finding(LEVEL_WARNING, "module",
 			"the ib_srpt module is not loaded");
-		if (file)
-			because("The file that modprobe picks is %s.", file);
-		if (!file || !is_our_build(file)) {
+		if (file.path)
+			because("The file that modprobe picks is %s.",
+				file.path);
+		if (!file.ours) {
 			because("srpt-ng is not installed for this kernel.");
 			cure_not_installed();
 		}

@@ -31,6 +31,20 @@ bool fs_is_live(void)
 	return !in_tree;
 }
 
+/* Returns what to put before a path that a library is to open by itself. */
+const char *fs_root(void)
+{
+	return in_tree ? "/proc/self/cwd" : "";
+}
+
+/* Returns a copy of a library's @path, as the live system would name it. */
+const char *fs_without_root(const char *path)
+{
+	size_t len = strlen(fs_root());
+
+	return format("%s", strncmp(path, fs_root(), len) ? path : path + len);
+}
+
 /* Whether anything so far was hidden for lack of privileges. */
 bool fs_was_denied(void)
 {
@@ -109,30 +123,6 @@ bool fs_is_hidden(const char *path)
 	struct stat st;
 
 	return !get_status(path, &st) && errno == EACCES;
-}
-
-/* Searches the strings in a binary file. */
-bool fs_contains(const char *path, const char *text)
-{
-	FILE *file = fopen(resolve(path), "re");
-	char *string = NULL;
-	bool found = false;
-	size_t size = 0;
-
-	if (!file)
-		return false;
-	while (!found && getdelim(&string, &size, '\0', file) > 0)
-		found = strstr(string, text);
-	free(string);
-	fclose(file);
-	return found;
-}
-
-long long fs_size(const char *path)
-{
-	struct stat st;
-
-	return get_status(path, &st) ? st.st_size : -1;
 }
 
 /* Returns where a symbolic link points, or NULL if @path isn't one. */

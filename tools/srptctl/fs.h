@@ -14,6 +14,8 @@ struct path_list {
 
 int fs_use_tree(const char *root);
 bool fs_is_live(void);
+const char *fs_root(void);
+const char *fs_without_root(const char *path);
 bool fs_was_denied(void);
 
 const char *fs_load(const char *path);
@@ -21,8 +23,6 @@ const char *fs_text(const char *dir, const char *name);
 uint64_t fs_number(const char *dir, const char *name);
 __printf(1, 2) bool fs_exists(const char *fmt, ...);
 bool fs_is_hidden(const char *path);
-bool fs_contains(const char *path, const char *text);
-long long fs_size(const char *path);
 const char *fs_link(const char *path);
 struct path_list fs_subdirs(const char *dir, const char *pattern);
 struct path_list fs_list(const char *dir, const char *pattern);

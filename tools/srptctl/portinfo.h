@@ -2,7 +2,7 @@
 #ifndef SRPTCTL_PORTINFO_H
 #define SRPTCTL_PORTINFO_H
 
-#include "ports.h"
+#include "smp.h"
 
 #define UMAD_VERSION_FILE "/sys/class/infiniband_mad/abi_version"
 
@@ -18,8 +18,6 @@ struct link_speed {
 	const char *name;
 	unsigned int lane_mbit; /* after encoding */
 };
-
-enum link_side { LOCAL_END, FAR_END };
 
 struct link_end portinfo_query(const struct port *port, enum link_side side);
 const struct link_speed *link_speed_best(unsigned int speeds);

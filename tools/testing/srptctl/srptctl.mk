@@ -1,11 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 
+srptctl_out := $(CURDIR)/build/srptctl
+srptctl_cflags := -O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all
+
 .PHONY: srptctl-test
 
+# The program is always linked anew, as its own Makefile knows nothing of the fake.
 srptctl-test: ## test srptctl on constructed sysfs trees
 	@bash -c '. tools/testing/lab/host.sh; \
-		need_packages gcc pkgconf libjson-c-dev libibumad-dev python3 groff-base'
-	$(MAKE) -s -C tools/srptctl O=$(CURDIR)/build/srptctl \
-		CFLAGS='-O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all'
-	SRPTCTL=$(CURDIR)/build/srptctl/srptctl \
+		need_packages gcc pkgconf libjson-c-dev libibmad-dev libibumad-dev \
+			libkmod-dev kmod python3 groff-base'
+	@mkdir -p $(srptctl_out) && $(RM) $(srptctl_out)/srptctl
+	$(CC) -Wall -Wextra $(srptctl_cflags) -c -o $(srptctl_out)/fake_agent.o \
+		tools/testing/srptctl/fake_agent.c
+	$(MAKE) -s -C tools/srptctl O=$(srptctl_out) CFLAGS='$(srptctl_cflags)' \
+		LDFLAGS='-Wl,--wrap=smp_ask_agent $(srptctl_out)/fake_agent.o'
+	SRPTCTL=$(srptctl_out)/srptctl \
 		python3 -B -m unittest discover -s tools/testing/srptctl

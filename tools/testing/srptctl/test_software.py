@@ -3,8 +3,9 @@
 
 import json
 
-from tree import (ACL, DBROOT, FABRIC, GID, MODULE, MODULES, PEER_ID, RELEASE,
-                  SAVED, STATUS, TARGET, TPG, TreeTest, saved_config)
+from tree import (ACL, DBROOT, FABRIC, GID, MODULE, MODULES, OUR_DESCRIPTION,
+                  PEER_ID, RELEASE, SAVED, STATUS, TARGET, TPG, TreeTest,
+                  saved_config)
 
 STOCK = "kernel/drivers/infiniband/ulp/srpt/ib_srpt.ko.xz"
 
@@ -35,19 +36,41 @@ class Module(TreeTest):
     def test_stock_still_loaded_after_the_installation(self) -> None:
         ours = "updates/dkms/ib_srpt.ko.xz"
         self.remove(f"{MODULE}/parameters/max_half_open", STATUS)
-        self.install_module(ours, "compressed")
-        content = (self.root / MODULES / ours).read_text()[:-1]
-        self.put(f"var/lib/dkms/srpt-ng/1.2.3/{RELEASE}/x86_64/module/"
-                 "ib_srpt.ko.xz", content)
+        self.install_module(ours, OUR_DESCRIPTION)
         self.put(f"{FABRIC}/discovery_auth/rdma_cm_port", 5555)
         self.doctor(0)
         self.expect("warning", "module", "is not srpt-ng", "was loaded before",
                     cure="rmmod ib_srpt && modprobe ib_srpt rdma_cm_port=5555")
 
     def test_another_module_will_win_at_the_next_boot(self) -> None:
-        self.install_module(STOCK, "compressed")
+        self.install_module(STOCK, "SCSI RDMA Protocol target driver")
         self.doctor(0)
-        self.expect("advice", "module", "After a reboot", STOCK,
+        self.expect("advice", "module", "After a reboot",
+                    f"loads /{MODULES}/{STOCK} instead",
+                    cure="make dkms-install")
+
+    def test_a_vendors_module_of_the_same_size_and_path(self) -> None:
+        name = "updates/dkms/ib_srpt.ko"
+        built = self.root / f"var/lib/dkms/srpt-ng/1.2.3/{RELEASE}/x/module"
+        built.mkdir(parents=True)
+        self.move(f"{MODULES}/{name}", f"{built}/ib_srpt.ko")
+        self.install_module(name, "x" * len(OUR_DESCRIPTION))
+        self.doctor(0)
+        self.expect("advice", "module", "srpt-ng is not installed", name)
+
+    def test_a_module_that_can_not_be_read_is_not_ours(self) -> None:
+        name = f"{MODULES}/updates/dkms/ib_srpt.ko"
+        self.put(name, "damaged")
+        self.doctor(0)
+        self.expect("advice", "module", "srpt-ng is not installed", name)
+        self.remove(name)
+        self.doctor(0)
+        self.expect("advice", "module", "srpt-ng is not installed", name)
+
+    def test_a_kernel_without_modules(self) -> None:
+        self.remove(MODULES, MODULE, FABRIC, STATUS, SAVED)
+        self.doctor(0)
+        self.expect("warning", "module", "not installed for this kernel",
                     cure="make dkms-install")
 
     def test_no_debugfs(self) -> None:

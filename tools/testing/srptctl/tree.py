@@ -5,7 +5,9 @@ The tree is not recorded from hardware. It follows the kernel's sysfs formats,
 for a two-port ConnectX-3 whose first port exports a disk to one initiator.
 """
 
+import functools
 import json
+import lzma
 import os
 import shutil
 import subprocess
@@ -15,7 +17,9 @@ from pathlib import Path
 from typing import Any, Optional
 
 SOURCE = Path(__file__).resolve().parents[2] / "srptctl"
-SRPTCTL = os.environ.get("SRPTCTL", str(SOURCE / "srptctl"))
+# "make srptctl-test" builds this one, which has fake_agent.c linked in.
+SRPTCTL = os.environ.get("SRPTCTL",
+                         str(SOURCE.parents[1] / "build/srptctl/srptctl"))
 
 GUID, SPARE_GUID = "0002c90300a05de1", "0002c90300a05de2"
 PEER_GUID = "0002c90300b17f31"
@@ -25,6 +29,7 @@ SERVICE = "0002c90300a05de0"
 
 RELEASE = "6.12.0"
 MODULES = f"lib/modules/{RELEASE}"
+OUR_DESCRIPTION = "SCSI RDMA Protocol target (srpt-ng)"
 MODULE = "sys/module/ib_srpt"
 PCI = "sys/bus/pci/devices/0000:03:00.0"
 CARD = "sys/class/infiniband/mlx4_0"
@@ -57,6 +62,16 @@ def agent_reply(guid: str, speeds: int = UP_TO_QDR,
     node[20:28] = bytes.fromhex(guid)
     port[30], port[32], port[62] = UP_TO_4X, speeds << 4, extended
     return (node + port).hex()
+
+
+@functools.cache
+def module_image(description: str) -> bytes:
+    """An object file with all that depmod and libkmod read from a module."""
+    source = f'.section .modinfo\nabout: .asciz "description={description}"\n'
+    with tempfile.NamedTemporaryFile() as output:
+        subprocess.run(["as", "-o", output.name], input=source, text=True,
+                       check=True)
+        return Path(output.name).read_bytes()
 
 
 def record(**fields: object) -> str:
@@ -132,16 +147,22 @@ class TreeTest(unittest.TestCase):
 
     def add_software(self) -> None:
         self.put("proc/sys/kernel/osrelease", RELEASE)
-        self.install_module("updates/dkms/ib_srpt.ko", "srpt-ng")
+        self.install_module("updates/dkms/ib_srpt.ko", OUR_DESCRIPTION)
         self.put(f"{MODULE}/version", "1.2.3")
         self.write(f"{MODULE}/parameters", max_half_open=128,
                    srpt_service_guid=f"0x{SERVICE}")
         self.put("usr/bin/targetcli")
 
     def install_module(self, name: str, description: str) -> None:
-        self.put(f"{MODULES}/{name}", f"\x7fELF\0description={description}\0")
-        self.put(f"{MODULES}/modules.dep",
-                 f"kernel/ib_srp.ko: kernel/ib_cm.ko\n{name}: kernel/ib_cm.ko")
+        """Make this the only ib_srpt, compressed if its name says so."""
+        image, path = module_image(description), self.root / MODULES / name
+        shutil.rmtree(self.root / MODULES, ignore_errors=True)
+        path.parent.mkdir(parents=True)
+        path.write_bytes(lzma.compress(image) if path.suffix == ".xz"
+                         else image)
+        for index in "order", "builtin", "builtin.modinfo":
+            (self.root / MODULES / f"modules.{index}").touch()
+        subprocess.run(["/sbin/depmod", "-b", self.root, RELEASE], check=True)
 
     def add_card(self) -> None:
         self.write(PCI, vendor="0x15b3", current_link_width=8,
