@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# groups: manual
 # timeout: 400
 #
-# The software HCA itself. Run it with the kernel's own target (run -S) after a
-# change to the card, so that our module is not its only witness.
+# The software HCA itself, on which every InfiniBand test rests. After a change
+# to the card, also run this with the kernel's own target (STOCK=1), so that our
+# module is not the card's only witness.
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/softib.sh"
 
@@ -80,15 +80,39 @@ loses_rtu() {
 	round_trip "$DISK"
 }
 
-# delays KNOB VALUE: a command that takes milliseconds is now still out after a second.
-delays() {
+# has_grown CARD COUNTER BEFORE
+has_grown() {
+	(($(softib_counter "$1" "$2") > $3))
+}
+
+# The target posts the RDMA WRITE of an INQUIRY's data, and the card keeps it.
+holds_sends() {
+	local posted written
+
 	login
-	softib_set 0 "$1" "$2"
-	sg_turs "$SG" &
-	pause 1
-	[[ -d /proc/$! ]] || fail "the command has completed"
-	softib_set 0 "$1" 0
+	softib_set 0 hold_sends 1
+	defer softib_set 0 hold_sends 0
+	posted=$(softib_counter 0 send_wrs)
+	written=$(softib_counter 0 rdma_writes)
+	sg_inq "$SG" >/dev/null &
+	wait_for 10 has_grown 0 send_wrs "$posted"
+	assert_eq "$(softib_counter 0 rdma_writes)" "$written" "rdma_writes, while held"
+	softib_set 0 hold_sends 0
 	wait $!
+	assert "$(softib_counter 0 rdma_writes) > $written" "rdma_writes, once released"
+}
+
+# The delay is on the initiator's card, because ib_srp sees a response only after
+# an interrupt. The bound is a lower one, so a slow machine can't fail it.
+delays_events() {
+	local delay=3000000 start
+
+	login
+	start=${EPOCHREALTIME/./}
+	softib_set 1 event_delay_us "$delay"
+	defer softib_set 1 event_delay_us 0
+	sg_turs "$SG"
+	assert "${EPOCHREALTIME/./} - $start >= $delay" "the command's microseconds"
 }
 
 defers_sends() {
@@ -181,8 +205,8 @@ run_case break_cqs strikes break_cqs 'failed RECV status'
 run_case fail_create spoils_login fail_create
 run_case fail_modify_qp spoils_login fail_modify_qp
 run_case drop_rtu loses_rtu
-run_case hold_sends delays hold_sends 1
-run_case event_delay_us delays event_delay_us 2000000
+run_case hold_sends holds_sends
+run_case event_delay_us delays_events
 run_case defer_sends defers_sends
 run_case skip_payload skips_payload
 run_case "a link that flaps" recovers flap
