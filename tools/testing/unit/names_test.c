@@ -113,7 +113,7 @@ TEST(unusual_spellings_of_an_address)
 
 	CHECK(is_address("010.000.08.9", ipv4));
 	CHECK(is_address("::FFFF:10.0.8.9", ipv4));
-	CHECK(is_address(" \t10.0.8.9 \n", ipv4));
+	CHECK(is_address(" \t10.0.8.9\n ", ipv4));
 	CHECK(is_address("0.0.0.0", "00000000000000000000ffff00000000"));
 	CHECK(is_address("::", "00000000000000000000000000000000"));
 	CHECK(is_address("1::", "00010000000000000000000000000000"));
