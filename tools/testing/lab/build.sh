@@ -43,7 +43,7 @@ build_part() {
 		in_build "$GUEST_ROOT" nice "${make[@]}" -C "$dir"
 	else
 		in_build "$GUEST_ROOT" nice "${make[@]}" -C "$dir" "$kind"
-	fi </dev/null || die "$name does not build for $RELEASE (-x $name leaves it out)"
+	fi </dev/null >&2 || die "$name does not build for $RELEASE (-x $name leaves it out)"
 }
 
 # build SOURCE: holds BUILD_LOCK, so that the result stays put until it is packed.

@@ -4,7 +4,7 @@ KERNEL ?= 6.12
 GUESTS ?= $(shell n=$$(nproc); echo $$((n < 4 ? n : 4)))
 lab_run = $(LAB_RUN) -k $(KERNEL) $(if $(STOCK),-S)
 
-.PHONY: demo lab check check-debug selftest lint format sparse
+.PHONY: demo lab check check-debug selftest lint format sparse layers
 
 demo: ## export a disk over InfiniBand in a guest, and use it
 	@$(lab_run) -x initiator,bench -t 600 -- scripts/demo
@@ -12,7 +12,7 @@ demo: ## export a disk over InfiniBand in a guest, and use it
 lab: ## open a shell in a guest with everything loaded [KERNEL=6.12 STOCK=1]
 	@$(lab_run) -i
 
-check: lint sparse unit srptctl-test ## run lint, sparse, unit, srptctl-test, then selftest
+check: lint sparse layers unit srptctl-test ## run lint, sparse, layers, unit, srptctl-test, then selftest
 	@$(MAKE) --no-print-directory selftest
 
 selftest: ## run the suite in guests [TESTS='io_* @smoke' KERNEL=6.12 STOCK=1]
@@ -28,4 +28,8 @@ format: ## reformat the C files with clang-format [P=paths]
 	@scripts/lint --format $(P)
 
 sparse: ## build every module with sparse and W=1; a warning is an error
-	@$(lab_run) -W -b
+	@$(lab_run) -W -b >/dev/null
+
+layers: ## prove from the symbols that calls between files only go down
+	@bash -c '. tools/testing/lab/host.sh; need_packages binutils python3'
+	@tree=$$($(lab_run) -W -b) && scripts/check-layers "$$tree"

@@ -3,7 +3,7 @@
 
 #include "layout.h"
 #include "properties.h"
-#include "wire_mad.h"
+#include "wire/wire_mad.h"
 
 enum { DROPPED, REFUSED, ANSWERED };
 

@@ -3,7 +3,7 @@
 
 #include "layout.h"
 #include "unit.h"
-#include "wire_mad.h"
+#include "wire/wire_mad.h"
 
 #define DATA_LEN (SRPT_MAD_LEN - MAD_DATA)
 

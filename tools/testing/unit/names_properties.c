@@ -5,7 +5,7 @@
 
 #include <linux/ctype.h>
 
-#include "names.h"
+#include "wire/names.h"
 #include "properties.h"
 
 #define HEX_DIGITS "0123456789abcdef"

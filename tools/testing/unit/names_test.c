@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The documented spellings of names, and whom each kind of ACL admits. */
 
-#include "names.h"
+#include "wire/names.h"
 #include "unit.h"
 
 #define TARGET_GID "0xfe800000000000000002c90300a1b2c1"

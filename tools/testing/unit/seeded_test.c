@@ -7,8 +7,8 @@
 #include "layout.h"
 #include "properties.h"
 #include "unit.h"
-#include "wire.h"
-#include "wire_mad.h"
+#include "wire/wire.h"
+#include "wire/wire_mad.h"
 
 #define ROUNDS 100000
 #define MAX_INPUT 512

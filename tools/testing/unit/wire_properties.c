@@ -6,7 +6,7 @@
 
 #include "layout.h"
 #include "properties.h"
-#include "wire.h"
+#include "wire/wire.h"
 
 /* The least alignment that srpt_parse_iu() is promised. */
 #define IU_ALIGNMENT 4

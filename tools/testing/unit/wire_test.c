@@ -3,7 +3,7 @@
 
 #include "layout.h"
 #include "unit.h"
-#include "wire.h"
+#include "wire/wire.h"
 
 #define TABLE (CMD_SIZE + DESC_LEN)
 #define TOTAL (CMD_SIZE + INDIRECT_TOTAL)

@@ -111,6 +111,15 @@ def short_read(bench: Bench, lun: int) -> None:
         same(channel.peek(0, LONG), data[:room].ljust(LONG, b"\0"))
 
 
+@case("a reply that fits after all is an underflow, though its CDB asked for more")
+def fits_after_all(bench: Bench) -> None:
+    channel = connect(bench, FREE_LUN)
+    response = channel.execute(iu.Command(scsi.inquiry(1024), channel.direct(0, 512),
+                                          lun=FREE_LUN))
+    length = 5 + channel.peek(4, 1)[0]
+    same((response.flags, response.in_residual), (iu.DIUNDER, 512 - length))
+
+
 @case("a length that wraps at 4 GiB is refused, not taken for a short one")
 def wrapped_length(bench: Bench) -> None:
     channel = connect(bench, HUGE_LUN)

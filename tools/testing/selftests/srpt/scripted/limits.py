@@ -70,6 +70,25 @@ def pool(bench: Bench) -> None:
     holds_repeats(0, 2 * MIB + scsi.BLOCK, pattern)
 
 
+@case("buffers are still recycled while busy ones alone exceed max_pool_mb")
+def pool_beside_busy(bench: Bench) -> None:
+    stalled, _ = large_channel(bench)
+    channel, pattern = large_channel(bench)
+    write = long_write(channel, 8192, 256 * KIB)._replace(lun=FREE_LUN)
+    with with_parameter("max_pool_mb", 1):
+        with backend_held():
+            tags = [stalled.submit(long_write(stalled, 0, MIB)) for _ in range(4)]
+            until(lambda: total("devices", "busy_bytes") >= 4 * MIB, "the writes have buffers")
+            for _ in range(16):
+                channel.complete(write)
+            # A command may arrive just before the last one's buffer is back.
+            assert counter("pool_misses", channel) <= 2
+        good(stalled, tags)
+        until(lambda: total("devices", "busy_bytes") < MIB, "the buffers are back")
+        assert total("devices", "pool_bytes") <= MIB
+    holds_repeats(8192, 256 * KIB, pattern)
+
+
 @case("IU length: 64 and srp_max_req_size are admitted, and no more or less")
 def iu_length(bench: Bench) -> None:
     login = bench.route.initiator()

@@ -4,8 +4,8 @@
 import os
 
 from bench import Bench, case, cases
-from fixture import (FREE_LUN, TEST_UNIT_READY, all_credits, gone, good,
-                     on_disk, same, verify_io)
+from fixture import (FREE_LUN, TEST_UNIT_READY, all_credits, answered, gone,
+                     good, on_disk, same, stall, total, until, verify_io)
 from srpinit import iu, scsi
 from srpinit.device import Transport
 
@@ -109,3 +109,14 @@ def partial_table(bench: Bench) -> None:
             data_out=channel.indirect(regions, 16384, in_iu)))
         same(on_disk(0, 2048),
              memory[9000:9001] + memory[5000:6022] + memory[:1025])
+
+
+@case("a response that was never sent is not counted")
+def unsent_response(bench: Bench) -> None:
+    login = bench.route.initiator(flags=iu.MULTICHANNEL)
+    heard, deaf = bench.route.login(login), bench.route.login(login, receive=False)
+    heard.execute(TEST_UNIT_READY)
+    assert not answered(deaf, stall(deaf))
+    deaf.close()
+    until(lambda: total("devices", "channels") == 1, "the deaf channel has gone")
+    same(total("sessions", "commands"), 1)

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The fabric's files in configfs, and their defaults. */
+#ifndef SRPT_ATTRIB_H
+#define SRPT_ATTRIB_H
+
+#include <target/target_core_fabric.h>
+
+#include "nexus/target.h"
+
+extern const struct srpt_attribs srpt_default_attribs;
+
+void srpt_attrib_set_ops(struct target_core_fabric_ops *ops);
+
+#endif

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Why a peer was refused or disconnected, and how the administrator is told. */
+#ifndef SRPT_REPORT_H
+#define SRPT_REPORT_H
+
+#include <linux/seq_file.h>
+#include <rdma/ib_verbs.h>
+
+#include "wire/names.h"
+
+#define SRPT_ADDRESS_TEXT_LEN 48
+#define SRPT_REPORT_LEN 512
+
+/* A peer and the port that it reached. It is a copy, so it can outlive both. */
+struct srpt_peer {
+	struct srpt_endpoints ends;
+	char device[IB_DEVICE_NAME_MAX];
+	u32 port;
+};
+
+enum srpt_reason {
+	SRPT_NO_REASON,
+	/* These refuse a login. */
+	SRPT_NOT_CONFIGURED,
+	SRPT_DISABLED,
+	SRPT_NO_ACL,
+	SRPT_WRONG_TARGET_ID,
+	SRPT_IU_LENGTH,
+	SRPT_BUFFER_FORMAT,
+	SRPT_MALFORMED_LOGIN,
+	SRPT_CHANNEL_LIMIT,
+	SRPT_HALF_OPEN_LIMIT,
+	SRPT_NO_RESOURCES,
+	/* This one refuses a command. */
+	SRPT_MALFORMED_COMMAND,
+	/* These close a connection. */
+	SRPT_LOGOUT,
+	SRPT_REPLACED,
+	SRPT_TPG_DISABLED,
+	SRPT_ACL_CHANGED,
+	SRPT_DEVICE_GONE,
+	SRPT_DEVICE_FAILED,
+	SRPT_LOGIN_ABANDONED,
+	SRPT_PROTOCOL_ERROR,
+	SRPT_RETRIES_EXHAUSTED,
+	SRPT_NOT_RECEIVING,
+	SRPT_BAD_KEY,
+	SRPT_QUEUE_ERROR,
+};
+
+const char *srpt_reason_token(enum srpt_reason reason);
+u32 srpt_reject_code(enum srpt_reason reason);
+void srpt_format_address(const struct srpt_endpoints *ends,
+			 char text[SRPT_ADDRESS_TEXT_LEN]);
+
+__printf(3, 4) void srpt_report(const struct srpt_peer *peer,
+				enum srpt_reason reason, const char *fmt, ...);
+void srpt_report_close(const struct srpt_peer *peer, enum srpt_reason reason,
+		       const char *detail);
+void srpt_report_rearm(void);
+void srpt_report_show(struct seq_file *m);
+void srpt_show_value(struct seq_file *m, const char *value);
+void srpt_show_field(struct seq_file *m, const char *key, const char *value);
+
+#endif

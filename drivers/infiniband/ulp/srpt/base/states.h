@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The states that the tracepoints publish. Tracing scripts rely on their names
+ * and numbers, so new ones go at the end.
+ */
+#ifndef SRPT_STATES_H
+#define SRPT_STATES_H
+
+/*
+ * A connection's life as the administrator sees it. verbs/conn.h has the finer
+ * steps.
+ */
+enum srpt_traced_state {
+	SRPT_TRACED_CONNECTING,
+	SRPT_TRACED_LIVE,
+	SRPT_TRACED_CLOSING,
+	SRPT_TRACED_DEAD,
+};
+
+/*
+ * The state of a command slot says who moves the command on.
+ *
+ * State        Owner       Next
+ * FREE         worker      PARKED
+ * PARKED       worker      IN_LIO; FETCH_TABLE; RESPONDING if it is refused;
+ *                          FREE if it is aborted or the connection is closing
+ * FETCH_TABLE  send queue  PARKED, keeping its place in the list
+ * IN_LIO       LIO         RESPONDING; DATA_OUT for a write; FREE, through the
+ *                          worker, if it is aborted without a status
+ * DATA_OUT     send queue  IN_LIO, to be executed or failed
+ * RESPONDING   send queue  FREE, once it is sent or the connection is dead
+ *
+ * A task-management function stays IN_LIO until its last hold is dropped.
+ */
+enum srpt_cmd_state {
+	SRPT_CMD_FREE,
+	SRPT_CMD_PARKED,
+	SRPT_CMD_FETCH_TABLE,
+	SRPT_CMD_IN_LIO,
+	SRPT_CMD_DATA_OUT,
+	SRPT_CMD_RESPONDING,
+};
+
+#endif

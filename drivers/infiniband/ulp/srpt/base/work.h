@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The module's workqueues. It has no threads of its own. */
+#ifndef SRPT_WORK_H
+#define SRPT_WORK_H
+
+#include <linux/workqueue.h>
+
+/* The data path runs on this queue, on the CPU that queued the work. */
+extern struct workqueue_struct *srpt_io_wq;
+/* Teardowns, device events and ageing run on this queue, on any CPU. */
+extern struct workqueue_struct *srpt_control_wq;
+
+int srpt_work_init(void);
+void srpt_work_exit(void);
+
+#endif

@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef SRPT_CONFIGFS_H
-#define SRPT_CONFIGFS_H
-
-int srpt_configfs_init(void);
-void srpt_configfs_exit(void);
-
-#endif

@@ -1,0 +1,523 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The workarounds for LIO, the kernel's SCSI target core. No other file may
+ * touch the private state of its commands and devices.
+ *
+ * A stable update can change what that state means and still compile. So each
+ * workaround names its defect, the kernels that have it, and its test in
+ * tools/testing/selftests/srpt. CI runs those tests, the group "quirks", on
+ * Linux 6.1, 6.12 and the newest. A workaround covers only our own commands:
+ * those of another fabric, such as iSCSI, still meet the defect.
+ */
+
+#include <scsi/scsi_common.h>
+#include <scsi/scsi_proto.h>
+#include <target/target_core_backend.h>
+#include <target/target_core_fabric.h>
+
+#include "base/compat.h"
+#include "base/params.h"
+#include "base/work.h"
+#include "lio/quirks.h"
+
+static bool passes_through(const struct se_cmd *se_cmd)
+{
+	return se_cmd->se_dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH;
+}
+
+/*
+ * Defect: READ FULL STATUS and REPORT REFERRALS write their last descriptor
+ * whole, up to 32 bytes past the allocation length. Their buffers get slack.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_lengths.sh, "READ FULL STATUS stays within a buffer".
+ */
+static u32 overrun(const u8 *cdb)
+{
+	if (cdb[0] == PERSISTENT_RESERVE_IN || cdb[0] == SERVICE_ACTION_IN_16)
+		return 32;
+	return 0;
+}
+
+/**
+ * srpt_quirk_buffer_len() - Find how large a buffer LIO needs for a command
+ * @req: the command
+ *
+ * Context: Any.
+ * Return: its data length, and a little more if LIO may write past that.
+ */
+u32 srpt_quirk_buffer_len(const struct srpt_request *req)
+{
+	return min(req->data.len + overrun(req->cdb), SRPT_MAX_BUFFER_LEN);
+}
+
+/*
+ * Defect: LIO judges write protection and reservations by a buffer's direction,
+ * but WRITE SAME writes whatever that is, and READ and WRITE just follow it. A
+ * command whose buffer contradicts its CDB is malformed, so srpt_parse_iu()
+ * refuses it before LIO sees it.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "a write with a Data-In buffer does not get past".
+ */
+
+/*
+ * Defect: LIO multiplies a CDB's blocks by their size in 32 bits, so it takes
+ * 4 GiB and one block for one block, and says GOOD.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_lengths.sh, "a length that wraps at 4 GiB".
+ */
+static bool length_wraps(const struct se_cmd *se_cmd)
+{
+	const u8 *cdb = se_cmd->t_task_cdb;
+	unsigned int size = COMMAND_SIZE(cdb[0]);
+	__be32 blocks;
+
+	if (size < 12 || !(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB) ||
+	    cdb[0] == COMPARE_AND_WRITE || passes_through(se_cmd))
+		return false;
+	/* READ and WRITE of both sizes have two bytes after this field. */
+	memcpy(&blocks, cdb + size - 2 - sizeof(blocks), sizeof(blocks));
+	return mul_u32_u32(be32_to_cpu(blocks),
+			   se_cmd->se_dev->dev_attrib.block_size) > U32_MAX;
+}
+
+/*
+ * Defect: when a CDB asks for more than its buffer holds, LIO executes a write
+ * that brings no data, and asks a block device for part of a block.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_lengths.sh, "a short or absent buffer gets the start of a read";
+ * quirk_tasks.sh, "a write with no buffer is refused".
+ */
+static bool fit_overflow(struct se_cmd *se_cmd, struct srpt_buffer *buffer)
+{
+	if (srpt_cdb_direction(se_cmd->t_task_cdb) == SRPT_DATA_OUT)
+		return false;
+	if (!buffer || !(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB) ||
+	    passes_through(se_cmd))
+		return true;
+	se_cmd->data_length = roundup(se_cmd->data_length,
+				      se_cmd->se_dev->dev_attrib.block_size);
+	return se_cmd->data_length <= srpt_buffer_size(buffer);
+}
+
+/*
+ * Defect: on a backstore with T10 protection information, LIO honours a PROTECT
+ * field that SRP can't carry, and then takes the data length from the CDB with
+ * no regard for the buffer. It always takes the protection's length from there.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_lengths.sh, "a READ with RDPROTECT", and the sweeps.
+ */
+static bool fit_protection(struct se_cmd *se_cmd)
+{
+	struct se_device *dev = se_cmd->se_dev;
+	u32 blocks = se_cmd->data_length / dev->dev_attrib.block_size;
+
+	if (se_cmd->prot_op & (TARGET_PROT_DIN_PASS | TARGET_PROT_DOUT_PASS))
+		return false;
+	se_cmd->prot_length =
+		min(se_cmd->prot_length, blocks * dev->prot_length);
+	/* LIO would crash in making a scatterlist of no entries. */
+	if (!se_cmd->prot_length) {
+		se_cmd->prot_op = TARGET_PROT_NORMAL;
+		se_cmd->prot_type = TARGET_DIF_TYPE0_PROT;
+	}
+	return true;
+}
+
+/* Returns whether every length that LIO took from the CDB fits the buffer. */
+static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
+			struct srpt_buffer *buffer)
+{
+	u32 flags = se_cmd->se_cmd_flags, len = req->data.len;
+
+	/* The length may differ only by an underflow that will be reported. */
+	if (unlikely(se_cmd->data_length != len) &&
+	    (se_cmd->data_length > len || !(flags & SCF_UNDERFLOW_BIT)))
+		return false;
+	if (unlikely(length_wraps(se_cmd)))
+		return false;
+	/* What LIO overruns takes no Data-Out, which may have no slack. */
+	if (unlikely(overrun(req->cdb)) && req->data.dir == SRPT_DATA_OUT)
+		return false;
+	if (unlikely(flags & SCF_OVERFLOW_BIT) && !fit_overflow(se_cmd, buffer))
+		return false;
+	return likely(!se_cmd->prot_op) || fit_protection(se_cmd);
+}
+
+/* Unlike strcmp(), this compiles to a comparison of words. */
+#define backend_is(se_cmd, literal) \
+	(!memcmp((se_cmd)->se_dev->transport->name, literal, sizeof(literal)))
+
+/*
+ * Defect: LIO doesn't say whether a backend will fill a buffer, and a recycled
+ * one holds someone else's data. A ramdisk with nullio fills nothing, and can't
+ * be told from other ramdisks; pscsi and tcmu may fill only a part.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "shows nothing of an earlier".
+ */
+static bool will_be_filled(const struct se_cmd *se_cmd)
+{
+	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB))
+		return false;
+	return se_cmd->data_direction == DMA_TO_DEVICE ||
+	       backend_is(se_cmd, "iblock") || backend_is(se_cmd, "fileio");
+}
+
+/*
+ * Defect: LIO refuses every overflow if it is given a buffer with the CDB, even
+ * an INQUIRY into a short one. So the buffer is attached after the parsing.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_lengths.sh, "a short or absent buffer gets the start of a read".
+ */
+static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
+			  struct srpt_iu *iu, struct srpt_buffer *buffer)
+{
+	u32 len = se_cmd->data_length;
+
+	if (req->data.immediate) {
+		se_cmd->t_data_nents =
+			srpt_iu_map_sg(iu, req->data.immediate, len);
+		se_cmd->t_data_sg = iu->sg;
+	} else {
+		if (unlikely(!will_be_filled(se_cmd))) {
+			len = min_t(u32, len + overrun(req->cdb),
+				    srpt_buffer_size(buffer));
+			srpt_buffer_clear(buffer, len);
+		}
+		se_cmd->t_data_nents = srpt_buffer_trim_sg(buffer, len);
+		se_cmd->t_data_sg = buffer->sg;
+	}
+	se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_SG_TO_MEM_NOALLOC;
+}
+
+static sense_reason_t execute_caw(struct se_cmd *se_cmd)
+{
+	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
+
+	se_cmd->execute_cmd = task->caw_execute;
+	se_cmd->transport_complete_callback = task->caw_complete;
+	return se_cmd->execute_cmd(se_cmd);
+}
+
+/*
+ * Defect: LIO's completion of COMPARE AND WRITE releases the device's semaphore
+ * even if the command ends before taking it: on an abort, a unit attention, a
+ * conflict or a failed Data-Out. From then on two of them can run at once. So
+ * the completion is put in place only as the command executes.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "COMPARE AND WRITE is still exclusive".
+ */
+static void guard_caw(struct srpt_task *task)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+
+	task->caw_execute = se_cmd->execute_cmd;
+	task->caw_complete = se_cmd->transport_complete_callback;
+	se_cmd->execute_cmd = execute_caw;
+	se_cmd->transport_complete_callback = NULL;
+}
+
+/*
+ * Makes a command safe to submit, once LIO has parsed it without a buffer, and
+ * gives it its data: the immediate data in @iu, or else @buffer. Returns false
+ * if the command must be failed instead.
+ */
+bool srpt_quirk_prepare(struct srpt_task *task, const struct srpt_request *req,
+			struct srpt_iu *iu, struct srpt_buffer *buffer)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+
+	if (unlikely(se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE))
+		guard_caw(task);
+	if (unlikely(!fit_lengths(se_cmd, req, buffer)))
+		return false;
+	if (se_cmd->data_length)
+		attach_buffer(se_cmd, req, iu, buffer);
+	return true;
+}
+
+/**
+ * srpt_quirk_forget_sense() - Clear sense data before its task is reused
+ * @task: a task whose last command had sense data
+ *
+ * Defect: LIO writes only some bytes of the sense data, so the rest would be
+ * those of an earlier command.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "sense data holds nothing of an earlier command's".
+ *
+ * Context: Any, while LIO doesn't have the task.
+ */
+void srpt_quirk_forget_sense(struct srpt_task *task)
+{
+	memset(task->sense, 0, sizeof(task->sense));
+}
+
+/* These do the job of transport_complete_task_attr(), which is static. */
+#ifdef HAVE_ORDERED_SYNC
+static void leave_task_order(struct se_cmd *se_cmd)
+{
+	struct se_device *dev = se_cmd->se_dev;
+
+	if (!(se_cmd->se_cmd_flags & SCF_TASK_ORDERED_SYNC)) {
+		if (se_cmd->sam_task_attr == TCM_SIMPLE_TAG)
+			percpu_ref_put(&dev->non_ordered);
+		return;
+	}
+	spin_lock_irq(&dev->delayed_cmd_lock);
+	dev->ordered_sync_in_progress = false;
+	if (list_empty(&dev->delayed_cmd_list))
+		percpu_ref_resurrect(&dev->non_ordered);
+	else
+		schedule_work(&dev->delayed_cmd_work);
+	spin_unlock_irq(&dev->delayed_cmd_lock);
+}
+#else
+static void leave_task_order(struct se_cmd *se_cmd)
+{
+	struct se_device *dev = se_cmd->se_dev;
+
+	spin_lock(&dev->delayed_cmd_lock);
+	if (se_cmd->sam_task_attr == TCM_ORDERED_TAG)
+		dev->ordered_sync_in_progress = false;
+	else
+		atomic_dec(&dev->non_ordered);
+	if (!list_empty(&dev->delayed_cmd_list))
+		schedule_work(&dev->delayed_cmd_work);
+	spin_unlock(&dev->delayed_cmd_lock);
+}
+#endif
+
+/**
+ * srpt_quirk_leave_order() - Take an ending command out of its device's order
+ * @task: the command
+ *
+ * Defect: LIO goes on counting a command that it aborted while the backend had
+ * it. The next ORDERED command waits for ever, and the whole device behind it.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "ORDERED commands still run after".
+ *
+ * Context: The queue_status and aborted_task operations.
+ */
+void srpt_quirk_leave_order(struct srpt_task *task)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+
+	if (likely(!(se_cmd->se_cmd_flags & SCF_TASK_ATTR_SET)))
+		return;
+	se_cmd->se_cmd_flags &= ~SCF_TASK_ATTR_SET;
+	leave_task_order(se_cmd);
+}
+
+/**
+ * srpt_quirk_take_result() - Read how a command ended
+ * @task: the command
+ * @result: receives its status, its residual and the length of its sense data
+ *
+ * Defect: LIO leaves the overflow flag set when a reply proves shorter than its
+ * buffer after all. So with both flags, it is an underflow.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_lengths.sh, "a reply that fits after all".
+ *
+ * Context: The queue_status and queue_data_in operations.
+ */
+void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+	u32 flags = se_cmd->se_cmd_flags;
+
+	srpt_quirk_leave_order(task);
+	result->status = se_cmd->scsi_status;
+	if (flags & (SCF_TRANSPORT_TASK_SENSE | SCF_EMULATED_TASK_SENSE))
+		result->sense_len = se_cmd->scsi_sense_length;
+	if (flags & (SCF_OVERFLOW_BIT | SCF_UNDERFLOW_BIT)) {
+		result->residual = se_cmd->residual_count;
+		result->overflow = !(flags & SCF_UNDERFLOW_BIT);
+	}
+}
+
+/*
+ * A command in line must not be aborted: a reset that has the turn would wait
+ * for it for ever. Returns false if the command was aborted already.
+ */
+static bool exempt_from_aborts(struct se_cmd *se_cmd)
+{
+	bool in_time;
+
+	spin_lock_irq(&se_cmd->t_state_lock);
+	in_time = !(se_cmd->transport_state & CMD_T_ABORTED);
+	if (in_time)
+		se_cmd->transport_state |= CMD_T_FABRIC_STOP;
+	spin_unlock_irq(&se_cmd->t_state_lock);
+	return in_time;
+}
+
+/*
+ * Defect: LUN RESET and PERSISTENT RESERVE OUT deadlock. A reset holds the
+ * device's reset mutex while it waits for the commands that it aborts. PREEMPT
+ * AND ABORT waits for that mutex, and may be one of those commands, or hold one
+ * of them up: by its task order, or by a registration that another PREEMPT is
+ * spinning on. So the two take turns on each device.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "a PREEMPT AND ABORT finishes between LUN resets".
+ *
+ * Returns whether the caller may execute the command. If not, @resume will.
+ */
+bool srpt_quirk_may_execute(struct srpt_task *task, work_func_t resume)
+{
+	if (likely(task->se_cmd.t_task_cdb[0] != PERSISTENT_RESERVE_OUT) ||
+	    !exempt_from_aborts(&task->se_cmd))
+		return true;
+	/* PREEMPT AND ABORT may wait for commands that the caller must end. */
+	if (srpt_turn_take(&task->turn, task->se_cmd.se_dev, resume))
+		queue_work(srpt_io_wq, &task->turn.work);
+	return false;
+}
+
+/*
+ * LIO tells the device of a task-management function only by starting it, so
+ * this looks in the ACL. The result has no reference, and may only be compared.
+ */
+static const struct se_device *device_of(struct se_node_acl *acl, u64 lun)
+{
+	const struct se_device *dev = NULL;
+	struct se_dev_entry *entry;
+
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link) {
+		if (entry->mapped_lun == lun) {
+			dev = rcu_dereference(entry->se_lun->lun_se_dev);
+			break;
+		}
+	}
+	rcu_read_unlock();
+	return dev;
+}
+
+/**
+ * srpt_quirk_tmf_may_go() - Put a LUN RESET in line behind reservation
+ *	changes
+ * @task: a task-management function, which LIO doesn't have yet
+ * @session: its session
+ * @req: the parsed function
+ * @resume: runs on the work item of the task's turn, if it has to wait
+ *
+ * srpt_quirk_may_execute() describes the defect.
+ *
+ * Context: Process context. It doesn't sleep.
+ * Return: whether the caller may submit the function. If not, @resume will.
+ */
+bool srpt_quirk_tmf_may_go(struct srpt_task *task, struct se_session *session,
+			   const struct srpt_request *req, work_func_t resume)
+{
+	const struct se_device *dev;
+
+	if (req->function != SRP_TSK_LUN_RESET)
+		return true;
+	dev = device_of(session->se_node_acl, req->lun);
+	return !dev || srpt_turn_take(&task->turn, dev, resume);
+}
+
+/**
+ * srpt_quirk_name_dynamic_acl() - Name the ACL that demo mode makes for a peer
+ * @name: receives the name
+ * @initiator_id: the peer's port ID
+ *
+ * Defect: making an ACL with the name of a dynamic one converts that one, with
+ * every LUN still mapped. So the name has a slash, which no directory's can.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_sessions.sh, "an ACL named after a cached demo-mode initiator".
+ *
+ * Context: Any.
+ */
+void srpt_quirk_name_dynamic_acl(char name[TRANSPORT_IQN_LEN],
+				 const u8 initiator_id[SRPT_ID_LEN])
+{
+	/* The length is even since LIO hex-decodes names for TransportIDs. */
+	snprintf(name, TRANSPORT_IQN_LEN, "0x%16phN/dynamic", initiator_id);
+}
+
+/*
+ * Defect: the end of a dynamic ACL's last session frees the ACL, even under a
+ * login that has just found it. So sessions open and end one at a time.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_sessions.sh, "a demo-mode logout does not take the ACL".
+ */
+static DEFINE_MUTEX(sessions_mutex);
+
+/*
+ * Defect: in demo mode, LIO makes up an ACL with every LUN for any name that it
+ * doesn't find, even one whose ACL was deleted a moment ago. It asks the fabric
+ * first, but passes only the TPG, so the login says here that it wants none.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_sessions.sh, "an ACL deleted before LIO looks for it".
+ */
+static struct task_struct *explicit_login;
+
+/**
+ * srpt_quirk_may_invent_acl() - Find out whether the caller wants a dynamic ACL
+ *
+ * Context: The tpg_check_demo_mode operation.
+ * Return: false within a login that an explicit ACL has admitted.
+ */
+bool srpt_quirk_may_invent_acl(void)
+{
+	return READ_ONCE(explicit_login) != current;
+}
+
+/*
+ * Defect: deleting an ACL unlists it, and closes the sessions that it has by
+ * then. A login that had found it already would go on with a dead ACL.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_sessions.sh, "an ACL deleted after LIO has found it".
+ */
+static bool acl_is_listed(struct se_session *session)
+{
+	struct se_portal_group *se_tpg = session->se_tpg;
+	bool listed;
+
+	mutex_lock(&se_tpg->acl_node_mutex);
+	listed = !list_empty(&session->se_node_acl->acl_list);
+	mutex_unlock(&se_tpg->acl_node_mutex);
+	return listed;
+}
+
+/**
+ * srpt_quirk_open_session() - Open a session, safely from changes to its ACL
+ * @se_tpg: the TPG that admits it
+ * @acl: the name of the ACL
+ * @dynamic: whether demo mode may make that ACL
+ * @owner: the fabric's pointer for the session
+ *
+ * Context: Process context. It may sleep.
+ * Return: the session, -EACCES if the ACL has gone, or another error pointer.
+ */
+struct se_session *srpt_quirk_open_session(struct se_portal_group *se_tpg,
+					   const char *acl, bool dynamic,
+					   void *owner)
+{
+	struct se_session *session;
+
+	mutex_lock(&sessions_mutex);
+	WRITE_ONCE(explicit_login, dynamic ? NULL : current);
+	session = target_setup_session(se_tpg, 0, 0, TARGET_PROT_NORMAL, acl,
+				       owner, NULL);
+	WRITE_ONCE(explicit_login, NULL);
+	if (!IS_ERR(session) && !acl_is_listed(session)) {
+		target_remove_session(session);
+		session = ERR_PTR(-EACCES);
+	}
+	mutex_unlock(&sessions_mutex);
+	return session;
+}
+
+/**
+ * srpt_quirk_remove_session() - Free a session, safely from other logins
+ * @session: a session that is stopped and has no commands
+ *
+ * Context: Process context. It may sleep.
+ */
+void srpt_quirk_remove_session(struct se_session *session)
+{
+	mutex_lock(&sessions_mutex);
+	target_remove_session(session);
+	mutex_unlock(&sessions_mutex);
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hands commands and task-management functions to LIO. Once LIO has taken a
+ * task, it always gives it back through the release_cmd operation, perhaps
+ * before the call here returns.
+ */
+
+#include <target/target_core_fabric.h>
+
+#include "lio/quirks.h"
+#include "lio/submit.h"
+
+static const u8 task_attrs[] = {
+	[SRPT_TASK_SIMPLE] = TCM_SIMPLE_TAG,
+	[SRPT_TASK_HEAD] = TCM_HEAD_TAG,
+	[SRPT_TASK_ORDERED] = TCM_ORDERED_TAG,
+	[SRPT_TASK_ACA] = TCM_ACA_TAG,
+};
+
+static const u8 directions[] = {
+	[SRPT_NO_DATA] = DMA_NONE,
+	[SRPT_DATA_IN] = DMA_FROM_DEVICE,
+	[SRPT_DATA_OUT] = DMA_TO_DEVICE,
+};
+
+/**
+ * srpt_task_submit() - Hand a SCSI command to LIO
+ * @task: the task
+ * @session: its session
+ * @req: the parsed command
+ * @iu: the IU that it came in, which may hold its data
+ * @buffer: srpt_quirk_buffer_len() bytes, or NULL if the data is immediate or
+ *	there is none
+ *
+ * Context: Process context, with no lock held. A backend may sleep in it.
+ * Return: 0 if LIO has taken the task, or an error if the session is stopped.
+ */
+int srpt_task_submit(struct srpt_task *task, struct se_session *session,
+		     const struct srpt_request *req, struct srpt_iu *iu,
+		     struct srpt_buffer *buffer)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+	int ret;
+
+	memset(se_cmd, 0, sizeof(*se_cmd));
+	se_cmd->tag = req->tag;
+	ret = target_init_cmd(se_cmd, session, task->sense, req->lun,
+			      req->data.len, task_attrs[req->task_attr],
+			      directions[req->data.dir], 0);
+	if (ret)
+		return ret;
+	/* LIO answers a command that it can't parse by itself. */
+	if (target_submit_prep(se_cmd, (u8 *)req->cdb, NULL, 0, NULL, 0, NULL,
+			       0, GFP_KERNEL))
+		return 0;
+
+	if (likely(srpt_quirk_prepare(task, req, iu, buffer)))
+		target_submit(se_cmd);
+	else
+		transport_generic_request_failure(se_cmd,
+						  TCM_INVALID_CDB_FIELD);
+	return 0;
+}
+
+/**
+ * srpt_task_submit_tmf() - Hand an ABORT TASK or a LUN RESET to LIO
+ * @task: the task
+ * @session: its session
+ * @req: the parsed function
+ *
+ * Context: Process context, with no lock held. It may sleep to allocate.
+ * Return: 0 if LIO has taken the task, or an error.
+ */
+int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
+			 const struct srpt_request *req)
+{
+	u8 function = req->function == SRP_TSK_LUN_RESET ? TMR_LUN_RESET :
+							   TMR_ABORT_TASK;
+
+	memset(&task->se_cmd, 0, sizeof(task->se_cmd));
+	task->se_cmd.tag = req->tag;
+	return target_submit_tmr(&task->se_cmd, session, task->sense, req->lun,
+				 NULL, function, GFP_KERNEL, req->task_tag, 0);
+}
+
+static void execute_in_turn(struct work_struct *work)
+{
+	struct srpt_task *task = container_of(work, typeof(*task), turn.work);
+
+	target_execute_cmd(&task->se_cmd);
+}
+
+/**
+ * srpt_task_execute() - Let LIO go on with a command whose Data-Out has arrived
+ * @task: the task, for which LIO has called write_pending
+ *
+ * Context: Process context, with no lock held. A backend may sleep in it.
+ */
+void srpt_task_execute(struct srpt_task *task)
+{
+	if (srpt_quirk_may_execute(task, execute_in_turn))
+		target_execute_cmd(&task->se_cmd);
+}
+
+/**
+ * srpt_task_fail() - Make LIO end a command whose Data-Out was cut off
+ * @task: the task, for which LIO has called write_pending
+ *
+ * Context: Process context, with no lock held.
+ */
+void srpt_task_fail(struct srpt_task *task)
+{
+	transport_generic_request_failure(&task->se_cmd,
+					  TCM_CHECK_CONDITION_ABORT_CMD);
+}

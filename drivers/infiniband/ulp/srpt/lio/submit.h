@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The calls that take a task into LIO. Its way out is task/fabric_ops.c. */
+#ifndef SRPT_SUBMIT_H
+#define SRPT_SUBMIT_H
+
+#include "lio/task.h"
+#include "verbs/buffer.h"
+#include "verbs/recvq.h"
+#include "wire/wire.h"
+
+int srpt_task_submit(struct srpt_task *task, struct se_session *session,
+		     const struct srpt_request *req, struct srpt_iu *iu,
+		     struct srpt_buffer *buffer);
+int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
+			 const struct srpt_request *req);
+void srpt_task_execute(struct srpt_task *task);
+void srpt_task_fail(struct srpt_task *task);
+
+/**
+ * srpt_task_ended() - Let go of what a task held for its time in LIO
+ * @task: a task that LIO has released, or has refused to take
+ *
+ * Context: Process context. It doesn't sleep.
+ */
+static inline void srpt_task_ended(struct srpt_task *task)
+{
+	srpt_turn_end(&task->turn);
+}
+
+#endif

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Decides on a login: checks the request, the configuration and the limits, and
+ * then accepts it on its terms, or rejects it with a reason.
+ */
+
+#include "base/params.h"
+#include "base/trace.h"
+#include "nexus/advice.h"
+#include "nexus/channel.h"
+#include "nexus/login.h"
+#include "nexus/registry.h"
+
+struct login {
+	const struct srpt_connect *connect;
+	struct srpt_login_req req;
+	struct srpt_peer peer;
+	struct srpt_port *port;
+	struct srpt_admission admission; /* valid under srpt_mutex */
+	struct srpt_channel *ch;
+	u8 multichannel_result;
+	u32 sq_size;
+	bool use_srq;
+};
+
+#define refuse(login, reason, ...) \
+	(srpt_report(&(login)->peer, reason, __VA_ARGS__), reason)
+
+static enum srpt_wire_error parse(struct login *login)
+{
+	const struct srpt_connect *connect = login->connect;
+	struct srpt_peer *peer = &login->peer;
+	enum srpt_wire_error error;
+
+	error = srpt_parse_login(connect->data, connect->len, !connect->ib_cm,
+				 srpt_params.max_req_size, &login->req);
+	strscpy(peer->device, connect->dev->name, sizeof(peer->device));
+	peer->port = connect->port;
+	srpt_query_gid(connect->dev, connect->port, peer->ends.port_gid);
+	memcpy(peer->ends.initiator_id, login->req.initiator_id, SRPT_ID_LEN);
+	memcpy(peer->ends.address, connect->address, SRPT_ID_LEN);
+	peer->ends.address_is_gid = connect->ib_cm;
+	return error;
+}
+
+static enum srpt_reason check_request(struct login *login)
+{
+	const struct srpt_connect *connect = login->connect;
+	enum srpt_wire_error error = parse(login);
+	u32 iu_len = login->req.iu_len;
+
+	if (error == SRPT_WIRE_LOGIN_IU_LEN && iu_len >= SRPT_MIN_IU_LEN)
+		return refuse(
+			login, SRPT_IU_LENGTH,
+			"its IU length of %u exceeds srp_max_req_size (%u); raise that parameter, or lower the initiator's cmd_sg_entries or max_it_iu_size",
+			iu_len, srpt_params.max_req_size);
+	if (error) {
+		enum srpt_reason reason = SRPT_MALFORMED_LOGIN;
+
+		if (error == SRPT_WIRE_LOGIN_IU_LEN)
+			reason = SRPT_IU_LENGTH;
+		else if (error == SRPT_WIRE_LOGIN_FORMAT)
+			reason = SRPT_BUFFER_FORMAT;
+		return refuse(login, reason,
+			      "%s; update the initiator's driver",
+			      srpt_wire_strerror(error));
+	}
+	/* InfiniBand routes by LID, so a forged GID could pass an IPv4 ACL. */
+	if (connect->ib_cm && rdma_protocol_ib(connect->dev, connect->port) &&
+	    srpt_is_ipv4(connect->address))
+		return refuse(
+			login, SRPT_MALFORMED_LOGIN,
+			"its GID is an IPv4 address; check the subnet manager's prefix");
+	return SRPT_NO_REASON;
+}
+
+static enum srpt_reason check_configuration(struct login *login)
+{
+	const struct srpt_connect *connect = login->connect;
+	u64 guid = srpt_params.service_guid;
+	__be64 target_id[] = { cpu_to_be64(guid), cpu_to_be64(guid) };
+	enum srpt_reason reason;
+
+	login->port = srpt_find_port(connect->dev, connect->port);
+	if (!login->port)
+		return refuse(
+			login, SRPT_NO_RESOURCES,
+			"the device is not in service; see the messages above, and srptctl doctor");
+
+	reason = srpt_admit(&login->peer.ends, srpt_is_infiniband(login->port),
+			    &login->admission);
+	if ((!reason || reason == SRPT_NO_ACL) &&
+	    memcmp(login->req.target_id, target_id, SRPT_ID_LEN))
+		return refuse(
+			login, SRPT_WRONG_TARGET_ID,
+			"it asks for target port ID %16phN; log in with id_ext=%016llx,ioc_guid=%016llx",
+			login->req.target_id, guid, guid);
+	if (reason)
+		srpt_advise(&login->peer, reason, &login->admission);
+	return reason;
+}
+
+struct tally {
+	unsigned int staying; /* the channels that this login leaves open */
+	unsigned int all;
+};
+
+struct census {
+	struct tally everyone;
+	struct tally own;
+	unsigned int half_open;
+};
+
+static void count_channels(const struct login *login,
+			   const struct srpt_nexus *nexus,
+			   struct census *census)
+{
+	bool replaced = !login->req.multichannel &&
+			srpt_nexus_is_of(nexus, login->port, &login->peer,
+					 &login->admission);
+	struct srpt_channel *ch;
+
+	srpt_for_each_channel(ch, nexus) {
+		bool stays = !replaced && !srpt_conn_closing(&ch->conn);
+
+		census->everyone.all++;
+		census->everyone.staying += stays;
+		if (memcmp(ch->conn.peer.ends.address, login->peer.ends.address,
+			   SRPT_ID_LEN))
+			continue;
+		census->own.all++;
+		census->own.staying += stays;
+		census->half_open += stays && srpt_conn_state(&ch->conn) <
+						      SRPT_CONN_LIVE;
+	}
+}
+
+/* As many channels again may be closing, so a relogin at the limit gets in. */
+static bool reaches(const struct tally *tally, unsigned int limit)
+{
+	return tally->staying >= limit || tally->all >= 2 * limit;
+}
+
+/* With cache_dynamic_acls, each port ID that a peer makes up leaves an ACL. */
+static bool no_room_for_dynamic_acl(const struct srpt_admission *admission,
+				    unsigned int limit)
+{
+	struct srpt_tpg *tpg = admission->tpg;
+	unsigned int others = 0;
+	struct srpt_acl *acl;
+	bool exists = false;
+
+	mutex_lock(&tpg->se_tpg.acl_node_mutex);
+	srpt_for_each_acl(acl, tpg) {
+		exists |= !strcmp(acl->se_acl.initiatorname, admission->acl);
+		others += acl->se_acl.dynamic_node_acl;
+	}
+	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
+	return !exists && others >= 2 * limit;
+}
+
+#define RAISE "; raise it in /sys/module/ib_srpt/parameters/"
+
+static enum srpt_reason check_limits(struct login *login)
+{
+	unsigned int max_own = READ_ONCE(srpt_params.max_initiator_channels);
+	unsigned int max_half_open = READ_ONCE(srpt_params.max_half_open);
+	unsigned int max_all = READ_ONCE(srpt_params.max_channels);
+	struct census census = {};
+	struct srpt_nexus *nexus;
+
+	srpt_for_each_nexus(nexus)
+		count_channels(login, nexus, &census);
+	if (reaches(&census.own, max_own))
+		return refuse(
+			login, SRPT_CHANNEL_LIMIT,
+			"its port has reached the limit of %u channels" RAISE
+			"max_initiator_channels",
+			max_own);
+	if (reaches(&census.everyone, max_all))
+		return refuse(
+			login, SRPT_CHANNEL_LIMIT,
+			"the target has reached the limit of %u channels" RAISE
+			"max_channels",
+			max_all);
+	if (census.half_open >= max_half_open)
+		return refuse(
+			login, SRPT_HALF_OPEN_LIMIT,
+			"its port has reached the limit of %u unfinished logins" RAISE
+			"max_half_open",
+			max_half_open);
+	if (login->admission.dynamic &&
+	    no_room_for_dynamic_acl(&login->admission, max_all))
+		return refuse(
+			login, SRPT_CHANNEL_LIMIT,
+			"its TPG has reached the limit on cached ACLs" RAISE
+			"max_channels");
+	return SRPT_NO_REASON;
+}
+
+static enum srpt_reason refuse_for_error(struct login *login, int error)
+{
+	if (error == -ENOSPC && login->use_srq)
+		return refuse(
+			login, SRPT_NO_RESOURCES,
+			"the shared receive queue is promised to other channels; raise srpt_srq_size, or turn use_srq off");
+	if (error == -ENOMEM)
+		return refuse(
+			login, SRPT_NO_RESOURCES,
+			"there is no memory for another channel; free some, or log in with fewer channels");
+	return refuse(
+		login, SRPT_NO_RESOURCES,
+		"its channel could not be set up (%pe); see the device driver's messages, and srptctl doctor",
+		ERR_PTR(error));
+}
+
+static void offer_terms(struct login *login)
+{
+	const struct srpt_attribs *attribs = &login->admission.tpg->attribs;
+	u32 max_rsp_len = READ_ONCE(attribs->srp_max_rsp_size);
+
+	login->sq_size = READ_ONCE(attribs->srp_sq_size);
+	login->use_srq = READ_ONCE(attribs->use_srq) &&
+			 login->connect->dev->attrs.max_srq;
+	login->ch->conn.terms = (struct srpt_terms){
+		.iu_len = login->req.iu_len,
+		/* Some initiators receive into buffers of the size they send. */
+		.rsp_len = min(login->req.iu_len, max_rsp_len),
+		.imm_offset = login->req.imm_offset,
+		.max_data_len = srpt_params.max_io_size,
+	};
+}
+
+/* On success the channel counts against the limits, and can be closed. */
+static enum srpt_reason enter(struct login *login)
+{
+	struct srpt_channel *ch;
+	int ret;
+
+	ch = srpt_channel_alloc(login->port, &login->peer, login->connect->cm,
+				login->connect->cm_id);
+	if (!ch)
+		return refuse_for_error(login, -ENOMEM);
+	ret = srpt_nexus_join(ch, &login->admission, login->req.multichannel);
+	if (ret < 0) {
+		srpt_channel_free(ch);
+		/* The ACL has gone, or LIO has no memory for a dynamic one. */
+		if (ret == -EACCES)
+			return check_configuration(login) ?:
+				       refuse_for_error(login, -ENOMEM);
+		return refuse_for_error(login, ret);
+	}
+	login->ch = ch;
+	login->multichannel_result = ret;
+	offer_terms(login);
+	return SRPT_NO_REASON;
+}
+
+static enum srpt_reason accept(struct login *login)
+{
+	const struct srpt_connect *connect = login->connect;
+	struct srpt_channel *ch = login->ch;
+	struct srp_login_rsp rsp;
+	u8 depth;
+	int ret;
+
+	/* Windows may offer no reads at all, and yet expects its writes. */
+	depth = max(1, min_t(int, connect->read_depth,
+			     connect->dev->attrs.max_qp_init_rd_atom));
+	ret = srpt_channel_open(ch, login->sq_size, login->use_srq, depth);
+	if (ret)
+		return refuse_for_error(login, ret);
+	srpt_build_login_rsp(&rsp, login->req.tag, &ch->conn.terms,
+			     login->multichannel_result);
+	ret = connect->cm->accept(connect->cm_id, ch->conn.qp.qp, depth, &rsp);
+	return ret ? refuse_for_error(login, ret) : SRPT_NO_REASON;
+}
+
+/**
+ * srpt_login() - Accept or reject a connection request
+ * @connect: the request
+ *
+ * Context: The CM's event handler. It takes srpt_mutex, and then calls firmware
+ * without it.
+ * Return: NULL if the caller still owns the CM ID. Otherwise a connection owns
+ * it, perhaps a closing one, and lasts at least until the handler returns.
+ */
+struct srpt_conn *srpt_login(const struct srpt_connect *connect)
+{
+	struct login login = { .connect = connect };
+	enum srpt_reason reason = check_request(&login);
+	struct srp_login_rej rej;
+
+	if (!reason) {
+		mutex_lock(&srpt_mutex);
+		reason = check_configuration(&login) ?: check_limits(&login);
+		reason = reason ?: enter(&login);
+		mutex_unlock(&srpt_mutex);
+	}
+	reason = reason ?: accept(&login);
+	trace_srpt_login(&login.peer, login.ch ? login.ch->conn.id : 0,
+			 srpt_reject_code(reason));
+	if (!reason)
+		return &login.ch->conn;
+
+	srpt_build_login_rej(&rej, login.req.tag, srpt_reject_code(reason));
+	connect->cm->reject(connect->cm_id, &rej);
+	if (!login.ch)
+		return NULL;
+	srpt_conn_close(&login.ch->conn, reason, NULL);
+	return &login.ch->conn;
+}

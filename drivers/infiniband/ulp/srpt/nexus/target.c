@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The configuration's tree, and whom it admits. It knows ports by name only, so
+ * a target can exist before its device and outlive it.
+ */
+
+#include "lio/quirks.h"
+#include "nexus/registry.h"
+#include "nexus/target.h"
+
+/* These run from the worst outcome of a login to the best. */
+enum rank {
+	RANK_NO_TPG,
+	RANK_DISABLED,
+	RANK_NO_ACL,
+	RANK_ACL_BUT_DISABLED,
+	RANK_DEMO_MODE,
+	RANK_ACL, /* plus the srpt_match */
+};
+
+/**
+ * srpt_target_add() - List a new target, unless another has the same name
+ * @target: the target
+ *
+ * Context: Process context. It takes srpt_mutex.
+ * Return: false, after a line in the log, if the name is taken.
+ */
+bool srpt_target_add(struct srpt_target *target)
+{
+	struct srpt_target *other;
+	bool unique = true;
+
+	mutex_lock(&srpt_mutex);
+	srpt_for_each_target(other) {
+		if (!srpt_names_equal(&other->name, &target->name))
+			continue;
+		pr_err("that target exists already, spelt %*pE\n",
+		       (int)strlen(other->dir), other->dir);
+		unique = false;
+	}
+	if (unique)
+		list_add_tail(&target->link, &srpt_targets);
+	mutex_unlock(&srpt_mutex);
+	return unique;
+}
+
+/**
+ * srpt_target_remove() - Unlist a target that has no TPG left
+ * @target: the target
+ *
+ * Context: Process context. It takes srpt_mutex.
+ */
+void srpt_target_remove(struct srpt_target *target)
+{
+	mutex_lock(&srpt_mutex);
+	list_del(&target->link);
+	mutex_unlock(&srpt_mutex);
+}
+
+/**
+ * srpt_tpg_add() - List a new TPG under its target
+ * @tpg: the TPG
+ *
+ * Context: Process context. It takes srpt_mutex.
+ */
+void srpt_tpg_add(struct srpt_tpg *tpg)
+{
+	mutex_lock(&srpt_mutex);
+	list_add_tail(&tpg->link, &tpg->target->tpgs);
+	mutex_unlock(&srpt_mutex);
+}
+
+/**
+ * srpt_tpg_remove() - Unlist a disabled TPG
+ * @tpg: the TPG, whose nexuses the caller goes on to wait for
+ *
+ * Context: Process context. It takes srpt_mutex.
+ */
+void srpt_tpg_remove(struct srpt_tpg *tpg)
+{
+	mutex_lock(&srpt_mutex);
+	list_del(&tpg->link);
+	mutex_unlock(&srpt_mutex);
+}
+
+/**
+ * srpt_note_portless_targets() - Log each target that has lost or gained its
+ *	port
+ *
+ * Context: Under srpt_mutex, after a change to the targets or the ports.
+ */
+void srpt_note_portless_targets(void)
+{
+	struct srpt_target *target;
+
+	srpt_for_each_target(target) {
+		bool portless = !srpt_has_port_named(&target->name);
+
+		if (target->portless == portless)
+			continue;
+		target->portless = portless;
+		if (portless)
+			pr_warn_ratelimited(
+				"target %s has no port; it serves once a port of that name appears, and srptctl status lists the ports\n",
+				target->wwn);
+		else
+			pr_info_ratelimited("target %s has its port\n",
+					    target->wwn);
+	}
+}
+
+/* Returns the match of the TPG's best ACL, and copies its name to @best_name. */
+static enum srpt_match match_acls(struct srpt_tpg *tpg,
+				  const struct srpt_endpoints *ends,
+				  char *best_name)
+{
+	enum srpt_match match, best = SRPT_MATCH_NONE;
+	struct srpt_acl *acl;
+
+	mutex_lock(&tpg->se_tpg.acl_node_mutex);
+	srpt_for_each_acl(acl, tpg) {
+		if (!acl->named)
+			continue;
+		match = srpt_acl_match(&acl->name, &tpg->target->name, ends);
+		if (match <= best)
+			continue;
+		best = match;
+		strscpy(best_name, acl->se_acl.initiatorname,
+			TRANSPORT_IQN_LEN);
+	}
+	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
+	return best;
+}
+
+static int rank_tpg(struct srpt_tpg *tpg, const struct srpt_endpoints *ends,
+		    struct srpt_admission *admission)
+{
+	enum srpt_match match = match_acls(tpg, ends, admission->acl);
+
+	admission->target = tpg->target;
+	admission->tpg = tpg;
+	admission->dynamic = false;
+	if (!tpg->enabled)
+		return match ? RANK_ACL_BUT_DISABLED : RANK_DISABLED;
+	if (match)
+		return RANK_ACL + match;
+	if (!READ_ONCE(tpg->attribs.generate_node_acls))
+		return RANK_NO_ACL;
+	admission->dynamic = true;
+	srpt_quirk_name_dynamic_acl(admission->acl, ends->initiator_id);
+	return RANK_DEMO_MODE;
+}
+
+/*
+ * Finds the best TPG and ACL for a login; among equals, the TPG that was made
+ * first wins. Returns why the login is refused, or SRPT_NO_REASON.
+ */
+enum srpt_reason srpt_admit(const struct srpt_endpoints *ends, bool infiniband,
+			    struct srpt_admission *admission)
+{
+	struct srpt_admission candidate;
+	int rank, best = RANK_NO_TPG;
+	struct srpt_target *target;
+	struct srpt_tpg *tpg;
+
+	lockdep_assert_held(&srpt_mutex);
+	memset(admission, 0, sizeof(*admission));
+	srpt_for_each_target(target) {
+		if (!srpt_target_names_port(&target->name, ends->port_gid,
+					    infiniband))
+			continue;
+		if (!admission->target)
+			admission->target = target;
+		list_for_each_entry(tpg, &target->tpgs, link) {
+			rank = rank_tpg(tpg, ends, &candidate);
+			if (rank <= best)
+				continue;
+			best = rank;
+			*admission = candidate;
+		}
+	}
+	if (best >= RANK_DEMO_MODE)
+		return SRPT_NO_REASON;
+	if (best == RANK_NO_ACL)
+		return SRPT_NO_ACL;
+	return best == RANK_NO_TPG ? SRPT_NOT_CONFIGURED : SRPT_DISABLED;
+}
+
+/**
+ * srpt_advertised_rdma_size() - Find what an InfiniBand port should advertise
+ * @gid: the port's GID
+ *
+ * Context: Under srpt_mutex.
+ * Return: the largest srp_max_rdma_size of its enabled TPGs, or 0 for none.
+ */
+u32 srpt_advertised_rdma_size(const u8 gid[SRPT_ID_LEN])
+{
+	struct srpt_target *target;
+	struct srpt_tpg *tpg;
+	u32 size = 0;
+
+	lockdep_assert_held(&srpt_mutex);
+	srpt_for_each_target(target) {
+		if (!srpt_target_names_port(&target->name, gid, true))
+			continue;
+		list_for_each_entry(tpg, &target->tpgs, link) {
+			u32 own = READ_ONCE(tpg->attribs.srp_max_rdma_size);
+
+			if (tpg->enabled)
+				size = max(size, own);
+		}
+	}
+	return size;
+}
+
+/**
+ * srpt_acl_set_name() - Let a new ACL admit logins
+ * @acl: the ACL, which LIO has listed
+ * @name: what its directory name means
+ *
+ * Context: Process context. It takes the TPG's acl_node_mutex.
+ * Return: 0, or -EEXIST if the TPG has that ACL in another spelling.
+ */
+int srpt_acl_set_name(struct srpt_acl *acl, const struct srpt_name *name)
+{
+	struct srpt_tpg *tpg = srpt_to_tpg(acl->se_acl.se_tpg);
+	struct srpt_acl *other;
+	int ret = 0;
+
+	mutex_lock(&tpg->se_tpg.acl_node_mutex);
+	srpt_for_each_acl(other, tpg) {
+		if (!other->named || !srpt_names_equal(&other->name, name))
+			continue;
+		pr_err("that ACL exists already, spelt %*pE\n",
+		       (int)strlen(other->se_acl.initiatorname),
+		       other->se_acl.initiatorname);
+		ret = -EEXIST;
+	}
+	acl->name = *name;
+	acl->named = !ret;
+	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
+	return ret;
+}

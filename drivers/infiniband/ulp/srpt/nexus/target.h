@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The configuration's tree: targets, their portal groups (TPGs), and their
+ * access-control entries (ACLs). srpt_mutex guards the lists and the fields
+ * that change, unless noted.
+ */
+#ifndef SRPT_TARGET_H
+#define SRPT_TARGET_H
+
+#include <target/target_core_base.h>
+
+#include "base/report.h"
+#include "wire/names.h"
+
+/* A target names a port, which may not exist yet. */
+struct srpt_target {
+	struct se_wwn se_wwn;
+	struct list_head link;
+	struct list_head tpgs;
+	struct srpt_name name;
+	char wwn[SRPT_NAME_TEXT_LEN]; /* the spelling that reservations hold */
+	const char *dir; /* the spelling that the administrator chose */
+	bool portless; /* the log has said that no port has this name */
+};
+
+/* These are read with READ_ONCE(), since LIO asks for some without a lock. */
+struct srpt_attribs {
+	u32 srp_max_rdma_size;
+	u32 srp_max_rsp_size;
+	u32 srp_sq_size;
+	u32 use_srq;
+	u32 generate_node_acls;
+	u32 cache_dynamic_acls;
+	u32 demo_mode_write_protect;
+	u32 prod_mode_write_protect;
+};
+
+struct srpt_tpg {
+	struct se_portal_group se_tpg;
+	struct srpt_target *target;
+	struct list_head link;
+	const char *dir;
+	bool enabled;
+	struct srpt_attribs attribs;
+	atomic_t nexuses; /* its removal waits for this to reach 0 */
+};
+
+/* LIO lists an ACL before we have read its name, and lists dynamic ones too. */
+struct srpt_acl {
+	struct se_node_acl se_acl;
+	struct srpt_name name;
+	bool named; /* under the TPG's acl_node_mutex */
+};
+
+/* An admission says where a login belongs, or would if it weren't refused. */
+struct srpt_admission {
+	struct srpt_target *target;
+	struct srpt_tpg *tpg;
+	char acl[TRANSPORT_IQN_LEN];
+	bool dynamic;
+};
+
+bool srpt_target_add(struct srpt_target *target);
+void srpt_target_remove(struct srpt_target *target);
+void srpt_tpg_add(struct srpt_tpg *tpg);
+void srpt_tpg_remove(struct srpt_tpg *tpg);
+void srpt_note_portless_targets(void);
+enum srpt_reason srpt_admit(const struct srpt_endpoints *ends, bool infiniband,
+			    struct srpt_admission *admission);
+u32 srpt_advertised_rdma_size(const u8 gid[SRPT_ID_LEN]);
+int srpt_acl_set_name(struct srpt_acl *acl, const struct srpt_name *name);
+
+/**
+ * srpt_to_tpg() - Find our TPG from LIO's
+ * @se_tpg: a TPG of this fabric
+ *
+ * Context: Any.
+ * Return: the TPG that holds it.
+ */
+static inline struct srpt_tpg *srpt_to_tpg(struct se_portal_group *se_tpg)
+{
+	return container_of(se_tpg, struct srpt_tpg, se_tpg);
+}
+
+/**
+ * srpt_to_acl() - Find our ACL from LIO's
+ * @se_acl: an ACL of this fabric
+ *
+ * Context: Any.
+ * Return: the ACL that holds it.
+ */
+static inline struct srpt_acl *srpt_to_acl(struct se_node_acl *se_acl)
+{
+	return container_of(se_acl, struct srpt_acl, se_acl);
+}
+
+#define srpt_for_each_acl(acl, tpg) \
+	list_for_each_entry(acl, &(tpg)->se_tpg.acl_node_list, se_acl.acl_list)
+
+#endif

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Builds a connection's command table, and takes it apart. The layer above
+ * changes a table only through these functions.
+ */
+
+#include <linux/slab.h>
+
+#include "task/cmdq.h"
+#include "task/response.h"
+#include "task/taskset.h"
+
+/**
+ * srpt_cmdq_init() - Set up a zeroed command table, as yet with no slots
+ * @q: the table
+ * @conn: its connection
+ *
+ * Context: The login.
+ */
+void srpt_cmdq_init(struct srpt_cmdq *q, struct srpt_conn *conn)
+{
+	q->conn = conn;
+	INIT_LIST_HEAD(&q->parked_cmds);
+	INIT_LIST_HEAD(&q->parked_tmfs);
+	INIT_LIST_HEAD(&q->abandoned);
+	srpt_cache_init(&q->cache, &conn->port->hca->pool, &conn->work);
+}
+
+/**
+ * srpt_cmdq_join() - Put a table's commands under a nexus's task management
+ * @q: the table, whose worker may be kicked from now on
+ * @set: the task set of the nexus
+ *
+ * Context: The login. It takes the set's lock.
+ */
+void srpt_cmdq_join(struct srpt_cmdq *q, struct srpt_taskset *set)
+{
+	srpt_taskset_add(set, q);
+}
+
+/**
+ * srpt_cmdq_hold() - Keep a new table's SCSI commands parked
+ * @q: the table, whose connection is still OPENING
+ *
+ * Context: The login.
+ */
+void srpt_cmdq_hold(struct srpt_cmdq *q)
+{
+	WRITE_ONCE(q->held, true);
+}
+
+/**
+ * srpt_cmdq_unhold() - Let a table's commands start, if it was held
+ * @q: the table, which the caller keeps from being freed
+ *
+ * Context: Any. The caller serialises this with srpt_cmdq_hold().
+ */
+void srpt_cmdq_unhold(struct srpt_cmdq *q)
+{
+	if (!q->held)
+		return;
+	WRITE_ONCE(q->held, false);
+	srpt_conn_kick(q->conn);
+}
+
+/**
+ * srpt_cmdq_alloc_slots() - Make a slot for each request that can be
+ *	outstanding
+ * @q: the table, whose connection is OPENING and has its queues
+ *
+ * Context: The login. It may sleep.
+ * Return: 0 or -ENOMEM.
+ */
+int srpt_cmdq_alloc_slots(struct srpt_cmdq *q)
+{
+	u32 i, count = srpt_sendq_nr_slots(q->conn);
+
+	q->slots = kvzalloc_node(array_size(count, sizeof(*q->slots)),
+				 GFP_KERNEL | __GFP_RETRY_MAYFAIL,
+				 ibdev_to_node(q->conn->port->hca->dev));
+	if (!q->slots)
+		return -ENOMEM;
+	for (i = 0; i < count; i++) {
+		struct srpt_cmd *cmd = &q->slots[i];
+
+		cmd->q = q;
+		cmd->conn = q->conn;
+		cmd->room = SRPT_FIRST_SLOT_ROOM + i;
+		cmd->next_free = q->free;
+		q->free = cmd;
+	}
+	q->nr_slots = count;
+	return 0;
+}
+
+/**
+ * srpt_cmdq_unregister() - Return the commands' memory regions to the queue
+ *	pair
+ * @q: the table
+ *
+ * Context: The teardown work, between the drain and the end of the queue pair.
+ */
+void srpt_cmdq_unregister(struct srpt_cmdq *q)
+{
+	u32 i;
+
+	for (i = 0; i < q->nr_slots; i++)
+		srpt_transfer_unregister(&q->slots[i].xfer, q->conn);
+}
+
+/**
+ * srpt_cmdq_leave() - Take a table with no commands out of its task set
+ * @q: the table, whose connection is DRAINED
+ *
+ * Context: The teardown work. It takes the set's lock.
+ */
+void srpt_cmdq_leave(struct srpt_cmdq *q)
+{
+	LIST_HEAD(ready);
+
+	srpt_taskset_remove(q, &ready);
+	srpt_tmfs_respond(&ready);
+}
+
+/**
+ * srpt_cmdq_destroy() - Free a table's slots and its idle buffers
+ * @q: a table that has no commands, and is in no task set
+ *
+ * The pool no longer kicks the worker after this. A pass that is still to run
+ * finds no active slot, and so touches none of what was freed.
+ *
+ * Context: Process context. It may sleep.
+ */
+void srpt_cmdq_destroy(struct srpt_cmdq *q)
+{
+	srpt_cache_destroy(&q->cache);
+	kvfree(q->slots);
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Starts parked SCSI commands in their order: gets each its buffer, fetches its
+ * descriptors and its Data-Out, and hands it to LIO or refuses it.
+ */
+
+#include <scsi/scsi_common.h>
+#include <scsi/scsi_proto.h>
+
+#include "lio/quirks.h"
+#include "lio/submit.h"
+#include "task/command.h"
+#include "task/response.h"
+
+static void refuse(struct srpt_cmd *cmd)
+{
+	bool too_large = cmd->error == SRPT_WIRE_DATA_LIMIT;
+
+	srpt_report(&cmd->conn->peer, SRPT_MALFORMED_COMMAND, "%s; %s",
+		    srpt_wire_strerror(cmd->error),
+		    too_large ? "raise that parameter, or lower max_sect" :
+				"update the initiator's driver");
+	/* The codes are INVALID FIELD IN CDB, and IN COMMAND INFORMATION UNIT. */
+	scsi_build_sense_buffer(0, cmd->task.sense, ILLEGAL_REQUEST,
+				too_large ? 0x24 : 0x0e, too_large ? 0 : 0x03);
+	cmd->result.sense_len = sizeof(cmd->task.sense);
+	srpt_cmd_respond_with(cmd, SAM_STAT_CHECK_CONDITION);
+}
+
+static bool build_read(struct srpt_send *send)
+{
+	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
+
+	if (!srpt_transfer_build(&cmd->xfer, cmd->conn))
+		return false;
+	/* The command needs this read, so it can't wait for the whole batch. */
+	srpt_sendq_signal(cmd->conn);
+	return true;
+}
+
+static void read_done(struct srpt_send *send, bool ok)
+{
+	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
+	struct srpt_conn *conn = cmd->conn;
+
+	srpt_transfer_unregister(&cmd->xfer, conn);
+	if (ok && srpt_transfer_unfinished(&cmd->xfer)) {
+		srpt_sendq_queue(conn, send, send->ops);
+		return;
+	}
+	srpt_transfer_end(&cmd->xfer, conn);
+
+	if (cmd->state == SRPT_CMD_FETCH_TABLE) {
+		if (ok)
+			cmd->error =
+				srpt_check_table(cmd->table, &cmd->req.data);
+		srpt_cmd_set_state(cmd, SRPT_CMD_PARKED);
+		return;
+	}
+	srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
+	if (ok && !srpt_conn_closing(conn))
+		srpt_task_execute(&cmd->task);
+	else
+		srpt_task_fail(&cmd->task);
+}
+
+static const struct srpt_send_ops read_ops = {
+	.build = build_read,
+	.done = read_done,
+};
+
+/*
+ * Reads @len bytes of Data-Out. The worker then executes the command, or fails
+ * it.
+ */
+void srpt_cmd_fetch_data(struct srpt_cmd *cmd, u32 len)
+{
+	srpt_cmd_set_state(cmd, SRPT_CMD_DATA_OUT);
+	srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer, cmd->table,
+			   &cmd->req.data, len);
+	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
+}
+
+static int get_buffer(struct srpt_cmd *cmd, struct srpt_buffer **place, u32 len,
+		      struct srpt_overdraft *overdraft)
+{
+	struct srpt_buffer *buf;
+
+	buf = srpt_cache_get(&cmd->q->cache, len, overdraft);
+	if (IS_ERR(buf))
+		return PTR_ERR(buf);
+	*place = buf;
+	return 0;
+}
+
+/* Returns -EAGAIN until the command has its buffer and its descriptors. */
+static int prepare(struct srpt_cmd *cmd)
+{
+	const struct srpt_data *data = &cmd->req.data;
+	int ret;
+
+	if (!data->len || data->immediate || cmd->buffer)
+		return 0;
+	ret = get_buffer(cmd, &cmd->buffer, srpt_quirk_buffer_len(&cmd->req),
+			 &cmd->q->set->overdraft);
+	if (ret || likely(!data->table.len))
+		return ret;
+
+	/*
+	 * The descriptors' buffer ignores max_buffer_mb. Waiting would deadlock
+	 * if the data has the one buffer that the nexus may have past that.
+	 */
+	ret = get_buffer(cmd, &cmd->table, data->table.len, NULL);
+	if (ret)
+		return ret;
+	srpt_cmd_set_state(cmd, SRPT_CMD_FETCH_TABLE);
+	srpt_transfer_table(&cmd->xfer, cmd->conn, cmd->table, data);
+	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
+	return -EAGAIN;
+}
+
+static void submit(struct srpt_cmd *cmd)
+{
+	srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
+	/* A session is stopped only after its last command table has gone. */
+	if (WARN_ON_ONCE(srpt_task_submit(&cmd->task, cmd->q->set->session,
+					  &cmd->req, cmd->iu, cmd->buffer)))
+		srpt_cmd_abandon(cmd);
+}
+
+/* Returns false if the command stays parked, and those after it too. */
+static bool start(struct srpt_cmd *cmd)
+{
+	int ret = prepare(cmd);
+
+	if (ret == -EAGAIN)
+		return false;
+	list_del(&cmd->link);
+	if (unlikely(ret))
+		srpt_cmd_respond_with(cmd, SAM_STAT_BUSY);
+	else if (unlikely(cmd->error))
+		refuse(cmd);
+	else
+		submit(cmd);
+	return true;
+}
+
+/*
+ * The worker calls this to start the parked commands that can start, and to
+ * drop those that never will.
+ */
+void srpt_cmds_start(struct srpt_cmdq *q)
+{
+	bool may_start = srpt_conn_state(q->conn) == SRPT_CONN_LIVE &&
+			 !READ_ONCE(q->held);
+	struct srpt_cmd *cmd, *next;
+
+	list_for_each_entry_safe(cmd, next, &q->parked_cmds, link) {
+		if (unlikely(cmd->state != SRPT_CMD_PARKED)) {
+			may_start = false;
+		} else if (unlikely(cmd->doomed ||
+				    srpt_conn_closing(q->conn))) {
+			list_del(&cmd->link);
+			srpt_cmd_drop(cmd);
+		} else if (may_start) {
+			may_start = start(cmd);
+		}
+	}
+}

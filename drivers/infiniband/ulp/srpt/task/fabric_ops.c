@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * LIO's calls back to us about a command.
+ *
+ * The buffers are ours, so LIO can be done with a command before its response
+ * is sent. These operations only note the outcome, and release_cmd acts on it.
+ * That way LIO never waits for an initiator to receive a response.
+ */
+
+#include "base/params.h"
+#include "lio/quirks.h"
+#include "lio/submit.h"
+#include "task/command.h"
+#include "task/fabric_ops.h"
+#include "task/response.h"
+#include "task/tmf.h"
+
+static struct srpt_cmd *to_cmd(struct se_cmd *se_cmd)
+{
+	return container_of(se_cmd, struct srpt_cmd, task.se_cmd);
+}
+
+static int write_pending(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	if (cmd->req.data.immediate)
+		srpt_task_execute(&cmd->task);
+	else
+		srpt_cmd_fetch_data(cmd, se_cmd->data_length);
+	return 0;
+}
+
+static int queue_status(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	srpt_quirk_take_result(&cmd->task, &cmd->result);
+	cmd->answered = true;
+	return 0;
+}
+
+static int queue_data_in(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	/* LIO may have read a whole block for a buffer that holds less. */
+	cmd->data_in_len = min(se_cmd->data_length, cmd->req.data.len);
+	return queue_status(se_cmd);
+}
+
+static void queue_tm_rsp(struct se_cmd *se_cmd)
+{
+	srpt_tmf_set_result(to_cmd(se_cmd), se_cmd->se_tmr_req->response);
+}
+
+static void aborted_task(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	srpt_quirk_leave_order(&cmd->task);
+	cmd->report_abort = se_cmd->se_dev->dev_attrib.emulate_tas;
+}
+
+static int check_stop_free(struct se_cmd *se_cmd)
+{
+	return target_put_sess_cmd(se_cmd);
+}
+
+static void release_cmd(struct se_cmd *se_cmd)
+{
+	struct srpt_cmd *cmd = to_cmd(se_cmd);
+
+	srpt_task_ended(&cmd->task);
+	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT))
+		srpt_tmf_executed(cmd);
+	else if (likely(cmd->answered))
+		srpt_cmd_respond(cmd);
+	else
+		srpt_cmd_abandon(cmd);
+}
+
+static int get_cmd_state(struct se_cmd *se_cmd)
+{
+	return to_cmd(se_cmd)->state;
+}
+
+/**
+ * srpt_task_set_ops() - Fill in the fabric's operations on commands
+ * @ops: the operations, before they are registered
+ *
+ * Context: Module initialisation.
+ */
+void srpt_task_set_ops(struct target_core_fabric_ops *ops)
+{
+	ops->max_data_sg_nents =
+		DIV_ROUND_UP(srpt_params.max_io_size, PAGE_SIZE);
+	ops->write_pending = write_pending;
+	ops->queue_data_in = queue_data_in;
+	ops->queue_status = queue_status;
+	ops->queue_tm_rsp = queue_tm_rsp;
+	ops->aborted_task = aborted_task;
+	ops->check_stop_free = check_stop_free;
+	ops->release_cmd = release_cmd;
+	ops->get_cmd_state = get_cmd_state;
+}

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Ends a command: sends its Data-In and its response, or drops it unanswered,
+ * and then frees its slot.
+ */
+
+#include <scsi/scsi_proto.h>
+
+#include "task/response.h"
+#include "task/taskset.h"
+
+static_assert(SRPT_MAX_RSP_LEN <= SRPT_IU_ROOM);
+static_assert(TRANSPORT_SENSE_BUFFER <= SRPT_MAX_SENSE_LEN);
+
+static noinline void release_tmfs(struct srpt_cmd *cmd)
+{
+	LIST_HEAD(ready);
+
+	srpt_taskset_command_gone(cmd, &ready);
+	srpt_tmfs_respond(&ready);
+}
+
+static void free_cmd(struct srpt_cmd *cmd)
+{
+	struct srpt_cmdq *q = cmd->q;
+
+	srpt_transfer_end(&cmd->xfer, cmd->conn);
+	if (cmd->buffer)
+		srpt_cache_put(&q->cache, cmd->buffer);
+	if (unlikely(cmd->table))
+		srpt_cache_put(&q->cache, cmd->table);
+	/* The IU goes first, so that a TMF's response can carry its credit. */
+	if (unlikely(cmd->iu))
+		srpt_sendq_recycle(cmd->conn, cmd->iu, true);
+	if (unlikely(cmd->doomed))
+		release_tmfs(cmd);
+	srpt_cmd_set_state(cmd, SRPT_CMD_FREE);
+	cmd->next_free = q->free;
+	q->free = cmd;
+	q->nr_active--;
+}
+
+/* Ends a command without a response. Only the worker may call this. */
+void srpt_cmd_drop(struct srpt_cmd *cmd)
+{
+	cmd->q->counts.aborts++;
+	srpt_sendq_recycle(cmd->conn, cmd->iu, true);
+	cmd->iu = NULL;
+	if (cmd->doomed_by_sibling)
+		srpt_credit_request(cmd->conn);
+	free_cmd(cmd);
+}
+
+/* Data-In and the response go out as one chain. */
+static bool build_response(struct srpt_send *send)
+{
+	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
+	struct srpt_conn *conn = cmd->conn;
+	struct srp_rsp *rsp;
+	u32 len;
+
+	if (cmd->data_in_len && !srpt_transfer_build(&cmd->xfer, conn))
+		return false;
+	if (!srpt_sendq_has_room_for_iu(&conn->sq))
+		return false;
+
+	srpt_recvq_recycle(&conn->rq, cmd->iu, true);
+	cmd->iu = NULL;
+	rsp = srpt_sendq_begin_iu(&conn->sq, cmd->room);
+	len = srpt_build_rsp(rsp, conn->terms.rsp_len, &cmd->req, &cmd->result,
+			     srpt_recvq_grant(&conn->rq));
+	srpt_sendq_add_iu(conn, send, cmd->room, len, rsp->sol_not);
+	return true;
+}
+
+static void count_command(const struct srpt_cmd *cmd)
+{
+	struct srpt_cmd_counts *counts = &cmd->q->counts;
+
+	counts->commands++;
+	counts->read_bytes += cmd->data_in_len;
+	if (cmd->result.status == SAM_STAT_TASK_ABORTED)
+		counts->aborts++;
+	else if (cmd->result.status != SAM_STAT_GOOD)
+		counts->errors++;
+	else if (cmd->req.data.dir == SRPT_DATA_OUT)
+		counts->write_bytes += cmd->req.data.len;
+}
+
+static void response_done(struct srpt_send *send, bool ok)
+{
+	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
+
+	if (ok && cmd->req.opcode == SRP_CMD)
+		count_command(cmd);
+	free_cmd(cmd);
+}
+
+static const struct srpt_send_ops response_ops = {
+	.build = build_response,
+	.done = response_done,
+};
+
+/* Hands a command to the send queue. Its owner may call this in any context. */
+void srpt_cmd_respond(struct srpt_cmd *cmd)
+{
+	srpt_cmd_set_state(cmd, SRPT_CMD_RESPONDING);
+	if (cmd->data_in_len)
+		srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer,
+				   cmd->table, &cmd->req.data,
+				   cmd->data_in_len);
+	srpt_sendq_queue(cmd->conn, &cmd->send, &response_ops);
+}
+
+void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status)
+{
+	cmd->result.status = status;
+	srpt_cmd_respond(cmd);
+}
+
+/* Answers the task-management functions that have no hold left. */
+void srpt_tmfs_respond(struct list_head *ready)
+{
+	struct srpt_cmd *tmf, *next;
+
+	list_for_each_entry_safe(tmf, next, ready, tmf_link)
+		srpt_cmd_respond(tmf);
+}
+
+/*
+ * Hands a command that LIO ended without a status back to the worker, from any
+ * context. The kick is inside the lock, because the connection may be freed
+ * once that is dropped.
+ */
+void srpt_cmd_abandon(struct srpt_cmd *cmd)
+{
+	struct srpt_conn *conn = cmd->conn;
+	unsigned long flags;
+
+	spin_lock_irqsave(&conn->lock, flags);
+	list_add_tail(&cmd->link, &cmd->q->abandoned);
+	srpt_conn_kick(conn);
+	spin_unlock_irqrestore(&conn->lock, flags);
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sets up what the connections of one RDMA device (HCA) share. */
+
+#include <linux/slab.h>
+#include <rdma/ib_cache.h>
+
+#include "verbs/device.h"
+
+/**
+ * srpt_query_gid() - Read a port's first GID, which can change at any time
+ * @dev: the device
+ * @port: the port's number
+ * @gid: receives the GID, or zeros if the port has none now
+ *
+ * Context: Any. It reads the RDMA core's cache, and calls no firmware.
+ */
+void srpt_query_gid(struct ib_device *dev, u32 port, u8 gid[SRPT_ID_LEN])
+{
+	union ib_gid found = {};
+
+	rdma_query_gid(dev, port, 0, &found);
+	memcpy(gid, found.raw, SRPT_ID_LEN);
+}
+
+/* Completion queues take the vectors in turn, which spreads them over CPUs. */
+u32 srpt_hca_next_vector(struct srpt_hca *hca)
+{
+	return (u32)atomic_inc_return(&hca->last_vector) %
+	       max(hca->dev->num_comp_vectors, 1);
+}
+
+/**
+ * srpt_hca_create() - Prepare a device for connections
+ * @dev: the device
+ *
+ * Context: Process context. It calls firmware.
+ * Return: the HCA, or an error pointer.
+ */
+struct srpt_hca *srpt_hca_create(struct ib_device *dev)
+{
+	u32 i, count = rdma_end_port(dev) - rdma_start_port(dev) + 1;
+	struct srpt_hca *hca;
+	struct ib_pd *pd;
+
+	hca = kzalloc_node(struct_size(hca, ports, count), GFP_KERNEL,
+			   ibdev_to_node(dev));
+	if (!hca)
+		return ERR_PTR(-ENOMEM);
+	pd = ib_alloc_pd(dev, 0);
+	if (IS_ERR(pd)) {
+		kfree(hca);
+		return ERR_CAST(pd);
+	}
+	hca->dev = dev;
+	hca->pd = pd;
+	hca->nr_ports = count;
+	for (i = 0; i < count; i++) {
+		hca->ports[i].hca = hca;
+		hca->ports[i].num = rdma_start_port(dev) + i;
+	}
+	mutex_init(&hca->srq.mutex);
+	srpt_pool_init(&hca->pool, dev);
+	return hca;
+}
+
+/**
+ * srpt_hca_destroy() - Free an HCA whose connections are all gone
+ * @hca: the HCA
+ *
+ * Context: Process context. It calls firmware.
+ */
+void srpt_hca_destroy(struct srpt_hca *hca)
+{
+	srpt_pool_destroy(&hca->pool);
+	ib_dealloc_pd(hca->pd);
+	kfree(hca);
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Builds a connection's queues, watches over it with a timer, and takes it
+ * apart. No step waits for a backend.
+ */
+
+#include "base/params.h"
+#include "base/work.h"
+#include "verbs/lifecycle.h"
+
+#define STUCK_PERIOD (30 * HZ)
+
+/*
+ * Notifying the CM is the last resort. If the peer's disconnect overtakes the
+ * notification's event, the CM goes on repeating its reply, and destroying the
+ * ID waits for that.
+ */
+static void replace_lost_rtu(struct srpt_conn *conn)
+{
+	if (conn->notified || completion_done(&conn->established))
+		return;
+	conn->notified = true;
+	conn->cm->notify(conn->cm_id);
+}
+
+static void timer_expired(struct work_struct *work)
+{
+	struct srpt_conn *conn = container_of(work, typeof(*conn), timer.work);
+	enum srpt_conn_state state = srpt_conn_state(conn);
+
+	if (state < SRPT_CONN_LIVE) {
+		srpt_conn_close(conn, SRPT_LOGIN_ABANDONED, "timed out");
+	} else if (state == SRPT_CONN_LIVE) {
+		replace_lost_rtu(conn);
+		/* Only the worker can tell silence from unpolled completions. */
+		WRITE_ONCE(conn->check_due, true);
+		srpt_conn_kick(conn);
+	} else if (state >= SRPT_CONN_DISCONNECTED) {
+		pr_warn_ratelimited(
+			"a closed channel from %16phN still has commands in a backend; its next login waits for them, so check the backing device\n",
+			conn->peer.ends.initiator_id);
+		queue_delayed_work(srpt_io_wq, &conn->timer, STUCK_PERIOD);
+	}
+}
+
+/**
+ * srpt_conn_check_health() - Look for a dead peer, as the timer has asked
+ * @conn: the connection
+ * @progress: whether the poll found a completed send
+ *
+ * Context: The worker, just after polling.
+ */
+void srpt_conn_check_health(struct srpt_conn *conn, bool progress)
+{
+	WRITE_ONCE(conn->check_due, false);
+	srpt_sendq_check_health(conn, progress);
+	queue_delayed_work(srpt_io_wq, &conn->timer, SRPT_HEALTH_PERIOD);
+}
+
+/**
+ * srpt_conn_init() - Set up just enough of a zeroed connection to close it
+ * @conn: the connection
+ * @worker: the function of its worker
+ * @teardown: the function of its teardown work
+ *
+ * Context: The login.
+ */
+void srpt_conn_init(struct srpt_conn *conn, work_func_t worker,
+		    work_func_t teardown)
+{
+	spin_lock_init(&conn->lock);
+	INIT_WORK(&conn->work, worker);
+	INIT_WORK(&conn->teardown, teardown);
+	INIT_DELAYED_WORK(&conn->timer, timer_expired);
+	init_completion(&conn->established);
+	srpt_sendq_init(conn);
+}
+
+/**
+ * srpt_conn_alloc_queues() - Allocate the queues' memory, and settle the terms
+ * @conn: the connection
+ * @use_srq: whether it receives through the HCA's shared queue
+ *
+ * Context: The login. It may call firmware.
+ * Return: 0, -ENOSPC if the shared queue is all promised, or another error. The
+ * teardown frees whatever was allocated.
+ */
+int srpt_conn_alloc_queues(struct srpt_conn *conn, bool use_srq)
+{
+	struct srpt_hca *hca = conn->port->hca;
+	int ret;
+
+	ret = srpt_recvq_create(&conn->rq, hca->pd, use_srq ? &hca->srq : NULL,
+				&conn->terms);
+	return ret ?: srpt_sendq_alloc(conn);
+}
+
+/**
+ * srpt_conn_connect() - Make the queue pair ready, and start the login's
+ *	deadline
+ * @conn: the connection
+ * @sq_size: the most send-queue entries that the administrator allows
+ * @read_depth: how many RDMA reads may be outstanding
+ *
+ * Context: The login. It calls firmware.
+ * Return: 0 or an error. The teardown frees whatever was made.
+ */
+int srpt_conn_connect(struct srpt_conn *conn, u32 sq_size, u8 read_depth)
+{
+	int ret = srpt_qp_create(conn, sq_size);
+
+	if (!ret)
+		ret = srpt_qp_connect(conn, read_depth);
+	if (ret)
+		return ret;
+	srpt_conn_advance(conn, SRPT_CONN_CONNECTING);
+	queue_delayed_work(srpt_io_wq, &conn->timer,
+			   READ_ONCE(srpt_params.login_timeout) * HZ);
+	return 0;
+}
+
+/**
+ * srpt_conn_disconnect() - Go from CLOSING to DISCONNECTED
+ * @conn: the connection
+ *
+ * Context: The teardown work. It waits for the CM's event handler, and so for a
+ * login that is still opening the connection. It waits for the peer only in the
+ * case that replace_lost_rtu() describes.
+ */
+void srpt_conn_disconnect(struct srpt_conn *conn)
+{
+	srpt_report_close(&conn->peer, conn->reason, conn->detail);
+	/* The timer may be using the CM ID. */
+	cancel_delayed_work_sync(&conn->timer);
+	/* Our own disconnect must not overtake the notification's event. */
+	if (conn->notified)
+		wait_for_completion_timeout(&conn->established, HZ);
+	conn->cm->destroy(conn->cm_id);
+	srpt_qp_fail(conn);
+	/* A login that was still running may have started the timer again. */
+	cancel_delayed_work_sync(&conn->timer);
+	srpt_conn_advance(conn, SRPT_CONN_DISCONNECTED);
+	queue_delayed_work(srpt_io_wq, &conn->timer, STUCK_PERIOD);
+}
+
+/**
+ * srpt_conn_drain() - Wait until the HCA has finished with a QUIESCED
+ *	connection
+ * @conn: the connection
+ *
+ * Context: The teardown work. It sleeps for a second at most.
+ */
+void srpt_conn_drain(struct srpt_conn *conn)
+{
+	/* Later runs of the send work see the state, and post nothing. */
+	flush_work(&conn->sq.work);
+	srpt_qp_drain(conn);
+}
+
+/**
+ * srpt_conn_destroy_qp() - Go from QUIESCED to DEAD
+ * @conn: the connection, which is drained and has no memory region in use
+ *
+ * Context: The teardown work. It calls firmware.
+ */
+void srpt_conn_destroy_qp(struct srpt_conn *conn)
+{
+	srpt_qp_destroy(conn);
+	/* Other connections need the shared receives, whatever a backend does. */
+	mutex_lock(&conn->sq.mutex);
+	if (conn->rq.shared)
+		srpt_recvq_post(&conn->rq, NULL);
+	mutex_unlock(&conn->sq.mutex);
+	srpt_conn_advance(conn, SRPT_CONN_DEAD);
+}
+
+/**
+ * srpt_conn_destroy() - Stop the work items, and free the queues' memory
+ * @conn: a connection that is DRAINED or was never opened, and that nobody else
+ *	can kick any more
+ *
+ * Context: The teardown work or the login. It may call firmware if the
+ * connection was opened.
+ */
+void srpt_conn_destroy(struct srpt_conn *conn)
+{
+	cancel_delayed_work_sync(&conn->timer);
+	/* The send work goes first, since it can still queue the worker. */
+	cancel_work_sync(&conn->sq.work);
+	cancel_work_sync(&conn->work);
+	srpt_sendq_free(conn);
+	srpt_recvq_destroy(&conn->rq);
+}

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A connection's send queue, and what its users give it to send. */
+#ifndef SRPT_SENDQ_H
+#define SRPT_SENDQ_H
+
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+#include <rdma/ib_verbs.h>
+
+#include "verbs/buffer.h"
+
+#define SRPT_MAX_SGES 16
+
+/*
+ * Each IU to the initiator is built in a numbered room of this size, which is
+ * whole cache lines and never straddles a page. The first room is that of
+ * SRP_CRED_REQ, and each command slot has one of the others.
+ */
+#define SRPT_IU_ROOM 256
+#define SRPT_CRED_REQ_ROOM 0
+#define SRPT_FIRST_SLOT_ROOM 1
+
+struct srpt_conn;
+struct srpt_iu;
+struct srpt_send;
+struct srpt_wr;
+
+/**
+ * struct srpt_send_ops - How the send queue calls back the owner of a send
+ * @build: adds work requests, under the queue's mutex. If it runs out of room
+ *	it returns false, and is called again to carry on.
+ * @done: says, in the worker, that the HCA has finished with them. Without
+ *	ok, the connection is dead and some may never have been built.
+ */
+struct srpt_send_ops {
+	bool (*build)(struct srpt_send *send);
+	void (*done)(struct srpt_send *send, bool ok);
+};
+
+/* A send is any number of work requests, which are posted in order. */
+struct srpt_send {
+	struct list_head link;
+	const struct srpt_send_ops *ops;
+	u64 end; /* the number of its last work request */
+	bool holds_iu; /* it counts against the queue's max_ius */
+};
+
+/**
+ * struct srpt_sendq - The sends of one connection
+ * @inbox: sends that were just queued, under the connection's lock
+ * @work: the send work, which builds and posts them
+ * @rooms: the memory in which IUs are built
+ * @mutex: guards the rest, and posting to either of the connection's queues
+ * @waiting: sends that are not wholly built, for lack of room
+ * @posted: sends that are built, until they complete
+ * @built: the number of the last work request that was built
+ * @completed: the number of the last one that is known to have succeeded
+ * @size: how many work requests may be outstanding
+ * @ius: how many IUs are built and not yet done
+ * @max_ius: the limit of @ius
+ * @unsignalled_bytes: the RDMA since the last signalled work request
+ * @blocked: whether @waiting was left with a send in it
+ * @waits: how often @blocked became true. Readers use READ_ONCE() instead.
+ * @wrs: storage for the batch that the next doorbell posts
+ * @nr_wrs: how much of @wrs is in use
+ * @first: the batch's first work request, or NULL
+ * @last: its last one
+ * @checked_built: @built at the last health check
+ * @checked_completed: @completed at the last health check
+ */
+struct srpt_sendq {
+	struct list_head inbox;
+	struct work_struct work;
+	struct srpt_buffer *rooms;
+
+	struct mutex mutex;
+	struct list_head waiting;
+	struct list_head posted;
+	u64 built;
+	u64 completed;
+	u32 size;
+	u32 ius;
+	u32 max_ius;
+	u32 unsignalled_bytes;
+	bool blocked;
+	u64 waits;
+	struct srpt_wr *wrs;
+	u32 nr_wrs;
+	struct ib_send_wr *first;
+	struct ib_send_wr *last;
+	u64 checked_built;
+	u64 checked_completed;
+};
+
+void srpt_sendq_init(struct srpt_conn *conn);
+int srpt_sendq_alloc(struct srpt_conn *conn);
+void srpt_sendq_free(struct srpt_conn *conn);
+u32 srpt_sendq_nr_slots(const struct srpt_conn *conn);
+
+void srpt_sendq_queue(struct srpt_conn *conn, struct srpt_send *send,
+		      const struct srpt_send_ops *ops);
+void srpt_sendq_reap(struct srpt_conn *conn, u64 completed);
+void srpt_sendq_cancel(struct srpt_conn *conn);
+void srpt_sendq_check_health(struct srpt_conn *conn, bool progress);
+u64 srpt_sendq_post_marker(struct srpt_conn *conn);
+void srpt_sendq_note_completed(struct srpt_conn *conn, u64 completed);
+void srpt_sendq_recycle(struct srpt_conn *conn, struct srpt_iu *iu,
+			bool credit);
+
+/* Only a build operation may call the rest. */
+struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
+				  enum ib_wr_opcode opcode);
+void srpt_sendq_add_chain(struct srpt_conn *conn, struct ib_send_wr *wr);
+void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 room,
+		       u32 len, bool solicited);
+void srpt_sendq_added_bytes(struct srpt_conn *conn, u32 len);
+void srpt_sendq_signal(struct srpt_conn *conn);
+
+static inline bool srpt_sendq_has_room(const struct srpt_sendq *sq, u32 count)
+{
+	return sq->built - sq->completed + count <= sq->size;
+}
+
+/**
+ * srpt_sendq_has_room_for_iu() - Find out whether one more IU may be built
+ * @sq: the send queue
+ *
+ * A response frees a credit before its completion frees the command's slot.
+ * Bounding the responses in flight is what lets every credit find a slot.
+ *
+ * Context: A build operation.
+ * Return: whether it may.
+ */
+static inline bool srpt_sendq_has_room_for_iu(const struct srpt_sendq *sq)
+{
+	return sq->ius < sq->max_ius && srpt_sendq_has_room(sq, 1);
+}
+
+/**
+ * srpt_sendq_begin_iu() - Give the CPU the memory in which to build an IU
+ * @sq: the send queue
+ * @room: which room; no earlier IU may still be on its way from there
+ *
+ * Context: A build operation.
+ * Return: SRPT_IU_ROOM bytes, which srpt_sendq_add_iu() sends.
+ */
+static inline void *srpt_sendq_begin_iu(struct srpt_sendq *sq, u32 room)
+{
+	u32 at = room * SRPT_IU_ROOM;
+
+	ib_dma_sync_single_for_cpu(sq->rooms->dev,
+				   srpt_buffer_dma(sq->rooms, at), SRPT_IU_ROOM,
+				   DMA_BIDIRECTIONAL);
+	return srpt_buffer_virt(sq->rooms, at);
+}
+
+/**
+ * srpt_is_send() - Tell a send's completion from a receive's, even after an
+ *	error
+ * @wc: the completion
+ *
+ * A send's ID is odd and holds its number. A receive's is a pointer.
+ *
+ * Context: Any.
+ * Return: whether it is a send's.
+ */
+static inline bool srpt_is_send(const struct ib_wc *wc)
+{
+	return wc->wr_id & 1;
+}
+
+/**
+ * srpt_send_number() - Find which work request has completed
+ * @wc: a send's completion
+ *
+ * Context: Any.
+ * Return: its number, counted from 1.
+ */
+static inline u64 srpt_send_number(const struct ib_wc *wc)
+{
+	return wc->wr_id >> 1;
+}
+
+#endif
