@@ -28,13 +28,14 @@ unload_initiator() {
 	rmmod ib_srp
 }
 
-# The SCSI hosts of ib_srp, such as "host2".
+# The SCSI hosts of ib_srp, such as "host2". They are known by proc_name, because
+# ib_srp removes its own attributes as the first step of a host's removal.
 srp_hosts() {
-	local path
+	local path driver
 
-	for path in /sys/class/scsi_host/host*/orig_dgid; do
-		path=${path%/*}
-		[[ ! -d $path ]] || echo "${path##*/}"
+	for path in /sys/class/scsi_host/host*; do
+		read -r driver 2>/dev/null <"$path/proc_name" || continue
+		[[ $driver != ib_srp ]] || echo "${path##*/}"
 	done
 }
 
@@ -85,14 +86,21 @@ disk_appeared() {
 }
 
 # srp_logout [HOST...]: by default, of every target.
+#
+# The target must stay until the hosts are gone, because of a race in Linux's
+# initiator. sd flushes a disk's cache as the disk is removed, and the SRP
+# transport cannot block a disk that is being removed. If the connection ends just
+# then, a failed reconnect leaves ib_srp posting the flush to a queue pair that is
+# not connected (Soft-RoCE logs "qp not ready to send"). With unlimited retries that
+# lasts until dev_loss_tmo, and the removal of the RDMA device waits for it.
 srp_logout() {
-	local host hosts=$*
+	local host hosts=${*:-$(srp_hosts)}
 
-	for host in ${hosts:-$(srp_hosts)}; do
+	for host in $hosts; do
 		# The host may be on its way out already.
 		put "/sys/class/srp_remote_ports/port-${host#host}:1/delete" 1 2>/dev/null || true
 	done
-	for host in ${hosts:-$(srp_hosts)}; do
+	for host in $hosts; do
 		wait_for 30 test ! -e "/sys/class/scsi_host/$host"
 	done
 }
