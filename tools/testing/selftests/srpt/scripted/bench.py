@@ -1,21 +1,45 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The case registry, and what each case is given."""
+"""The decorators that make unittest cases, and what each case is given."""
 
 import os
 import threading
 import time
+import unittest
 from typing import Any, Callable, Optional
 
 from fixture import FREE_LUN, Route, all_credits, same, status, total, until
 from srpinit.channel import Channel
 
-CASES: dict[str, Callable[["Bench"], None]] = {}
+# What the decorators have made, in the order of the source. unittest's own
+# loader would sort the cases, and wants their names to be identifiers.
+CASES: list["Case"] = []
+
+
+class Case(unittest.TestCase):
+    """A function that is called with a Bench, under a sentence for a name."""
+
+    bench: "Bench"
+
+    def __init__(self, name: str, function: Callable, args: tuple) -> None:
+        super().__init__()
+        self.name = name
+        self._function = function
+        self._args = args
+
+    def runTest(self) -> None:
+        if self.bench.bystander:
+            self.addCleanup(self.bench.others_are_served)
+        for route in self.bench.other, self.bench.route:
+            self.addCleanup(route.remove_acls)
+            self.addCleanup(route.disconnect)
+        self._function(self.bench, *self._args)
+        self.bench.settle()
 
 
 def case(name: str, *args: Any) -> Callable[[Callable], Callable]:
     """Register a function, to be called with a Bench and @args."""
     def register(function: Callable) -> Callable:
-        CASES[name] = lambda bench: function(bench, *args)
+        CASES.append(Case(name, function, args))
         return function
     return register
 
@@ -91,14 +115,3 @@ class Bench:
         # The stock driver, run as a control, has no status files.
         if os.path.exists("/sys/module/ib_srpt/version"):
             until(self._idle, "the target has released everything")
-
-    def run(self, function: Callable[["Bench"], None]) -> None:
-        try:
-            function(self)
-            self.settle()
-        finally:
-            for route in self.route, self.other:
-                route.disconnect()
-                route.remove_acls()
-        if self.bystander:
-            self.others_are_served()
