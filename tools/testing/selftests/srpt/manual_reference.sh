@@ -23,7 +23,7 @@ configfs_entries() {
 every_file_has_an_entry() {
 	configfs_entries | cut -d ' ' -f 2 >"$TMP/patterns"
 	find "$SRPT" ! -type d >"$TMP/files"
-	assert_eq "$(grep -vxEf "$TMP/patterns" "$TMP/files")" "" "what has no entry"
+	assert_eq "$(grep -vxEf "$TMP/patterns" "$TMP/files" || (($? == 1)))" "" "what has no entry"
 }
 
 every_entry_has_a_file() {
@@ -56,21 +56,100 @@ debugfs_keys_match() {
 	done
 }
 
-# defaults_match SECTION DIRECTORY: that table of the reference page has a row
-# for each file, with its value.
+# table SECTION: prints the name, default and range in each row of that table of the
+# reference page. The range ends where the table's rule says that its column does.
+table() {
+	awk -v section="$1" '/^=+$/ { wanted = title == section } { title = $0 }
+		wanted && /^=+ =/ { width = length($1 $2 $3) + 2 }
+		wanted && width && /^``[a-z_]+``  *([0-9]+|automatic) / {
+			row = substr($0, 1, width)
+			gsub(/`/, "", row)
+			print row
+		}' "$MANUAL/reference.rst" | sort
+}
+
+# defaults_match SECTION DIRECTORY: the table has a row for each file, with its value.
 defaults_match() {
 	local name default names=()
 
-	while read -r name default; do
+	while read -r name default _; do
 		names+=("$2/$name")
 		[[ $default == automatic ]] || assert_eq "$(<"$2/$name")" "$default" "$name"
-	done < <(awk -v section="$1" '/^=+$/ { wanted = title == section } { title = $0 }
-		wanted && /^``[a-z_]+``  *([0-9]+|automatic) / { gsub(/`/, ""); print $1, $2 }' \
-		"$MANUAL/reference.rst" | sort)
+	done < <(table "$1")
 	assert_eq "${names[*]}" "$(echo "$2"/*)" "the table's list"
 }
 
+# edges RANGE: prints the least and the greatest value, then one beyond each.
+edges() {
+	local range=${1// MiB/<<20} least most zeros
+
+	if [[ $range =~ ^([0-9<]+)\ (to|or)\ ([0-9<]+)$ ]]; then
+		least=$((BASH_REMATCH[1])) most=$((BASH_REMATCH[3]))
+		echo "$least $most $((least - 1)) $((most + 1))"
+	elif [[ $range =~ ^([0-9]+)\ hex\ digits$ ]]; then
+		printf -v zeros '%0*d' "${BASH_REMATCH[1]}" 0
+		echo "0x${zeros%0}1 0x${zeros//0/f} -1 0x1$zeros"
+	else
+		fail "the range '$1' has no known form"
+	fi
+}
+
+# table_edges SECTION: prints each row's name before the edges of its range.
+table_edges() {
+	local name range
+
+	table "$1" | while read -r name _ range; do
+		echo "$name $(edges "$range")"
+	done
+}
+
+# loads_with PARAMETER=VALUE...
+loads_with() {
+	local setting
+
+	load_target "$@"
+	for setting; do
+		assert_eq "$(<"$PARAMETERS/${setting%=*}")" "${setting#*=}" "${setting%=*}"
+	done
+	unload_target
+}
+
+parameter_ranges_match() {
+	local name least most below above all_least=() all_most=()
+
+	defer unload_target
+	while read -r name least most below above; do
+		all_least+=("$name=$least") all_most+=("$name=$most")
+		assert_fails modprobe ib_srpt "$name=$below"
+		assert_fails modprobe ib_srpt "$name=$above"
+	done < <(table_edges "Module parameters")
+	assert "${#all_least[@]} > 0" "rows"
+	loads_with "${all_least[@]}"
+	loads_with "${all_most[@]}"
+}
+
+attribute_ranges_match() {
+	local name least most below above value count=0
+
+	defer unload_target
+	load_target
+	add_tpg
+	while read -r name least most below above; do
+		for value in "$least" "$most"; do
+			put "$TPG/attrib/$name" "$value"
+			assert_eq "$(<"$TPG/attrib/$name")" "$value" "$name"
+		done
+		assert_fails put "$TPG/attrib/$name" "$below"
+		assert_fails put "$TPG/attrib/$name" "$above"
+		((++count))
+	done < <(table_edges "TPG attributes")
+	assert "$count > 0" "rows"
+}
+
 rxe_up
+run_case "the parameters have the reference's ranges" parameter_ranges_match
+run_case "the attributes have the reference's ranges" attribute_ranges_match
+
 load_target
 add_tpg
 run_case "the reference lists the parameters" defaults_match "Module parameters" "$PARAMETERS"

@@ -27,7 +27,7 @@ no_leaked_object() {
 	echo scan >"$KMEMLEAK"
 	pause 5
 	echo scan >"$KMEMLEAK"
-	assert_eq "$(<"$KMEMLEAK")" '' "kmemleak's report"
+	assert_eq "$(cat "$KMEMLEAK")" '' "kmemleak's report"
 }
 
 [[ -d /sys/kernel/debug/failslab && -e $KMEMLEAK ]] || skip "needs the debug kernel"

@@ -32,14 +32,14 @@ delete_after() {
 	# With nothing mapped, the deletion is a single step.
 	remove_all rm "$ACL"/lun_0/*
 	rmdir "$ACL/lun_0"
-	try_login ch_count=512,queue_size=4 2>/dev/null &
+	{ try_login ch_count=512,queue_size=4 2>/dev/null || true; } &
 	wait_for 20 at_least_channels "$1"
 	rmdir "$ACL"
 	assert_klog 'Connection [0-9]+/512 to .* failed'
 	wait_for 3 target_holds_no_channel
 	wait_for 5 compgen -G '/sys/class/srp_remote_ports/port-*' >/dev/null
 	srp_logout
-	wait $! || true
+	wait $!
 }
 
 racing_logins() {

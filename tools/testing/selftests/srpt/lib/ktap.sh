@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2181 # "if" would turn errexit off in what it runs
 #
-# Cases, assertions and cleanup. Any command that fails ends the case, or the
-# test if it is outside a case. "! command" never does: use assert_fails.
+# Cases, assertions and cleanup. A command that fails ends the case, or the test
+# if it is outside a case. In "$(...)" or in the background it ends only that
+# subshell, but the case still fails. Bash ignores a failure in a condition, such as
+# the command of "if", "!" or wait_for, so "! command" checks nothing: use assert_fails.
 
 readonly KSFT_SKIP=4
 ktap_cases=0 ktap_failed=0 ktap_skipped=0
@@ -11,13 +13,19 @@ note() {
 	echo "# ${*//$'\n'/$'\n'# }" >&"$KTAP_FD"
 }
 
-fail() {
+# The file carries a failure out of a subshell whose status nobody reads.
+ktap_record_failure() {
 	local i where=
 
-	for ((i = ${#FUNCNAME[@]} - 1; i > 0; i--)); do
+	for ((i = ${#FUNCNAME[@]} - 1; i > 1; i--)); do
 		where+="${BASH_SOURCE[i]##*/}:${BASH_LINENO[i - 1]}: "
 	done
 	note "$where$*"
+	: >"$ktap_failure"
+}
+
+fail() {
+	ktap_record_failure "$@"
 	exit 1
 }
 
@@ -42,8 +50,18 @@ assert() {
 	(($1)) || fail "${2:+$2: }'$1' is false"
 }
 
+# assert_fails COMMAND...: it must run and refuse. The statuses from 126 to 192 mean
+# that it could not be started, or that a signal killed it.
 assert_fails() {
-	! (KTAP_FD=1 && "$@") &>/dev/null || fail "'$*' succeeded"
+	local status=0
+
+	(
+		# shellcheck disable=SC2317 # the command may call it
+		fail() { exit 1; }
+		"$@"
+	) &>/dev/null || status=$?
+	((status)) || fail "'$*' succeeded"
+	((status < 126 || status > 192)) || fail "'$*' did not run to its end (status $status)"
 }
 
 # wait_for SECONDS COMMAND...: SRPT_SLOW multiplies the limit on a slow machine.
@@ -106,11 +124,12 @@ leniently() {
 	trap - ERR
 }
 
-# ktap_result STATUS NAME: the kernel's log has the last word.
+# ktap_result STATUS NAME: the kernel's log and recorded failures have the last word.
 ktap_result() {
 	local status=$1
 
 	! klog_new_trouble || status=1
+	[[ ! -e $ktap_failure ]] || { status=1 && rm "$ktap_failure"; }
 	((++ktap_cases))
 	if ((status == 0)); then
 		echo "ok $ktap_cases $2"
@@ -133,6 +152,7 @@ run_case() {
 
 	[[ $1 =~ ${SRPT_CASES:-.} ]] || return 0
 	leniently
+	[[ -e $ktap_failure ]] && ktap_result 1 "the set-up before: $1"
 	klog_new_trouble && ktap_result 1 "the kernel is sound before: $1"
 	klog_mark
 	(
@@ -152,7 +172,7 @@ ktap_finish() {
 	leniently
 	run_deferred
 	(($? == 0)) || status=1
-	if ((status || ktap_cases == 0)) || klog_new_trouble; then
+	if ((status || ktap_cases == 0)) || [[ -e $ktap_failure ]] || klog_new_trouble; then
 		ktap_result $((status ? status : 1)) "set-up and cleanup"
 	fi
 	echo "1..$ktap_cases"
@@ -171,12 +191,18 @@ ktap_start() {
 	klog_new_trouble || true
 	klog_mark
 	trap ktap_finish EXIT
+	# Bash calls this even in a condition, where a missing tool would pass for "no".
+	# shellcheck disable=SC2317
+	command_not_found_handle() {
+		ktap_record_failure "$1: command not found"
+		return 127
+	}
 	set -u -o pipefail
 	shopt -s inherit_errexit
 	strictly
 }
 
 TMP=$(mktemp -d)
-ktap_deferred=$TMP/.deferred
+ktap_deferred=$TMP/.deferred ktap_failure=$TMP/.failure
 mkfifo "$TMP/.idle"
 exec {KTAP_FD}>&1 {ktap_idle_fd}<>"$TMP/.idle"
