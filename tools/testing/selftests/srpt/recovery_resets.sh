@@ -31,7 +31,7 @@ assert_same_connection() {
 
 aborts() {
 	survives_thrice fault_abort
-	assert "$(lio_count aborts_complete) > 0" "aborts that found their command"
+	assert "$(lio_count aborts_complete) >= 3" "aborts that found their command"
 	assert_no_klog 'SRP reset_device called'
 	assert_same_connection
 }

@@ -44,17 +44,17 @@ changed() {
 	[[ $(<"$1") != "$2" ]]
 }
 
+abort_waits_in_lio() {
+	grep -qs core_tmr_abort_task /proc/[0-9]*/stack
+}
+
 # The initiator times out commands that are in the backend, and aborts them.
 fault_abort() {
-	local counter=/sys/block/${DISK##*/}/device/iotmo_cnt before
-
-	before=$(<"$counter")
 	command_timeout 500
 	load_advances
 	stall_load
-	wait_for 10 changed "$counter" "$before"
+	wait_for 10 abort_waits_in_lio
 	command_timeout 30000
-	pause 0.3
 	release_backend
 }
 
@@ -67,8 +67,24 @@ fault_lun_reset() {
 	command_timeout 30000
 }
 
+# Prints the device and number of each connected queue pair, at either end.
+queue_pairs() {
+	rdma resource show qp | awk '/ type RC / { print $2, $4 }'
+}
+
+# There are none for a moment if ib_srp is still reconnecting after another fault.
+record_queue_pairs() {
+	queue_pairs >"$TMP/old-queue-pairs" && [[ -s $TMP/old-queue-pairs ]]
+}
+
+old_queue_pairs_are_gone() {
+	queue_pairs >"$TMP/queue-pairs" || fail "rdma cannot list the queue pairs"
+	! grep -qxFf "$TMP/old-queue-pairs" "$TMP/queue-pairs"
+}
+
 fault_host_reset() {
-	during_stall sg_reset --no-esc --host "$SG"
+	wait_for 10 record_queue_pairs
+	during_stall old_queue_pairs_are_gone sg_reset --no-esc --host "$SG"
 }
 
 # The rest need softib, whose counters tell the target's objects from the peer's.
@@ -87,11 +103,11 @@ target_holds_no_channel() {
 	(($(softib_counter 0 qps) == 0))
 }
 
-# cut_off COMMAND...: the channels must go without the initiator's help.
+# cut_off COMMAND...: the channels must go with help from neither the initiator nor
+# the backend.
 cut_off() {
 	rport_set reconnect_delay off
-	during_stall "$@"
-	wait_for 5 target_holds_no_channel
+	during_stall target_holds_no_channel "$@"
 }
 
 reconnect() {
@@ -104,8 +120,14 @@ reconnect_unaware_peer() {
 	reconnect
 }
 
+logout_has_begun() {
+	[[ ! -e /sys/class/srp_remote_ports/port-${HOST#host}:1 ]]
+}
+
+# ib_srp disconnects only once its commands are answered, which takes the backend.
 fault_logout() {
-	cut_off srp_logout "$HOST"
+	during_stall logout_has_begun srp_logout "$HOST"
+	wait_for 5 target_holds_no_channel
 	patient_login
 	load_on "$DISK"
 }
@@ -122,9 +144,13 @@ fault_acl_removal() {
 	reconnect
 }
 
+lun_is_absent() {
+	[[ $(sg_inq "$SG") == *PQual=1* ]]
+}
+
 # The nexus outlives its LUN.
 fault_lun_removal() {
-	during_stall rm "$TPG/lun/lun_0/backstore"
+	during_stall lun_is_absent rm "$TPG/lun/lun_0/backstore"
 	assert_match "$(sg_inq "$SG")" 'PQual=1'
 	assert_eq "$(softib_counter 0 qps)" 2 "the number of queue pairs"
 	remove_all rm "$ACL"/lun_0/*
@@ -143,8 +169,29 @@ fault_cq_error() {
 }
 
 # The peer's queue pairs die without a word, as in a power cut.
+vanish_during_stall() {
+	rport_set reconnect_delay off
+	stall_load
+	softib_set 1 break_qps 1
+}
+
+# The target learns of the loss when its responses fail, which takes the backend.
 fault_vanished_peer() {
-	cut_off softib_set 1 break_qps 1
+	vanish_during_stall
+	release_backend
+	wait_for 5 target_holds_no_channel
+	reconnect
+}
+
+# With no response to send, the target learns of the loss from its health check,
+# within 30 s. A command that timed out first would make the initiator disconnect.
+fault_vanished_peer_unanswered() {
+	command_timeout 600000
+	load_advances
+	vanish_during_stall
+	wait_for 40 target_holds_no_channel
+	command_timeout 30000
+	release_backend
 	reconnect
 }
 

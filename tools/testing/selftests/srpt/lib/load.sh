@@ -80,11 +80,15 @@ stall_load() {
 	wait_for 10 load_reached "$(readlink "$TMP/load.disk")" in_flight 8
 }
 
-# during_stall COMMAND...: it may wait for the backend, which moves a little later.
+# during_stall CONDITION COMMAND...: the backend stays held until CONDITION shows
+# that the command has struck. The command itself may wait for the backend.
 during_stall() {
+	local striker
+
 	stall_load
-	"$@" &
-	pause 0.3
+	"${@:2}" &
+	striker=$!
+	wait_for 10 "$1"
 	release_backend
-	wait $!
+	wait "$striker"
 }

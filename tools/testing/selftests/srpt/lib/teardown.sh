@@ -18,6 +18,7 @@ run_teardown_cases() {
 	run_case "a QP error" survives fault_qp_error
 	run_case "a CQ error" survives fault_cq_error
 	run_case "a vanished peer" survives fault_vanished_peer
+	run_case "a vanished peer, with nothing to send it" survives fault_vanished_peer_unanswered
 	run_case "a peer that never answers the disconnect" survives fault_silent_peer
 	run_case "a device that is removed, and returns" survives fault_device_removal
 	run_case "a fatal event" survives fault_fatal_event
