@@ -8,7 +8,7 @@
 . "$SUITE_DIR/lib/admin.sh"
 . "$SUITE_DIR/lib/memory.sh"
 
-readonly HANDFUL=10 REFUSALS=10000 RELOGINS=200
+readonly HANDFUL=10 REFUSALS=10000 RELOGINS=500
 
 # flood OUTCOME COUNT [OPTION...]
 flood() {
@@ -18,23 +18,30 @@ flood() {
 }
 
 # Prints the objects in each slab cache, and the pages that are in none of the
-# usual places. Whatever a login leaks adds at least one to one of these.
+# usual places, of which a CPU's own free list is one. Whatever a login leaks adds
+# at least one to one of these.
 census() {
 	shrink_caches
-	awk 'NR > 2 && $1 !~ /dentry|inode|buffer_head|radix|extent/ { print $1, $2 }' /proc/slabinfo
-	awk '{ kib[$1] = $2 } END { print "pages", int((kib["MemTotal:"] - kib["MemFree:"] \
-		- kib["Cached:"] - kib["Buffers:"] - kib["AnonPages:"] - kib["Slab:"]) / 4) }' \
-		/proc/meminfo
+	# The kernel frees a vmap_area lazily. A leak from vmalloc() shows in the pages.
+	awk 'NR > 2 && $1 !~ /dentry|inode|buffer_head|radix|extent|vmap_area/ { print $1, $2 }' \
+		/proc/slabinfo
+	awk '/^MemTotal:/ { pages += $2 / 4 }
+		/^(MemFree|Buffers|Cached|AnonPages|Slab):/ { pages -= $2 / 4 }
+		$1 == "count:" { pages -= $2 }
+		END { print "pages", int(pages) }' /proc/meminfo /proc/zoneinfo
 }
 
-# grown_by LIMIT: prints what has grown that much since the census in $TMP.
-grown_by() {
-	census | awk -v limit="$1" 'NR == FNR { old[$1] = $2; next }
-		$2 - old[$1] >= limit { print $1 " grew by " $2 - old[$1] }' "$TMP/census" -
-}
-
+# nothing_grew_by LIMIT: since the census in $TMP. What did grow is in $TMP/grown.
 nothing_grew_by() {
-	[[ -z $(grown_by "$1") ]]
+	census >"$TMP/census.now" || fail "the census failed"
+	awk -v limit="$1" 'NR == FNR { old[$1] = $2; next }
+		$2 - old[$1] >= limit { print $1 " grew by " $2 - old[$1]; grew = 1 }
+		END { exit grew }' "$TMP/census" "$TMP/census.now" >"$TMP/grown"
+}
+
+# assert_no_leak LOGINS: one object or page for every second login is a leak.
+assert_no_leak() {
+	(wait_for 10 nothing_grew_by $(($1 / 2))) || fail "$(<"$TMP/grown")"
 }
 
 # assert_few_lines START: a peer's allowance is renewed each minute, and a slow
@@ -57,7 +64,7 @@ refused_logins() {
 	assert_few_lines "$started"
 	assert "$(wc -l <"$STATUS/refusals") <= HANDFUL" "the records of one peer"
 	assert_eq "$(softib_counter 0 qps)" 0 "the number of queue pairs"
-	(wait_for 10 nothing_grew_by $((REFUSALS / 2))) || fail "$(grown_by $((REFUSALS / 2)))"
+	assert_no_leak "$REFUSALS"
 }
 
 # The second peer is the target's own port, which has another GID.
@@ -75,7 +82,7 @@ holds_no_channel() {
 	(($(softib_counter 0 qps) == 0)) && no_sessions
 }
 
-# Each login replaces the channel of the one before, whose buffers are many pages.
+# Each login replaces the channel of the one before.
 tight_loop() {
 	local started=$SECONDS
 
@@ -86,7 +93,7 @@ tight_loop() {
 	flood accepted "$RELOGINS" --hold 0.01
 	wait_for 10 holds_no_channel
 	assert_few_lines "$started"
-	(wait_for 10 nothing_grew_by $((RELOGINS * 20))) || fail "$(grown_by $((RELOGINS * 20)))"
+	assert_no_leak "$RELOGINS"
 	srp_login "$SMALL"
 	round_trip "$DISK"
 }

@@ -5,16 +5,23 @@
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/softib.sh"
 
-# advertised PORT: as ibsrpdm sees it from the other end of the cable.
+readonly DEVICE_MANAGEMENT=$((1 << 19))
+
+# advertised PORT: whether ibsrpdm finds the port from the other end of the cable.
 advertised() {
 	local found
 
-	found=$(ibsrpdm -c -d "$(softib_umad 1 "$1")")
+	found=$(ibsrpdm -c -d "$(softib_umad 1 "$1")") || fail "ibsrpdm failed on cable $1"
 	[[ $found == *dgid=$(softib_gid 0 "$1")* ]]
 }
 
+# ibsrpdm also misses a port whose capability the subnet manager has yet to learn
+# of, so the port itself must not claim that capability.
 hidden() {
-	! advertised "$1"
+	local capabilities
+
+	capabilities=$(<"/sys/class/infiniband/softib0/ports/$1/cap_mask")
+	((!(capabilities & DEVICE_MANAGEMENT))) && ! advertised "$1"
 }
 
 # assert_ports STATE-OF-1 STATE-OF-2: the subnet manager learns a moment later.
@@ -62,6 +69,7 @@ late_card() {
 
 # As on an SR-IOV function.
 no_agent() {
+	unload_target
 	softib_set 0 port1/refuse_agent 1
 	defer softib_set 0 port1/refuse_agent 0
 	defer unload_target
@@ -69,7 +77,7 @@ no_agent() {
 	export_lun
 	srp_login
 	round_trip "$DISK"
-	hidden 1
+	hidden 1 || fail "the port is advertised"
 }
 
 SOFTIB_CABLES="1 2" softib_up

@@ -15,12 +15,16 @@ silent_logout() {
 	round_trip "$DISK"
 	klog_mark
 	srp_logout
-	wait_for 5 no_queue_pair
-	assert_no_klog 'ib_srpt: .*(fail|error|flush)|drain|WARNING'
+	wait_for 5 nothing_is_connected
+	assert_no_klog 'ib_srpt|drain'
 }
 
-no_queue_pair() {
-	[[ $(rdma resource show qp) != *'type RC'* ]]
+# The target has had its last word on a session once it no longer lists it.
+nothing_is_connected() {
+	local queue_pairs
+
+	queue_pairs=$(rdma resource show qp) || fail "rdma cannot list the queue pairs"
+	[[ $queue_pairs != *'type RC'* ]] && { is_stock || file_is "$STATUS/sessions" ''; }
 }
 
 USE_SRQ=1
