@@ -85,8 +85,8 @@ gid_comes_from_the_path() {
 
 	disk_in_tpg
 	add_acl "0x$LINK_LOCAL$guid"
-	assert_eq "$(scripted_login --ib softib1/1 softib0/1 --id "0000000000000000$guid")" \
-		"rejected $NO_ACL"
+	assert_eq "$(scripted_login --ib softib1/1 softib0/1 --id "0000000000000000$guid" ||
+		(($? == 1)))" "rejected $NO_ACL"
 }
 
 port_id_does_not_widen() {
