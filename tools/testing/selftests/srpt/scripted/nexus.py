@@ -122,63 +122,6 @@ def foreign_reset(bench: Bench) -> None:
     all_credits(victim)
 
 
-@cases("ORDERED commands still run after {}", {
-    f"{how} {kind} command": (function, task_attr)
-    for how, function in (("an abort of", iu.ABORT_TASK),
-                          ("another initiator's reset of", iu.LUN_RESET))
-    for kind, task_attr in (("a simple", iu.SIMPLE), ("an ordered", iu.ORDERED),
-                            ("a head-of-queue", iu.HEAD_OF_QUEUE))})
-def order_survives(bench: Bench, row: tuple[int, int]) -> None:
-    function, task_attr = row
-    victim = bench.route.login()
-    manager = bench.route.login() if function == iu.LUN_RESET else victim
-    victim.complete(TEST_UNIT_READY)
-    with backend_held():
-        read = victim.read_command(0, scsi.BLOCK)._replace(task_attr=task_attr)
-        held = victim.submit(read)
-        assert not answered(victim, held)
-        tag = manager.submit(iu.TaskManagement(function, held))
-        assert not answered(manager, tag)
-    same(manager.wait(tag).code, iu.TMF_COMPLETE)
-    for task_attr in iu.ORDERED, iu.SIMPLE, iu.ORDERED:
-        victim.complete(TEST_UNIT_READY._replace(task_attr=task_attr))
-
-
-def reserve_out(channel: Channel, *fields: int) -> iu.Command:
-    cdb, data = scsi.reserve_out(*fields)
-    channel.poke(0, data)
-    return iu.Command(cdb, data_out=channel.direct(0, len(data)))
-
-
-@cases("a PREEMPT AND ABORT finishes between LUN resets and {} command",
-       {"a simple": iu.SIMPLE, "an ordered": iu.ORDERED})
-def preempt_behind_resets(bench: Bench, task_attr: int) -> None:
-    victim, fencer, *managers = (bench.route.login() for _ in range(4))
-    for key, channel in enumerate((victim, fencer), 1):
-        channel.complete(reserve_out(channel, scsi.REGISTER, 0, key))
-    preempt = reserve_out(fencer, scsi.PREEMPT_AND_ABORT, 2, 1)
-    with backend_held():
-        Overwrite().hold(victim)
-        resets = []
-        for manager in managers:
-            resets.append(manager.submit(iu.TaskManagement(iu.LUN_RESET)))
-            assert not answered(manager, resets[-1])
-        tag = fencer.submit(preempt)
-        assert not answered(fencer, tag)
-        follower = fencer.submit(TEST_UNIT_READY._replace(task_attr=task_attr))
-        fencer.drain(QUIET)
-    for manager, reset in zip(managers, resets):
-        same(manager.wait(reset).code, iu.TMF_COMPLETE)
-    # Which of them a reset meets, with an abort or an attention, is open.
-    fencer.wait(follower)
-    if fencer.wait(tag).sense_key == scsi.UNIT_ATTENTION:
-        fencer.complete(preempt)
-    victim.complete(TEST_UNIT_READY)
-    preempt_back = reserve_out(victim, scsi.PREEMPT_AND_ABORT, 1, 2)
-    same(victim.execute(preempt_back).status, scsi.RESERVATION_CONFLICT)
-    all_credits(fencer)
-
-
 @cases("{} waits for a response that is still being sent", FUNCTIONS)
 def response_in_flight(bench: Bench, function: int) -> None:
     victim, manager = two_channels(bench, receive=False)

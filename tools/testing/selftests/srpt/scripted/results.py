@@ -55,22 +55,6 @@ def sense(bench: Bench, row: tuple[bytes, int]) -> None:
     same(channel.peek(0, 4096), UNTOUCHED)
 
 
-@case("sense data holds nothing of an earlier command's")
-def fresh_sense(bench: Bench) -> None:
-    channel = ready(bench)
-    past_the_end = iu.Command(scsi.read(1 << 40, 512), channel.direct(0, 512))
-    first = channel.execute(past_the_end).sense
-    channel.write(0, bytes(512))
-    channel.poke(0, bytes(300) + b"\xff" * 724)
-    for _ in range(4):
-        # A miscompare gives its offset in the INFORMATION field.
-        same(channel.execute(iu.Command(
-            scsi.compare_and_write(0),
-            data_out=channel.direct(0, 1024))).sense[3:7], (300).to_bytes(4, "big"))
-    for _ in range(4):
-        same(channel.execute(past_the_end).sense, first)
-
-
 def data_in(channel: Channel, cdb: bytes, room: int, whole: bytes) -> None:
     """The command has @whole to give, and its buffer is @room bytes."""
     channel.poke(0, UNTOUCHED)

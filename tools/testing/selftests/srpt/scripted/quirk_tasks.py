@@ -1,0 +1,244 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Commands that LIO, left to itself, would mishandle.
+
+Each case fails if the driver stops working around one defect of LIO.
+"""
+
+import os
+import struct
+from typing import Callable
+
+from bench import Bench, case, cases
+from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
+                     answered, backend_held, barrier, on_disk, same, stall,
+                     store, total, until)
+from srpinit import iu, scsi
+from srpinit.channel import Channel, local_login
+
+# quirk_tasks.sh adds this ramdisk, whose reads fill no buffer.
+NULLIO_LUN = 2
+
+PAGE = 4096
+DATA_PROTECT, MISCOMPARE = 0x7, 0xE
+RESERVE = 0x1
+RESERVE_6, RELEASE_6 = (iu.Command(bytes([opcode, 0, 0, 0, 0, 0]))
+                        for opcode in (0x16, 0x17))
+
+
+def ready(bench: Bench) -> Channel:
+    channel = bench.route.login()
+    channel.complete(TEST_UNIT_READY)
+    return channel
+
+
+def reserve_out(channel: Channel, *fields: int) -> iu.Command:
+    cdb, data = scsi.reserve_out(*fields)
+    channel.poke(0, data)
+    return iu.Command(cdb, data_out=channel.direct(0, len(data)))
+
+
+def swap(channel: Channel, old: bytes = bytes(scsi.BLOCK)) -> iu.Command:
+    """A COMPARE AND WRITE that replaces @old in block 0 with random data."""
+    channel.poke(0, old + os.urandom(scsi.BLOCK))
+    return iu.Command(scsi.compare_and_write(0),
+                      data_out=channel.direct(0, 2 * scsi.BLOCK))
+
+
+def swap_is_aborted(bench: Bench) -> None:
+    channel = bench.route.login(receive=False)
+    assert not answered(channel, stall(channel))
+    stuck = channel.submit(swap(channel))
+    assert not answered(channel, stuck)
+    abort = channel.submit(iu.TaskManagement(iu.ABORT_TASK, stuck))
+    assert not answered(channel, abort)
+    channel.post_recv(4)
+    same(channel.wait(abort).code, iu.TMF_COMPLETE)
+    assert not answered(channel, stuck), "an aborted command was answered"
+
+
+def swap_meets_attention(bench: Bench) -> None:
+    channel = ready(bench)
+    same(channel.execute(iu.TaskManagement(iu.LUN_RESET)).code, iu.TMF_COMPLETE)
+    same(channel.execute(swap(channel)).sense_key, scsi.UNIT_ATTENTION)
+
+
+def swap_meets_conflict(bench: Bench) -> None:
+    holder, channel = ready(bench), ready(bench)
+    holder.complete(RESERVE_6)
+    same(channel.execute(swap(channel)).status, scsi.RESERVATION_CONFLICT)
+    holder.complete(RELEASE_6)
+
+
+def race_swaps(first: Channel, second: Channel) -> None:
+    """Unless the second waits for the first, both read the old block and win."""
+    old = on_disk(0, scsi.BLOCK)
+    with backend_held():
+        winner = first.submit(swap(first, old))
+        barrier(first)
+        loser = second.submit(swap(second, old))
+        assert not answered(second, loser)
+    responses = first.wait(winner), second.wait(loser)
+    same({(response.status, response.sense_key) for response in responses},
+         {(scsi.GOOD, None), (scsi.CHECK_CONDITION, MISCOMPARE)})
+
+
+@cases("COMPARE AND WRITE is still exclusive after one ended by {}", {
+    "an abort": swap_is_aborted,
+    "a unit attention": swap_meets_attention,
+    "a reservation conflict": swap_meets_conflict,
+})
+def swaps_exclude(bench: Bench, end_early: Callable[[Bench], None]) -> None:
+    end_early(bench)
+    first, second = ready(bench), ready(bench)
+    # Even without exclusion, one write may land before the other's read.
+    for _ in range(2):
+        race_swaps(first, second)
+
+
+@case("sense data holds nothing of an earlier command's")
+def fresh_sense(bench: Bench) -> None:
+    channel = ready(bench)
+    past_the_end = iu.Command(scsi.read(1 << 40, 512), channel.direct(0, 512))
+    first = channel.execute(past_the_end).sense
+    channel.write(0, bytes(512))
+    channel.poke(0, bytes(300) + b"\xff" * 724)
+    for _ in range(4):
+        # A miscompare gives its offset in the INFORMATION field.
+        same(channel.execute(iu.Command(
+            scsi.compare_and_write(0),
+            data_out=channel.direct(0, 1024))).sense[3:7], (300).to_bytes(4, "big"))
+    for _ in range(4):
+        same(channel.execute(past_the_end).sense, first)
+
+
+def read_into_used_buffer(bench: Bench, cdb: bytes, length: int,
+                          lun: int) -> bytes:
+    """Run @cdb on a channel whose one idle buffer is full of a disk's data."""
+    secret = os.urandom(length)
+    bench.route.login().write(0, secret, FREE_LUN)
+    # Demo mode maps every LUN.
+    with bench.route.attribute("generate_node_acls", 1):
+        channel = bench.route.login(local_login(bench.route.new_id()))
+        for each in FREE_LUN, lun:
+            channel.complete(TEST_UNIT_READY._replace(lun=each))
+        same(channel.read(0, length, FREE_LUN), secret)
+        until(lambda: not total("devices", "busy_bytes"), "the buffer is idle")
+        channel.poke(0, bytes(length))
+        command = iu.Command(cdb, channel.direct(0, length), lun=lun)
+        same(channel.execute(command).status, scsi.GOOD)
+        return channel.peek(0, length)
+
+
+@case("a nullio ramdisk shows nothing of an earlier command's data")
+def nullio_read(bench: Bench) -> None:
+    length = 2 * PAGE
+    same(read_into_used_buffer(bench, scsi.read(0, length), length, NULLIO_LUN),
+         bytes(length))
+
+
+@case("a control command of many pages shows nothing of an earlier one's data")
+def long_control_command(bench: Bench) -> None:
+    # For RECEIVE COPY RESULTS, LIO fills a few bytes and returns them all.
+    length = 8 * PAGE
+    cdb = struct.pack(">BB8xI2x", 0x84, 0x03, length)
+    data = read_into_used_buffer(bench, cdb, length, FREE_LUN)
+    assert any(data[:PAGE]), "the copy manager's parameters are missing"
+    same(data[PAGE:], bytes(length - PAGE))
+
+
+def changes_nothing(channel: Channel, command: iu.Command) -> None:
+    before = on_disk(0, PAGE)
+    channel.poke(0, os.urandom(PAGE))
+    response = channel.execute(command)
+    assert on_disk(0, PAGE) == before, f"{command.cdb.hex()} wrote to the disk"
+    same((response.status, response.sense_key),
+         (scsi.CHECK_CONDITION, scsi.ILLEGAL_REQUEST))
+
+
+@case("a write with a Data-In buffer does not get past write protection")
+def write_as_data_in(bench: Bench) -> None:
+    channel = ready(bench)
+    channel.write(0, os.urandom(PAGE))
+    acl = f"{bench.route.tpg}/acls/0x{channel.login.port_id.hex()}"
+    store(f"{acl}/lun_{HELD_LUN}/write_protect", 1)
+    honest = channel.write_command(0, bytes(scsi.BLOCK))
+    same(channel.execute(honest).sense_key, DATA_PROTECT)
+    for cdb, blocks in (
+            (struct.pack(">B6xHx", 0x41, 1), 1),  # WRITE SAME(10)
+            (struct.pack(">B9xI2x", 0x93, 1), 1),  # WRITE SAME(16)
+            (struct.pack(">B6xBH18xI", 0x7F, 24, 0x0D, 1), 1),  # and (32)
+            (scsi.compare_and_write(0), 2),
+            (honest.cdb, 1)):
+        changes_nothing(channel,
+                        iu.Command(cdb, channel.direct(0, blocks * scsi.BLOCK)))
+
+
+@case("a read with a Data-Out buffer does not get past a reservation")
+def read_as_data_out(bench: Bench) -> None:
+    holder, channel = ready(bench), ready(bench)
+    holder.complete(reserve_out(holder, scsi.REGISTER, 0, 1))
+    holder.complete(reserve_out(holder, RESERVE, 1, 0))
+    honest = channel.write_command(0, bytes(scsi.BLOCK))
+    same(channel.execute(honest).status, scsi.RESERVATION_CONFLICT)
+    for cdb in (struct.pack(">B3xBx", 0x08, 1),  # READ(6)
+                struct.pack(">B6xHx", 0x28, 1),  # READ(10)
+                struct.pack(">B5xI2x", 0xA8, 1),  # READ(12)
+                scsi.read(0, scsi.BLOCK)):
+        changes_nothing(channel, honest._replace(cdb=cdb))
+
+
+@case("a write with no buffer is refused")
+def write_without_buffer(bench: Bench) -> None:
+    changes_nothing(ready(bench), iu.Command(scsi.write(0, scsi.BLOCK)))
+
+
+@cases("ORDERED commands still run after {}", {
+    f"{how} {kind} command": (function, task_attr)
+    for how, function in (("an abort of", iu.ABORT_TASK),
+                          ("another initiator's reset of", iu.LUN_RESET))
+    for kind, task_attr in (("a simple", iu.SIMPLE), ("an ordered", iu.ORDERED),
+                            ("a head-of-queue", iu.HEAD_OF_QUEUE))})
+def order_survives(bench: Bench, row: tuple[int, int]) -> None:
+    function, task_attr = row
+    victim = bench.route.login()
+    manager = bench.route.login() if function == iu.LUN_RESET else victim
+    victim.complete(TEST_UNIT_READY)
+    with backend_held():
+        read = victim.read_command(0, scsi.BLOCK)._replace(task_attr=task_attr)
+        held = victim.submit(read)
+        assert not answered(victim, held)
+        tag = manager.submit(iu.TaskManagement(function, held))
+        assert not answered(manager, tag)
+    same(manager.wait(tag).code, iu.TMF_COMPLETE)
+    for task_attr in iu.ORDERED, iu.SIMPLE, iu.ORDERED:
+        victim.complete(TEST_UNIT_READY._replace(task_attr=task_attr))
+
+
+@cases("a PREEMPT AND ABORT finishes between LUN resets and {} command",
+       {"a simple": iu.SIMPLE, "an ordered": iu.ORDERED})
+def preempt_behind_resets(bench: Bench, task_attr: int) -> None:
+    victim, fencer, *managers = (bench.route.login() for _ in range(4))
+    for key, channel in enumerate((victim, fencer), 1):
+        channel.complete(reserve_out(channel, scsi.REGISTER, 0, key))
+    preempt = reserve_out(fencer, scsi.PREEMPT_AND_ABORT, 2, 1)
+    with backend_held():
+        victim.submit(victim.write_command(0, os.urandom(2 * scsi.BLOCK)))
+        barrier(victim)
+        resets = []
+        for manager in managers:
+            resets.append(manager.submit(iu.TaskManagement(iu.LUN_RESET)))
+            assert not answered(manager, resets[-1])
+        tag = fencer.submit(preempt)
+        assert not answered(fencer, tag)
+        follower = fencer.submit(TEST_UNIT_READY._replace(task_attr=task_attr))
+        fencer.drain(QUIET)
+    for manager, reset in zip(managers, resets):
+        same(manager.wait(reset).code, iu.TMF_COMPLETE)
+    # Which of them a reset meets, with an abort or an attention, is open.
+    fencer.wait(follower)
+    if fencer.wait(tag).sense_key == scsi.UNIT_ATTENTION:
+        fencer.complete(preempt)
+    victim.complete(TEST_UNIT_READY)
+    preempt_back = reserve_out(victim, scsi.PREEMPT_AND_ABORT, 1, 2)
+    same(victim.execute(preempt_back).status, scsi.RESERVATION_CONFLICT)
+    all_credits(fencer)
