@@ -59,12 +59,10 @@ static int acl_found(struct se_portal_group *tpg, struct se_session *session,
 	return fabric_callback ? fabric_callback(tpg, session, private) : 0;
 }
 
-static struct se_session *gated_setup(struct se_portal_group *tpg,
-				      unsigned int tag_num,
-				      unsigned int tag_size,
-				      enum target_prot_op prot_op,
-				      const char *name, void *private,
-				      setup_callback *callback)
+static struct se_session *
+gated_setup(struct se_portal_group *tpg, unsigned int tag_num,
+	    unsigned int tag_size, enum target_prot_op prot_op,
+	    const char *name, void *private, setup_callback *callback)
 {
 	struct se_session *session;
 

@@ -155,36 +155,48 @@ def changes_nothing(channel: Channel, command: iu.Command) -> None:
          (scsi.CHECK_CONDITION, scsi.ILLEGAL_REQUEST))
 
 
-@case("a write with a Data-In buffer does not get past write protection")
-def write_as_data_in(bench: Bench) -> None:
-    channel = ready(bench)
-    channel.write(0, os.urandom(PAGE))
+def protect(bench: Bench, channel: Channel) -> None:
     acl = f"{bench.route.tpg}/acls/0x{channel.login.port_id.hex()}"
     store(f"{acl}/lun_{HELD_LUN}/write_protect", 1)
-    honest = channel.write_command(0, bytes(scsi.BLOCK))
-    same(channel.execute(honest).sense_key, DATA_PROTECT)
+    write = channel.write_command(0, bytes(scsi.BLOCK))
+    same(channel.execute(write).sense_key, DATA_PROTECT)
+
+
+def reserve_against(bench: Bench, channel: Channel) -> None:
+    holder = ready(bench)
+    holder.complete(reserve_out(holder, scsi.REGISTER, 0, 1))
+    holder.complete(reserve_out(holder, RESERVE, 1, 0))
+    write = channel.write_command(0, bytes(scsi.BLOCK))
+    same(channel.execute(write).status, scsi.RESERVATION_CONFLICT)
+
+
+@cases("a write with a Data-In buffer does not get past {}",
+       {"write protection": protect, "a reservation": reserve_against})
+def write_as_data_in(bench: Bench,
+                     forbid: Callable[[Bench, Channel], None]) -> None:
+    """LIO lets a command through both if its buffer's direction is Data-In."""
+    channel = ready(bench)
+    channel.write(0, os.urandom(PAGE))
+    forbid(bench, channel)
     for cdb, blocks in (
             (struct.pack(">B6xHx", 0x41, 1), 1),  # WRITE SAME(10)
             (struct.pack(">B9xI2x", 0x93, 1), 1),  # WRITE SAME(16)
-            (struct.pack(">B6xBH18xI", 0x7F, 24, 0x0D, 1), 1),  # and (32)
+            (struct.pack(">B6xBH18xI", 0x7F, 24, 0x0D, 1), 1),  # WRITE SAME(32)
             (scsi.compare_and_write(0), 2),
-            (honest.cdb, 1)):
+            (scsi.write(0, scsi.BLOCK), 1)):
         changes_nothing(channel,
                         iu.Command(cdb, channel.direct(0, blocks * scsi.BLOCK)))
 
 
-@case("a read with a Data-Out buffer does not get past a reservation")
+@case("a read with a Data-Out buffer does not write")
 def read_as_data_out(bench: Bench) -> None:
-    holder, channel = ready(bench), ready(bench)
-    holder.complete(reserve_out(holder, scsi.REGISTER, 0, 1))
-    holder.complete(reserve_out(holder, RESERVE, 1, 0))
-    honest = channel.write_command(0, bytes(scsi.BLOCK))
-    same(channel.execute(honest).status, scsi.RESERVATION_CONFLICT)
+    channel = ready(bench)
     for cdb in (struct.pack(">B3xBx", 0x08, 1),  # READ(6)
                 struct.pack(">B6xHx", 0x28, 1),  # READ(10)
                 struct.pack(">B5xI2x", 0xA8, 1),  # READ(12)
                 scsi.read(0, scsi.BLOCK)):
-        changes_nothing(channel, honest._replace(cdb=cdb))
+        changes_nothing(channel,
+                        iu.Command(cdb, data_out=channel.direct(0, scsi.BLOCK)))
 
 
 @case("a write with no buffer is refused")
