@@ -214,6 +214,20 @@ static enum srpt_reason refuse_for_error(struct login *login, int error)
 		ERR_PTR(error));
 }
 
+/* The login's ACL has just gone, or LIO had no memory for a dynamic one. */
+static enum srpt_reason refuse_for_lost_acl(struct login *login)
+{
+	bool dynamic = login->admission.dynamic;
+	enum srpt_reason reason = check_configuration(login);
+
+	if (reason)
+		return reason;
+	if (dynamic)
+		return refuse_for_error(login, -ENOMEM);
+	return refuse(login, SRPT_NO_RESOURCES,
+		      "its ACL was deleted during the login; log in again");
+}
+
 static void offer_terms(struct login *login)
 {
 	const struct srpt_attribs *attribs = &login->admission.tpg->attribs;
@@ -244,11 +258,8 @@ static enum srpt_reason enter(struct login *login)
 	ret = srpt_nexus_join(ch, &login->admission, login->req.multichannel);
 	if (ret < 0) {
 		srpt_channel_free(ch);
-		/* The ACL has gone, or LIO has no memory for a dynamic one. */
-		if (ret == -EACCES)
-			return check_configuration(login) ?:
-				       refuse_for_error(login, -ENOMEM);
-		return refuse_for_error(login, ret);
+		return ret == -EACCES ? refuse_for_lost_acl(login) :
+					refuse_for_error(login, ret);
 	}
 	login->ch = ch;
 	login->multichannel_result = ret;
