@@ -7,7 +7,7 @@ lab_run = $(LAB_RUN) -k $(KERNEL) $(if $(STOCK),-S)
 .PHONY: demo lab check check-debug selftest lint format sparse layers
 
 demo: ## export a disk over InfiniBand in a guest, and use it
-	@$(lab_run) -x initiator,bench -t 600 -- scripts/demo
+	@$(lab_run) -x initiator,gates,bench -t 600 -- scripts/demo
 
 lab: ## open a shell in a guest with everything loaded [KERNEL=6.12 STOCK=1]
 	@$(lab_run) -i

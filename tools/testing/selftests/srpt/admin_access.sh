@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# groups: fault
 #
 # Whom ACLs, TPGs and demo mode admit, over the RDMA CM.
 . "$(dirname "$0")/lib.sh"

@@ -73,6 +73,7 @@ no_privileges() {
 	doctor 0 "${nobody[@]}"
 	assert_reported 'not running as root.*sudo srptctl doctor'
 	assert_reported '0 errors, 1 warning'
+	[[ $REPORT != *ibwarn* ]] || fail "libibmad's warnings are in the report"
 	assert_match "$("${nobody[@]}" srptctl status)" 'unknown: only root'
 }
 

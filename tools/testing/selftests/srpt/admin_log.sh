@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# groups: fault
 #
 # Each refusal or disconnect logs one line: who, where, why, and a cure that works.
 . "$(dirname "$0")/lib.sh"

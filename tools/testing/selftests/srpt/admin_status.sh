@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# groups: fault
 #
 # Sessions, counters and events, as the status files, the tracepoints, targetcli
 # and srptctl show them.

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# groups: fault
 # boot: mem=512M
 # timeout: 300
 #

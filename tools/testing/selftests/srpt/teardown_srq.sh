@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# groups: fault
 # timeout: 400
 #
 # Every cause of teardown, with a shared receive queue.

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# groups: fault
 #
 # fileio makes a channel's worker sleep in the backend. A channel that closes
 # meanwhile says what it waits for, and goes when the backend moves.
