@@ -7,6 +7,7 @@
 LAB=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/srpt-ng
 export LAB CACHE
+SLOTS=()
 
 say() {
 	echo "lab: $*" >&2
@@ -88,21 +89,30 @@ accelerator() {
 	fi
 }
 
-# take_slot: wait in line for one of the machine's slots, one per CPU, and hold
-# it until this shell exits. More emulators than CPUs make every test time out.
-take_slot() {
+# take_slots COUNT: wait in line for that many of the machine's slots, one per CPU,
+# and hold them until this shell exits. More emulated CPUs than real ones make every
+# test time out. Nobody waits with a slot in hand but the head of the line, so there
+# can be no deadlock: any that this shell holds are given up first.
+take_slots() {
 	local dir=/tmp/srpt-ng-slots count queue slot i
 
+	for slot in "${SLOTS[@]}"; do
+		exec {slot}<&-
+	done
+	SLOTS=()
 	count=$(nproc)
 	for ((i = 0; i < count; i++)); do
 		(umask 0 && mkdir -p "$dir/$i")
 	done
 	exec {queue}<"$dir"
 	flock "$queue"
-	for ((i = 0; ; i++)); do
+	for ((i = 0; ${#SLOTS[@]} < $1 && ${#SLOTS[@]} < count; i++)); do
 		exec {slot}<"$dir/$((i % count))"
-		flock -w 0.2 "$slot" && break
-		exec {slot}<&-
+		if flock -w 0.2 "$slot"; then
+			SLOTS+=("$slot")
+		else
+			exec {slot}<&-
+		fi
 	done
 	exec {queue}<&-
 }

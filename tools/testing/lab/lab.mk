@@ -2,7 +2,7 @@
 
 KERNEL ?= 6.12
 GUESTS ?= $(shell n=$$(nproc); echo $$((n < 4 ? n : 4)))
-lab_run = $(LAB_RUN) -k $(KERNEL) $(if $(STOCK),-S)
+lab_run = $(LAB_RUN) -k $(KERNEL) $(if $(STOCK),-S) $(if $(PARALLEL),-P)
 
 .PHONY: demo lab check check-debug selftest lint format sparse layers
 
@@ -15,7 +15,7 @@ lab: ## open a shell in a guest with everything loaded [KERNEL=6.12 STOCK=1]
 check: lint sparse layers unit srptctl-test ## run lint, sparse, layers, unit, srptctl-test, then selftest
 	@$(MAKE) --no-print-directory selftest
 
-selftest: ## run the suite in guests [TESTS='io_* @smoke' KERNEL=6.12 STOCK=1]
+selftest: ## run the suite in guests [TESTS='io_* @smoke' KERNEL=6.12 STOCK=1 PARALLEL=1]
 	@set -f; $(lab_run) -j $(GUESTS) $(TESTS)
 
 check-debug: ## run the suite under KASAN and lockdep [TESTS=@fault]

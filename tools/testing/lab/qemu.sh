@@ -7,6 +7,31 @@
 # Seconds that a guest may take beyond what it has announced in NAME.allowance.
 readonly GRACE=150
 
+# Among a guest's kernel arguments, this asks for parallel CPUs as -P does.
+readonly PARALLEL_MARK=LAB_PARALLEL=1
+
+# is_parallel KERNEL-ARGUMENTS
+is_parallel() {
+	((!ICOUNT)) && { ((PARALLEL)) || [[ " $1 " == *" $PARALLEL_MARK "* ]]; }
+}
+
+# guest_threads KERNEL-ARGUMENTS: how many slots such a guest takes.
+guest_threads() {
+	if is_parallel "$1"; then
+		echo "$CPUS"
+	else
+		echo 1
+	fi
+}
+
+# With a thread for each CPU, Debian 12's QEMU 7.2 can run code that the kernel has
+# just patched away, and the guest dies of an int3. QEMU 8.1 mended that, so a
+# parallel guest that is emulated gets Debian 13's. Sets QEMU_ROOT.
+prepare_parallel() {
+	[[ $(accelerator) == kvm ]] || QEMU_ROOT=$(root_dir qemu trixie)
+}
+
+# cpu_options single|multi
 cpu_options() {
 	if ((ICOUNT)); then
 		# With fast string operations, clearing a page counts as 4096 instructions.
@@ -15,9 +40,7 @@ cpu_options() {
 		echo -accel kvm -cpu host
 	else
 		# Later models make the guest choose vector code, which emulates slowly.
-		# With a thread for each CPU, QEMU 7.2 can run code that the kernel has
-		# just patched away, and the guest dies of an int3.
-		echo -accel tcg,thread=single -cpu Nehalem
+		echo -accel "tcg,thread=$1" -cpu Nehalem
 	fi
 }
 
@@ -28,19 +51,29 @@ tsc_argument() {
 	awk '/^bogomips/ { printf "tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
 }
 
-# qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND
+# qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND: paths in the last are relative to RUN_DIR.
 qemu() {
 	local cpu append="console=ttyS0 loglevel=5 panic=-1 oops=panic log_buf_len=4M"
+	local kernel=$KERNEL_IMAGE initrd=$BOOT_DIR/initrd root=$ROOT_IMAGE
+	local launch=(exec) threads=single
 
+	if is_parallel "$2" && [[ $(accelerator) == tcg ]]; then
+		# QEMU keeps what a guest writes to its disks in TMPDIR.
+		launch=(in_root "$QEMU_ROOT" --bind "$RUN_DIR" /out --chdir /out
+			--setenv TMPDIR /out --ro-bind "$kernel" /tmp/kernel
+			--ro-bind "$initrd" /tmp/initrd --ro-bind "$root" /tmp/root.img)
+		kernel=/tmp/kernel initrd=/tmp/initrd root=/tmp/root.img threads=multi
+	fi
 	append+=" mitigations=off nokaslr no_timer_check tsc=reliable cryptomgr.notests"
-	read -ra cpu < <(cpu_options)
-	exec qemu-system-x86_64 -machine q35,sata=off,smbus=off "${cpu[@]}" \
+	read -ra cpu < <(cpu_options "$threads")
+	cd "$RUN_DIR" || exit
+	"${launch[@]}" qemu-system-x86_64 -machine q35,sata=off,smbus=off "${cpu[@]}" \
 		-smp "$CPUS" -m "$MEMORY" -nodefaults -nic none -display none -no-reboot \
-		-kernel "$KERNEL_IMAGE" -initrd "$BOOT_DIR/initrd" \
+		-kernel "$kernel" -initrd "$initrd" \
 		-append "$append $(tsc_argument) $2 $KERNEL_ARGS LAB_GUEST=$1" \
-		-drive "file=$ROOT_IMAGE,format=raw,if=virtio,snapshot=on" \
-		-drive "file=$RUN_DIR/srpt.img,format=raw,if=virtio,snapshot=on" \
-		-virtfs "local,path=$RUN_DIR,mount_tag=out,security_model=none" \
+		-drive "file=$root,format=raw,if=virtio,snapshot=on" \
+		-drive file=srpt.img,format=raw,if=virtio,snapshot=on \
+		-virtfs local,path=.,mount_tag=out,security_model=none \
 		-chardev "$3,id=serial" -serial chardev:serial
 }
 
@@ -61,7 +94,7 @@ boot() (
 
 	echo 0 >"$base.allowance"
 	: >"$base.out"
-	qemu "$1" "$2" "file,path=$base.console" </dev/null &
+	qemu "$1" "$2" "file,path=$1.console" </dev/null &
 	pid=$!
 	trap 'jobs -p | xargs -r kill 2>/dev/null || true' EXIT
 	watch "$1" "$pid" &

@@ -4,13 +4,14 @@
 # Debian roots. Kernels, headers and compilers are installed there, never on
 # the host. The bookworm root is also the user space of every guest.
 
-# root_packages SUITE
+# root_packages NAME
 root_packages() {
 	sed 's/#.*//' "$LAB/packages/$1" | xargs
 }
 
+# bootstrap NAME SUITE DIRECTORY
 bootstrap() {
-	local suite=$1 dir=$2 log=$CACHE/bootstrap-$1.log exclude options=()
+	local name=$1 suite=$2 dir=$3 log=$CACHE/bootstrap-$1.log exclude options=()
 
 	need_packages mmdebstrap uidmap debian-archive-keyring
 	say "installing Debian $suite in $CACHE (a few minutes, once)"
@@ -22,18 +23,19 @@ bootstrap() {
 	# Through tar, so that the files belong to the caller, who may not be root.
 	apt_sources "$suite" |
 		mmdebstrap --variant=essential --format=tar "${options[@]}" \
-			--include="$(root_packages "$suite")" "$suite" - - 2>"$log" |
+			--include="$(root_packages "$name")" "$suite" - - 2>"$log" |
 		tar -x -C "$dir" --no-same-owner --exclude='./dev/*' ||
 		die "mmdebstrap failed:"$'\n'"$(tail "$log")"
 	mkdir "$dir"/{src,out,kdir}
 }
 
-# root_dir SUITE: print the root's directory, building it if need be.
+# root_dir NAME [SUITE]: print the directory of the root that has the packages of
+# packages/NAME, building it if need be. The suite is NAME by default.
 root_dir() {
 	local dir
 
 	dir=$CACHE/roots/$1-$(digest "$(root_packages "$1")")
-	cached "$dir" bootstrap "$1"
+	cached "$dir" bootstrap "$1" "${2:-$1}"
 	echo "$dir"
 }
 

@@ -4,7 +4,8 @@
 # Share the suite's tests among guests, and add up the results. A test's header
 # may have these lines:
 #
-#   # groups: NAME...     debug-only and manual keep it out of a plain run
+#   # groups: NAME...     debug-only and manual keep it out of a plain run;
+#                         parallel gives it a guest like that of "run -P"
 #   # timeout: SECONDS    instead of the one in the suite's settings
 #   # boot: ARGUMENT...   kernel arguments; such tests get a guest of their own
 
@@ -40,6 +41,15 @@ select_tests() {
 	done | awk '!seen[$0]++'
 }
 
+# kernel_arguments TEST: tests share a guest only if these are the same.
+kernel_arguments() {
+	local args
+
+	args=$(header "$1" boot)
+	[[ " $(header "$1" groups) " != *' parallel '* ]] || args+=" $PARALLEL_MARK"
+	echo "$args"
+}
+
 # Lines of "TEST SECONDS KERNEL-ARGUMENTS" for guest/run-tests.
 write_plan() {
 	local test seconds default factor=1
@@ -48,7 +58,7 @@ write_plan() {
 	default=$(sed -n 's/^timeout=//p' "$SOURCE/$SUITE/settings")
 	for test; do
 		seconds=$(header "$test" timeout)
-		echo "$test ${TIMEOUT:-$((${seconds:-$default} * factor))} $(header "$test" boot)"
+		echo "$test ${TIMEOUT:-$((${seconds:-$default} * factor))} $(kernel_arguments "$test")"
 	done >"$RUN_DIR/plan"
 	mkdir "$RUN_DIR/tests"
 }
@@ -65,14 +75,19 @@ next_unclaimed() {
 
 # A guest stops after a failure, so the next test starts on a sound kernel.
 worker() {
-	local boots name line args poison=slub_debug=FZP
+	local boots=0 held=0 threads name line args poison=slub_debug=FZP
 
 	[[ $KERNEL != debug ]] || poison=
-	take_slot
-	for ((boots = 1; ; boots++)); do
-		line=$(next_unclaimed) || break
+	while line=$(next_unclaimed); do
 		read -r _ _ args <<<"$line"
-		name=guest$1.$boots
+		threads=$(guest_threads "$args")
+		if ((threads != held)); then
+			take_slots "$threads"
+			held=$threads
+			# Another guest may have claimed the test during the wait.
+			continue
+		fi
+		name=guest$1.$((++boots))
 		write_job "$name" /srpt/tools/testing/lab/guest/run-tests "$args"
 		boot "$name" "$poison $args"
 		[[ ! -f $RUN_DIR/$name.status ]] || continue
@@ -113,6 +128,7 @@ run_suite() {
 	local i
 
 	write_plan "$@"
+	! grep -q "$PARALLEL_MARK" "$RUN_DIR/plan" || prepare_parallel
 	for ((i = 1; i <= GUESTS && i <= $#; i++)); do
 		worker "$i" &
 	done

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# groups: manual
+# groups: manual parallel
 #
 # Faults in random order under verified I/O, for SOAK_SECONDS. SOAK_SEED repeats
 # an order. The module stays loaded, so that an unload can't hide a leak.
