@@ -4,8 +4,9 @@ BENCH := tools/testing/bench/bench
 
 .PHONY: bench bench-profile bench-disk
 
-bench: ## count instructions and memory beside the kernel's driver [ONLY=names ROUNDS=3]
-	@$(BENCH) compare --kernel $(KERNEL) $(if $(ROUNDS),--rounds $(ROUNDS)) $(ONLY)
+bench: ## measure cost, IOPS and isolation beside the kernel's driver [ONLY=names ROUNDS=3 OURS=1]
+	@$(BENCH) compare --kernel $(KERNEL) $(if $(ROUNDS),--rounds $(ROUNDS)) \
+		$(if $(OURS),--ours) $(ONLY)
 
 bench-profile: ## name the target's hottest functions [ONLY=workloads STOCK=1]
 	@$(BENCH) profile --kernel $(KERNEL) $(if $(STOCK),--stock) $(ONLY)

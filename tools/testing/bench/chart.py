@@ -3,8 +3,9 @@
 
 from collections.abc import Iterator
 
-from results import DRIVERS, Figures
+from results import Figures
 from stacks import PARTS
+from workloads import DRIVERS, LABELS
 
 # Okabe and Ito's colours for the target, and greys for the rest.
 LEGEND = {
@@ -40,8 +41,7 @@ def legend() -> Iterator[str]:
 def bars(row: Figures, y: int, full: float) -> Iterator[str]:
     yield text(10, y + BAR + 4, row["title"])
     for driver in DRIVERS:
-        yield text(LEFT - 6, y + 12, "stock" if driver == "stock" else "srpt-ng",
-                   'text-anchor="end"')
+        yield text(LEFT - 6, y + 12, LABELS[driver], 'text-anchor="end"')
         x = float(LEFT)
         for part in PARTS:
             width = row[driver]["parts"][part] / row["stock"]["instructions"] * full

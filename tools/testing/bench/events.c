@@ -74,7 +74,7 @@ struct sampler sampler_start(void)
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = SAMPLE_PERIOD_NS,
-		.sample_type = PERF_SAMPLE_CALLCHAIN,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN,
 		.exclude_callchain_user = 1,
 	});
 	sampler.ring = mmap(NULL, getpagesize() + RING_BYTES,

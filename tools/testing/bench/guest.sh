@@ -7,21 +7,29 @@ BENCH_DIR=$(dirname "$(readlink -f "$0")")
 # shellcheck source=tools/testing/selftests/srpt/lib.sh
 . "$BENCH_DIR/../selftests/srpt/lib.sh"
 . "$SUITE_DIR/lib/softib.sh"
+# shellcheck source=tools/testing/bench/disks.sh
+. "$BENCH_DIR/disks.sh"
+# shellcheck source=tools/testing/bench/fabrics.sh
+. "$BENCH_DIR/fabrics.sh"
 
 readonly OUT=/out/bench
 readonly STOCK_MODULE=kernel/drivers/infiniband/ulp/srpt/ib_srpt.ko
 # Instant completions would leave nothing to batch.
 readonly EVENT_DELAY_US=200
 readonly DEPTH_PER_CHANNEL=4
+readonly FIO=(fio --max-jobs=4 --eta=never --runtime=600 --clocksource=clock_gettime
+	--disk_util=0 --output=/dev/null)
+# A step may set its own options for "bench-meter run".
+METER_OPTIONS=()
 
-# serve stock|ours: a disk that does nothing, until the end of the step.
+# serve stock|ours [DEVICE]: by default a disk that does nothing, until the end of the step.
 serve() {
 	defer unload_target
 	if [[ $1 == stock ]]; then
 		export SRPT_STOCK=1
 		insmod "/lib/modules/$(uname -r)/$STOCK_MODULE"
 	fi
-	export_lun device /dev/nullb0
+	export_lun device "${2:-/dev/nullb0}"
 	defer srp_logout
 }
 
@@ -57,27 +65,41 @@ relogin() {
 meter() {
 	set_cards skip_payload 1
 	set_cards event_delay_us "$3"
-	bench-meter run "$2" "$OUT/$1.samples" fio --max-jobs=4 --eta=never --runtime=600 \
-		--clocksource=clock_gettime --disk_util=0 --output=/dev/null "${@:4}" >"$OUT/$1.json"
+	bench-meter run "${METER_OPTIONS[@]}" "$2" "$OUT/$1.samples" "${FIO[@]}" "${@:4}" \
+		>"$OUT/$1.json"
 	set_cards event_delay_us 0
 	set_cards skip_payload 0
 	softib_clean
 	assert_no_recovery
 }
 
+# save_symbols NAME: in large writes, because each one is a round trip to the host.
+save_symbols() {
+	dd if=/proc/kallsyms of="$OUT/$1.kallsyms" ibs=4k obs=1M status=none
+}
+
+# How much of fio's buffer is in transparent huge pages is chance, and moves the
+# initiator's cost at 1 MiB by half. Reserved huge pages leave no chance.
+reserve_huge_pages() {
+	echo 8 >/proc/sys/vm/nr_hugepages
+	defer put /proc/sys/vm/nr_hugepages 0
+}
+
 # workloads DRIVER ROUND SAMPLE-MS NAME:SECTION:LOGIN:DEPTH...
 workloads() {
-	local workload name section login depth current=
+	local workload name section login depth memory current=
 
+	reserve_huge_pages
 	serve "$1"
 	for workload in "${@:4}"; do
 		IFS=: read -r name section login depth <<<"$workload"
 		[[ $login == "$current" ]] || relogin "$login"
-		current=$login
+		current=$login memory=malloc
+		[[ $section != 1m-* ]] || memory=mmaphuge
 		meter "$name.$1.$2" "$3" $((depth > 1 ? EVENT_DELAY_US : 0)) \
-			--filename="$DISK" --section="$section" "$BENCH_DIR/jobs.fio"
+			--filename="$DISK" --iomem=$memory --section="$section" "$BENCH_DIR/jobs.fio"
 	done
-	(($3 == 0)) || cat /proc/kallsyms >"$OUT/$1.kallsyms"
+	(($3 == 0)) || save_symbols "$1"
 }
 
 # Pages on the per-CPU lists are free too, and run to megabytes.

@@ -7,22 +7,31 @@
  *   bench-meter busy                      print the instructions since boot
  *   bench-meter run MS FILE COMMAND...    print a JSON object; unless MS is 0,
  *                                         also sample that long into FILE
+ *   bench-meter latency DISK NEIGHBOUR    time reads of DISK, one at a time
+ *
+ * The options of "run" come before MS. Disks are named as in /sys/block.
+ *
+ *   -d DISK    the load is on this disk alone, which need not be on softib
+ *   -b DISK    also count the requests of this disk, which is behind the target
+ *   -n IOS     lengthen the window until it has this many requests
+ *   -w         let the load drain at both ends of the window
  */
 #include <err.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "events.h"
+#include "latency.h"
+#include "stat.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -30,6 +39,8 @@
 #define TRACE_WINDOW_MS 100
 #define SAMPLE_PERIODS 40
 #define WARM_UP_MS 30
+#define WARM_UP_IOS 32
+#define DRAIN_POLL_MS 10
 #define CHECK_LOOPS 10000000
 
 #define COUNTERS "/sys/kernel/debug/softib/softib0/counters/"
@@ -53,56 +64,24 @@ static const struct {
 	{ "dma/dma_map_sg", FOR_TARGET },
 };
 
-struct progress {
-	uint64_t ios;
-	uint64_t bytes;
-};
+#define EVERY_SCSI_DISK "sd*"
 
-static uint64_t now(void)
+/* What the options of "run" ask for. */
+static struct {
+	const char *disk;
+	const char *backing;
+	uint64_t min_ios;
+	bool whole;
+} options;
+
+static struct progress load_progress(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+	return progress(options.disk ?: EVERY_SCSI_DISK);
 }
 
-/* /proc/stat has this too, but in units of ten million instructions. */
-static uint64_t idle_ns(void)
+static uint64_t backing_ios(void)
 {
-	FILE *file = fopen("/proc/timer_list", "r");
-	char line[256];
-	uint64_t ns;
-
-	while (file && fgets(line, sizeof(line), file)) {
-		if (sscanf(line, " .idle_sleeptime : %" SCNu64, &ns) == 1) {
-			fclose(file);
-			return ns;
-		}
-	}
-	errx(1, "no idle time in /proc/timer_list");
-}
-
-/* Requests completed by every SCSI disk. */
-static struct progress progress(void)
-{
-	struct progress sum = {};
-	glob_t found;
-
-	if (glob("/sys/block/sd*/stat", 0, NULL, &found))
-		errx(1, "no SCSI disk");
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		FILE *file = fopen(found.gl_pathv[i], "r");
-		unsigned long ios[2], sectors[2];
-
-		if (!file || fscanf(file, "%lu %*u %lu %*u %lu %*u %lu", ios,
-				    sectors, ios + 1, sectors + 1) != 4)
-			err(1, "%s", found.gl_pathv[i]);
-		fclose(file);
-		sum.ios += ios[0] + ios[1];
-		sum.bytes += (sectors[0] + sectors[1]) * 512;
-	}
-	globfree(&found);
-	return sum;
+	return options.backing ? progress(options.backing).ios : 0;
 }
 
 static uint64_t counter(const char *name)
@@ -130,23 +109,62 @@ static void warm_up(pid_t load)
 	let_run(load, WARM_UP_MS);
 }
 
+static void warm_up_disk(pid_t load)
+{
+	uint64_t start = load_progress().ios;
+
+	while (load_progress().ios < start + WARM_UP_IOS)
+		let_run(load, WARM_UP_MS);
+	let_run(load, WARM_UP_MS);
+}
+
+/* Half-done requests would distort a window that has room for only a few dozen. */
+static void drain(pid_t load)
+{
+	kill(load, SIGSTOP);
+	do {
+		let_run(load, DRAIN_POLL_MS);
+	} while (load_progress().in_flight);
+}
+
+static void run_window(pid_t load, uint64_t ios_before)
+{
+	if (options.whole)
+		kill(load, SIGCONT);
+	do {
+		let_run(load, COST_WINDOW_MS);
+	} while (options.min_ios &&
+		 load_progress().ios < ios_before + options.min_ios);
+	if (options.whole)
+		drain(load);
+}
+
 static void measure_cost(pid_t load)
 {
-	uint64_t before[ARRAY_SIZE(counters)], idled, elapsed;
-	struct progress start = progress(), end;
+	uint64_t before[ARRAY_SIZE(counters)], idled, elapsed, behind;
+	struct progress start, end;
 
+	if (options.whole)
+		drain(load);
+	behind = backing_ios();
+	start = load_progress();
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
 		before[i] = counter(counters[i]);
-	idled = idle_ns();
+	idled = idle_ns() + iowait_ns();
 	elapsed = now();
-	let_run(load, COST_WINDOW_MS);
+	run_window(load, start.ios);
 	elapsed = now() - elapsed;
-	idled = idle_ns() - idled;
-	end = progress();
+	idled = idle_ns() + iowait_ns() - idled;
+	end = load_progress();
+	behind = backing_ios() - behind;
+	if (options.whole)
+		kill(load, SIGCONT);
 
 	printf("\"cost\": {\"ios\": %" PRIu64, end.ios - start.ios);
 	printf(", \"bytes\": %" PRIu64, end.bytes - start.bytes);
 	printf(", \"instructions\": %" PRIu64, elapsed - idled);
+	printf(", \"elapsed\": %" PRIu64, elapsed);
+	printf(", \"backing_ios\": %" PRIu64, behind);
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
 		printf(", \"%s\": %" PRIu64, counters[i],
 		       counter(counters[i]) - before[i]);
@@ -161,12 +179,12 @@ static void count_tracepoints(pid_t load)
 	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++)
 		fds[i] = tracepoint_open(tracepoints[i].name,
 					 tracepoints[i].filter);
-	ios = progress().ios;
+	ios = load_progress().ios;
 	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++)
 		before[i] = fds[i] < 0 ? 0 : tracepoint_count(fds[i]);
 	let_run(load, TRACE_WINDOW_MS);
 
-	printf(", \"trace\": {\"ios\": %" PRIu64, progress().ios - ios);
+	printf(", \"trace\": {\"ios\": %" PRIu64, load_progress().ios - ios);
 	for (size_t i = 0; i < ARRAY_SIZE(tracepoints); i++)
 		if (fds[i] >= 0)
 			printf(", \"%s\": %" PRIu64, tracepoints[i].name,
@@ -198,7 +216,10 @@ static void run(unsigned int sample_ms, const char *samples, char **command)
 {
 	pid_t load = start_load(command);
 
-	warm_up(load);
+	if (options.disk)
+		warm_up_disk(load);
+	else
+		warm_up(load);
 	printf("{");
 	measure_cost(load);
 	if (sample_ms) {
@@ -209,7 +230,8 @@ static void run(unsigned int sample_ms, const char *samples, char **command)
 			let_run(load, sample_ms / SAMPLE_PERIODS);
 		}
 		sampler_save(sampler, samples);
-		count_tracepoints(load);
+		if (!options.disk)
+			count_tracepoints(load);
 	}
 	printf("}\n");
 	kill(load, SIGKILL);
@@ -227,15 +249,44 @@ static void check_clock(void)
 		errx(1, "an instruction takes %.3f ns, not 1", ratio);
 }
 
+static void explain(void)
+{
+	errx(2, "usage: check | busy | latency DISK NEIGHBOUR | run %s",
+	     "[-d DISK] [-b DISK] [-n IOS] [-w] MS FILE COMMAND...");
+}
+
+static void parse_and_run(int argc, char **argv)
+{
+	int option;
+
+	while ((option = getopt(argc, argv, "+d:b:n:w")) != -1) {
+		if (option == 'd')
+			options.disk = optarg;
+		else if (option == 'b')
+			options.backing = optarg;
+		else if (option == 'n')
+			options.min_ios = atoi(optarg);
+		else if (option == 'w')
+			options.whole = true;
+		else
+			explain();
+	}
+	if (argc - optind < 3)
+		explain();
+	run(atoi(argv[optind]), argv[optind + 1], argv + optind + 2);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], "check"))
 		check_clock();
 	else if (argc == 2 && !strcmp(argv[1], "busy"))
 		printf("%" PRIu64 "\n", now() - idle_ns());
-	else if (argc > 4 && !strcmp(argv[1], "run"))
-		run(atoi(argv[2]), argv[3], argv + 4);
+	else if (argc == 4 && !strcmp(argv[1], "latency"))
+		measure_latency(argv[2], argv[3]);
+	else if (argc > 1 && !strcmp(argv[1], "run"))
+		parse_and_run(argc - 1, argv + 1);
 	else
-		errx(2, "usage: check | busy | run MS FILE COMMAND...");
+		explain();
 	return 0;
 }

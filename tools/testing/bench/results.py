@@ -1,21 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
-"""From the guest's raw counts to figures per I/O, and verdicts."""
+"""From the guest's raw counts to figures per I/O."""
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from stacks import PARTS, TARGET_PARTS, Symbols, read_samples
-from workloads import (MEMORY_LOGINS, MEMORY_TARGET, SCALE_CHANNELS, SCALE_TOLERANCE, Workload)
+from workloads import (FAST_DISKS, MEMORY_LOGINS, MEMORY_TARGET, NEIGHBOURS, ROCE_ROWS,
+                       SCALE_CHANNELS, SCALE_TOLERANCE, DiskRow, Workload)
 
 Figures = dict[str, Any]
 
-DRIVERS = ("stock", "ours")
 CARD_COUNTS = ("send_wrs", "send_doorbells", "recv_doorbells", "completions", "events")
 HOTTEST = 25
+SECOND_NS = 10**9
 
 
 def load(path: Path) -> Figures:
@@ -32,6 +34,11 @@ def cost_per_io(path: Path, block_size: int) -> Figures:
     if not cost["ios"] or cost["bytes"] != cost["ios"] * block_size:
         raise ValueError(f"{path}: the requests were not of {block_size} bytes")
     return {key: cost[key] / cost["ios"] for key in ("instructions", *CARD_COUNTS)}
+
+
+def iops(path: Path) -> float:
+    cost = load(path)["cost"]
+    return cost["ios"] * SECOND_NS / cost["elapsed"]
 
 
 def traced_per_io(trace: Figures, system: str) -> float | None:
@@ -61,7 +68,7 @@ def split(samples: Path, kallsyms: Path, instructions: float) -> Figures:
 
 def driver_figures(out: Path, workload: Workload, driver: str) -> Figures:
     stem = f"{workload.name}.{driver}"
-    rounds = [cost_per_io(path, workload.block_size)
+    rounds = [cost_per_io(path, workload.block_size) | {"iops": iops(path)}
               for path in sorted(out.glob(f"{stem}.*.json"))]
     figures: Figures = {key: median(each[key] for each in rounds) for key in rounds[0]}
     costs = [each["instructions"] for each in rounds]
@@ -74,18 +81,22 @@ def driver_figures(out: Path, workload: Workload, driver: str) -> Figures:
     } | split(out / f"{stem}.1.samples", out / f"{driver}.kallsyms", median(costs))
 
 
-def workload_figures(out: Path, workload: Workload) -> Figures:
-    stock, ours = (driver_figures(out, workload, driver) for driver in DRIVERS)
-    ratio = stock["instructions"] / ours["instructions"]
-    return {"name": workload.name, "title": workload.title, "stock": stock, "ours": ours,
-            "ratio": ratio, "at_least": workload.target, "met": ratio >= workload.target}
+def workload_figures(out: Path, workload: Workload, drivers: Sequence[str]) -> Figures:
+    row: Figures = {"name": workload.name, "title": workload.title}
+    row |= {driver: driver_figures(out, workload, driver) for driver in drivers}
+    if "stock" in row:
+        ratio = row["stock"]["instructions"] / row["ours"]["instructions"]
+        row |= {"ratio": ratio, "at_least": workload.target, "met": ratio >= workload.target}
+    return row
 
 
-def memory_figures(out: Path) -> Figures:
-    stock, ours = (load(out / f"memory.{driver}.json")["bytes"] / MEMORY_LOGINS
-                   for driver in DRIVERS)
-    return {"stock": stock, "ours": ours, "ratio": ours / stock, "at_most": MEMORY_TARGET,
-            "met": 0 < ours / stock <= MEMORY_TARGET}
+def memory_figures(out: Path, drivers: Sequence[str]) -> Figures:
+    row: Figures = {driver: load(out / f"memory.{driver}.json")["bytes"] / MEMORY_LOGINS
+                    for driver in drivers}
+    if "stock" in row:
+        ratio = row["ours"] / row["stock"]
+        row |= {"ratio": ratio, "at_most": MEMORY_TARGET, "met": 0 < ratio <= MEMORY_TARGET}
+    return row
 
 
 def scale_figures(out: Path, workload: Workload) -> list[Figures]:
@@ -104,8 +115,51 @@ def scale_figures(out: Path, workload: Workload) -> list[Figures]:
     return rows
 
 
-def all_met(report: Figures) -> bool:
-    rows = [*report["workloads"], *report.get("scale", [])]
-    if "memory" in report:
-        rows.append(report["memory"])
-    return all(row["met"] for row in rows)
+def on_disk(out: Path, row: DiskRow, driver: str) -> Figures:
+    """Refuses a row whose reads were not as cold or as cached as its title says."""
+    path = out / f"{row.name}.{driver}.json"
+    instructions = cost_per_io(path, row.workload.block_size)["instructions"]
+    cost = load(path)["cost"]
+    reached = cost["backing_ios"] / cost["ios"]
+    if not row.workload.writes and abs(reached - (not row.cached)) > 0.1:
+        raise ValueError(f"{path}: {reached:.0%} of the reads reached the disk")
+    return {"iops": iops(path), "instructions": instructions, "disk_requests": reached}
+
+
+def disk_figures(out: Path, row: DiskRow, drivers: Sequence[str]) -> Figures:
+    return {"name": row.name, "title": row.title,
+            **{driver: on_disk(out, row, driver) for driver in drivers}}
+
+
+def percentile(values: list[int], percent: int) -> int | None:
+    """By nearest rank."""
+    return sorted(values)[(len(values) * percent - 1) // 100] if values else None
+
+
+def beside(out: Path, neighbour: str, fast: str, driver: str) -> Figures:
+    window = load(out / f"{neighbour}.{fast}.{driver}.json")
+    seconds, latencies = window["elapsed"] / SECOND_NS, window["latencies"]
+    return {"iops": len(latencies) / seconds, "neighbour_iops": window["neighbour_ios"] / seconds,
+            "median_ns": percentile(latencies, 50), "p99_ns": percentile(latencies, 99)}
+
+
+def isolation_figures(out: Path, drivers: Sequence[str]) -> list[Figures]:
+    def figures(name: str, fast: str, driver: str) -> Figures:
+        found = beside(out, name, fast, driver)
+        return found | {"kept": found["iops"] / beside(out, "alone", fast, driver)["iops"]}
+
+    return [{"name": name, "fast": fast, "title": f"{latency}, {title}",
+             **{driver: figures(name, fast, driver) for driver in drivers}}
+            for fast, latency in FAST_DISKS.items() for name, title in NEIGHBOURS.items()]
+
+
+def on_fabric(out: Path, name: str, fabric: str) -> Figures:
+    stem = f"{name}.{fabric}"
+    instructions = cost_per_io(out / f"{stem}.json", ROCE_ROWS[name].block_size)["instructions"]
+    return {"instructions": instructions} | split(
+        out / f"{stem}.samples", out / f"fabric.{fabric}.kallsyms", instructions)
+
+
+def roce_figures(out: Path, name: str, fabrics: Sequence[str]) -> Figures:
+    return {"name": name, "title": ROCE_ROWS[name].title,
+            **{fabric: on_fabric(out, name, fabric) for fabric in fabrics}}

@@ -15,11 +15,25 @@ MODULE_OWNERS = {
     "ib_srpt": "driver",
     "target_core_mod": "lio",
     "target_core_iblock": "backend",
+    "target_core_file": "backend",
+    "ext4": "backend",
+    "jbd2": "backend",
     "null_blk": "backend",
     "softib": "card",
+    "rdma_rxe": "card",
     "ib_srp": "initiator",
     "scsi_mod": "initiator",
     "sd_mod": "initiator",
+    # The other transports. nvmet does for NVMe what LIO and iblock do for SCSI.
+    "nvmet_rdma": "driver",
+    "nvmet": "lio",
+    "nvme_rdma": "initiator",
+    "nvme_core": "initiator",
+    "ib_isert": "driver",
+    "iscsi_target_mod": "driver",
+    "ib_iser": "initiator",
+    "libiscsi": "initiator",
+    "tcm_loop": "driver",
 }
 # In a worker, these are a part's work even if no function of its module is above.
 WORKER_OWNERS = {
@@ -60,14 +74,15 @@ class Symbols:
                 for depth, address in enumerate(addresses)]
 
 
-def call_chains(records: bytes) -> Iterator[list[int]]:
+def call_chains(records: bytes) -> Iterator[tuple[int, list[int]]]:
+    """Yields the thread and the addresses of each sample."""
     offset = 0
     while offset < len(records):
-        kind, _, size, count = struct.unpack_from("<IHHQ", records, offset)
+        kind, _, size, _, thread, count = struct.unpack_from("<IHHIIQ", records, offset)
         if kind != PERF_RECORD_SAMPLE:
             raise ValueError("the kernel lost or throttled samples")
-        chain = struct.unpack_from(f"<{count}Q", records, offset + 16)
-        yield [address for address in chain if address < PERF_CONTEXT_MAX]
+        chain = struct.unpack_from(f"<{count}Q", records, offset + 24)
+        yield thread, [address for address in chain if address < PERF_CONTEXT_MAX]
         offset += size
 
 
@@ -88,6 +103,24 @@ def attribute(stack: list[Frame]) -> Sample | None:
     return Sample("initiator", names[0] if names else "fio", "")
 
 
+def soft_roce_workers(stacks: list[tuple[int, list[Frame]]]) -> set[int]:
+    """The threads whose work items are mostly Soft-RoCE's, judged by the outermost module."""
+    votes: Counter[int] = Counter()
+    for thread, stack in stacks:
+        modules = [frame.module for frame in stack if frame.module]
+        if modules:
+            votes[thread] += 1 if modules[-1] == "rdma_rxe" else -1
+    return set(+votes)
+
+
 def read_samples(path: Path, symbols: Symbols) -> Counter[Sample]:
-    samples = (attribute(symbols.stack(chain)) for chain in call_chains(path.read_bytes()))
-    return Counter(sample for sample in samples if sample)
+    stacks = [(thread, symbols.stack(chain)) for thread, chain in call_chains(path.read_bytes())]
+    card_threads = soft_roce_workers(stacks)
+    samples: Counter[Sample] = Counter()
+    for thread, stack in stacks:
+        sample = attribute(stack)
+        if sample and sample.part == "workqueues" and thread in card_threads:
+            sample = sample._replace(part="card")
+        if sample:
+            samples[sample] += 1
+    return samples

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The figures as text. The tables are reST, so that they can go in the manual."""
 
-from results import CARD_COUNTS, DRIVERS, Figures
+from collections.abc import Callable
+
+from results import CARD_COUNTS, Figures
 from stacks import PARTS, TARGET_PARTS
+from workloads import DRIVERS, FABRICS, LABELS
 
 MIB = 1 << 20
 
@@ -15,33 +18,47 @@ def table(title: str, head: list[str], rows: list[list[str]]) -> str:
     return f"{title}\n\n" + "\n".join(lines) + "\n"
 
 
-def count(instructions: float) -> str:
-    return f"{round(instructions, -2):,.0f}"
+def count(value: float) -> str:
+    return f"{round(value, -2):,.0f}"
 
 
 def per_io(value: float | None) -> str:
     return "unknown" if value is None else f"{value:.2f}"
 
 
-def verdict(row: Figures) -> str:
-    return "met" if row["met"] else "MISSED"
+def ratio(row: Figures) -> str:
+    return f"{row['ratio']:.2f}" if "ratio" in row else "n/a"
+
+
+def pair(row: Figures, cell: Callable[[Figures], str]) -> list[str]:
+    """A cell for stock, which may not have been measured, and one for srpt-ng."""
+    return [cell(row[driver]) if driver in row else "n/a" for driver in DRIVERS]
+
+
+def iops(figures: Figures) -> str:
+    return f"{figures['iops']:,.0f}"
+
+
+def instructions(figures: Figures) -> str:
+    return count(figures["instructions"])
 
 
 def cost_table(workloads: list[Figures]) -> str:
-    def cells(figures: Figures) -> list[str]:
-        spread = f"{figures['spread']:.1%}" if len(figures["rounds"]) > 1 else "n/a"
-        return [count(figures["instructions"]), spread]
+    def spread(figures: Figures) -> str:
+        return f"{figures['spread']:.1%}" if len(figures["rounds"]) > 1 else "n/a"
+
+    def cells(row: Figures) -> list[str]:
+        return [cell for both in zip(pair(row, instructions), pair(row, spread)) for cell in both]
 
     return table(
-        "Instructions per I/O, whole guest",
-        ["Workload", "Stock", "Spread", "srpt-ng", "Spread", "Ratio", "At least", "Verdict"],
-        [[row["title"], *cells(row["stock"]), *cells(row["ours"]), f"{row['ratio']:.2f}",
-          f"{row['at_least']:.2f}", verdict(row)] for row in workloads])
+        "Instructions per I/O, whole guest, and IOPS in virtual time",
+        ["Workload", "Stock", "Spread", "srpt-ng", "Spread", "Ratio", "Stock IOPS", "srpt-ng IOPS"],
+        [[row["title"], *cells(row), ratio(row), *pair(row, iops)] for row in workloads])
 
 
-def by_driver(workloads: list[Figures]) -> list[tuple[list[str], Figures]]:
-    return [([row["name"], "stock" if driver == "stock" else "srpt-ng"], row[driver])
-            for row in workloads for driver in DRIVERS if driver in row]
+def by_driver(rows: list[Figures], key: str = "name") -> list[tuple[list[str], Figures]]:
+    return [([row[key], LABELS[driver]], row[driver])
+            for row in rows for driver in FABRICS if driver in row]
 
 
 def split_table(workloads: list[Figures]) -> str:
@@ -70,20 +87,46 @@ def work_table(workloads: list[Figures]) -> str:
 def memory_table(memory: Figures) -> str:
     return table(
         "MiB for one more single-channel login on Soft-RoCE, whole guest",
-        ["Stock", "srpt-ng", "Ratio", "At most", "Verdict"],
-        [[f"{memory['stock'] / MIB:.2f}", f"{memory['ours'] / MIB:.2f}",
-          f"{memory['ratio']:.2f}", f"{memory['at_most']:.2f}", verdict(memory)]])
+        ["Stock", "srpt-ng", "Ratio"],
+        [[*(f"{memory[driver] / MIB:.2f}" if driver in memory else "n/a" for driver in DRIVERS),
+          ratio(memory)]])
 
 
 def scale_table(scale: list[Figures]) -> str:
     return table(
         "srpt-ng with more channels, whole guest",
-        ["Channels", "Per I/O", "Change", "Per login", "Change", "MiB each", "Change", "Verdict"],
+        ["Channels", "Per I/O", "Change", "Per login", "Change", "MiB each", "Change"],
         [[str(row["channels"]),
           count(row["per_io"]), f"{row['growth']['per_io']:+.1%}",
           count(row["per_login"]), f"{row['growth']['per_login']:+.1%}",
-          f"{row['bytes_per_channel'] / MIB:.2f}", f"{row['growth']['bytes_per_channel']:+.1%}",
-          verdict(row)] for row in scale])
+          f"{row['bytes_per_channel'] / MIB:.2f}", f"{row['growth']['bytes_per_channel']:+.1%}"]
+         for row in scale])
+
+
+def disks_table(disks: list[Figures]) -> str:
+    return table(
+        "4 KiB at depth 32 on a disk with 2 ms of latency: IOPS, and instructions per I/O",
+        ["Backstore", "Stock IOPS", "srpt-ng IOPS", "Stock", "srpt-ng"],
+        [[row["title"], *pair(row, iops), *pair(row, instructions)] for row in disks])
+
+
+def isolation_table(isolation: list[Figures]) -> str:
+    def microseconds(ns: int | None) -> str:
+        return "no answer" if ns is None else f"{ns / 1000:,.0f}"
+
+    return table(
+        "A fast LUN read at depth 1, beside an O_DSYNC LUN written at depth 8",
+        ["Fast LUN", "Module", "IOPS", "Kept", "Median, us", "99%, us", "Neighbour's IOPS"],
+        [[*label, iops(figures), f"{figures['kept']:.1%}", microseconds(figures["median_ns"]),
+          microseconds(figures["p99_ns"]), f"{figures['neighbour_iops']:,.0f}"]
+         for label, figures in by_driver(isolation, "title")])
+
+
+def roce_table(roce: list[Figures], key: str, title: str) -> str:
+    fabrics = [fabric for fabric in FABRICS if fabric in roce[0]]
+    return table(
+        title, ["Workload", *(LABELS[fabric] for fabric in fabrics)],
+        [[row["title"], *(count(row[fabric][key]) for fabric in fabrics)] for row in roce])
 
 
 def hottest_tables(name: str, figures: Figures) -> list[str]:
@@ -102,4 +145,14 @@ def report_tables(report: Figures) -> list[str]:
         tables.append(memory_table(report["memory"]))
     if "scale" in report:
         tables.append(scale_table(report["scale"]))
+    if "disks" in report:
+        tables.append(disks_table(report["disks"]))
+    if "isolation" in report:
+        tables.append(isolation_table(report["isolation"]))
+    if "roce" in report:
+        tables += [
+            roce_table(report["roce"], "instructions",
+                       "Instructions per I/O on Soft-RoCE, whole guest"),
+            roce_table(report["roce"], "target", "The target's share of those"),
+            split_table(report["roce"])]
     return tables

@@ -51,3 +51,42 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("4k-read", "4 KiB read, 580-byte IUs", small_ius=True),
     Workload("4k-write", "4 KiB write, 580-byte IUs", small_ius=True),
 )}
+
+
+@dataclass(frozen=True)
+class DiskRow:
+    """A workload on a disk with 2 ms of latency."""
+    name: str
+    title: str
+    backstore: str  # a kind that slow_backstore in disks.sh knows
+    workload: Workload
+    cached: bool = False
+
+
+def _disk_rows(backstore: str, title: str) -> list[DiskRow]:
+    return [DiskRow(f"{backstore}-write", f"{title}, write", backstore, WORKLOADS["4k-write"]),
+            DiskRow(f"{backstore}-read", f"{title}, cold read", backstore, WORKLOADS["4k-read"])]
+
+
+DISK_ROWS = {row.name: row for row in (
+    *_disk_rows("dsync", "fileio, O_DSYNC"),
+    DiskRow("cached-read", "fileio, O_DSYNC, cached read", "dsync", WORKLOADS["4k-read"], True),
+    *_disk_rows("buffered", "fileio, buffered"),
+    *_disk_rows("aio", "fileio, aio"),
+    *_disk_rows("iblock", "iblock"),
+)}
+
+# The fast LUN's disk, by its name in the guest. One that takes no time keeps the guest's
+# only CPU busy by itself, and so also loses what the neighbour's fio and initiator use.
+FAST_DISKS = {"flash": "10 us", "nullb0": "0 us"}
+# What else is on the fast LUN's channel, by the names that disks.sh gives its files.
+NEIGHBOURS = {"alone": "alone", "slow": "beside 2 ms", "stalled": "beside stalled"}
+
+ROCE_ROWS = {f"roce-{name}": WORKLOADS[name]
+             for name in ("4k-read", "4k-write", "4k-read-lone", "1m-read", "1m-write")}
+
+DRIVERS = ("stock", "ours")
+RIVALS = ("nvmet", "isert")
+FABRICS = (*DRIVERS, *RIVALS, "loop")
+LABELS = {"stock": "stock", "ours": "srpt-ng", "nvmet": "nvmet-rdma", "isert": "ib_isert",
+          "loop": "tcm_loop"}
