@@ -12,6 +12,7 @@
 #include "base/work.h"
 #include "listen/client.h"
 #include "listen/listeners.h"
+#include "task/dispatch.h"
 #include "verbs/pool.h"
 
 static int __init srpt_init(void)
@@ -19,6 +20,7 @@ static int __init srpt_init(void)
 	int ret;
 
 	srpt_params_init();
+	srpt_dispatch_init();
 	ret = srpt_work_init();
 	if (ret)
 		return ret;

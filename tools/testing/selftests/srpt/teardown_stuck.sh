@@ -2,13 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # groups: fault
 #
-# fileio makes a channel's worker sleep in the backend. A channel that closes
-# meanwhile says what it waits for, and goes when the backend moves.
+# A fileio command sleeps in the backend. A channel that closes meanwhile
+# says what it waits for, and goes when the backend moves.
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/faults.sh"
 . "$SUITE_DIR/lib/softib.sh"
 
-sleeping_worker() {
+sleeping_command() {
 	hold_backend
 	defer release_backend
 	dd if=/dev/zero of="$DISK" bs=4k count=1 oflag=direct status=none &
@@ -24,4 +24,4 @@ softib_up
 slow_device
 export_lun file_device "$SLOW_DEVICE"
 patient_login
-run_case "a worker that is stuck in a backend is reported, and recovers" sleeping_worker
+run_case "a command that is stuck in a backend is reported, and recovers" sleeping_command

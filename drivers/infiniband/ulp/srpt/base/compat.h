@@ -27,6 +27,13 @@
 #define SRPT_WQ_PERCPU 0
 #endif
 
+/* With direct completion, LIO releases a command in its backend's interrupt. */
+#ifdef HAVE_DIRECT_COMPL
+#define SRPT_RELEASE_MAY_SLEEP false
+#else
+#define SRPT_RELEASE_MAY_SLEEP true
+#endif
+
 static inline u32 srpt_instance_index(struct se_portal_group *tpg)
 {
 	return 1;
@@ -59,6 +66,10 @@ static inline void srpt_compat_set_ops(struct target_core_fabric_ops *ops)
 #endif
 #ifdef HAVE_DEFAULT_SUBMIT_TYPE
 	ops->default_submit_type = TARGET_DIRECT_SUBMIT;
+#endif
+#ifdef HAVE_DIRECT_COMPL
+	ops->direct_compl_supp = 1;
+	ops->default_compl_type = TARGET_DIRECT_COMPL;
 #endif
 }
 

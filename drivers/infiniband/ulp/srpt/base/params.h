@@ -3,6 +3,7 @@
 #ifndef SRPT_PARAMS_H
 #define SRPT_PARAMS_H
 
+#include <linux/compiler.h>
 #include <linux/types.h>
 
 /* These bound max_io_size, and so the size of a data buffer. */
@@ -28,5 +29,16 @@ struct srpt_params {
 extern struct srpt_params srpt_params;
 
 void srpt_params_init(void);
+
+/**
+ * srpt_buffer_limit() - Read max_buffer_mb, which can change at any time
+ *
+ * Context: Any.
+ * Return: the limit in bytes.
+ */
+static inline u64 srpt_buffer_limit(void)
+{
+	return (u64)READ_ONCE(srpt_params.max_buffer_mb) << 20;
+}
 
 #endif

@@ -33,6 +33,10 @@ static __always_unused void probe(struct target_core_fabric_ops *ops)
 #ifdef PROBE_DEFAULT_SUBMIT_TYPE
 	ops->default_submit_type = TARGET_DIRECT_SUBMIT;
 #endif
+#ifdef PROBE_DIRECT_COMPL
+	ops->direct_compl_supp = 1;
+	ops->default_compl_type = TARGET_DIRECT_COMPL;
+#endif
 #ifdef PROBE_SHRINKER_ALLOC
 	(void)shrinker_alloc;
 #endif

@@ -22,15 +22,18 @@ enum srpt_traced_state {
  *
  * State        Owner       Next
  * FREE         worker      PARKED
- * PARKED       worker      IN_LIO; FETCH_TABLE; RESPONDING if it is refused;
- *                          FREE if it is aborted or the connection is closing
+ * PARKED       worker      QUEUED; IN_LIO if it needs no backend; FETCH_TABLE;
+ *                          RESPONDING if it is refused; FREE if it is aborted
+ *                          or the connection is closing
  * FETCH_TABLE  send queue  PARKED, keeping its place in the list
+ * QUEUED       its lane    IN_LIO; FREE if the worker withdraws it
  * IN_LIO       LIO         RESPONDING; DATA_OUT for a write; FREE, through the
  *                          worker, if it is aborted without a status
- * DATA_OUT     send queue  IN_LIO, to be executed or failed
+ * DATA_OUT     send queue  QUEUED, to be executed; IN_LIO, to be failed
  * RESPONDING   send queue  FREE, once it is sent or the connection is dead
  *
  * A task-management function stays IN_LIO until its last hold is dropped.
+ * Entering QUEUED is not traced, which keeps the sequence that scripts know.
  */
 enum srpt_cmd_state {
 	SRPT_CMD_FREE,
@@ -39,6 +42,7 @@ enum srpt_cmd_state {
 	SRPT_CMD_IN_LIO,
 	SRPT_CMD_DATA_OUT,
 	SRPT_CMD_RESPONDING,
+	SRPT_CMD_QUEUED,
 };
 
 #endif

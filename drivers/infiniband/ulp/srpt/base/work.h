@@ -5,8 +5,10 @@
 
 #include <linux/workqueue.h>
 
-/* The data path runs on this queue, on the CPU that queued the work. */
+/* Polling and sending run on this queue, on the CPU that queued the work. */
 extern struct workqueue_struct *srpt_io_wq;
+/* Calls into a backend, which may sleep for ever, run on this queue. */
+extern struct workqueue_struct *srpt_backend_wq;
 /* Teardowns, device events and ageing run on this queue, on any CPU. */
 extern struct workqueue_struct *srpt_control_wq;
 

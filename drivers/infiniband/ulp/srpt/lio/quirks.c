@@ -154,12 +154,30 @@ static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_tasks.sh, "shows nothing of an earlier".
  */
+static bool reaches_block_or_file(const struct se_cmd *se_cmd)
+{
+	return se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB &&
+	       (backend_is(se_cmd, "iblock") || backend_is(se_cmd, "fileio"));
+}
+
 static bool will_be_filled(const struct se_cmd *se_cmd)
 {
-	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB))
-		return false;
-	return se_cmd->data_direction == DMA_TO_DEVICE ||
-	       backend_is(se_cmd, "iblock") || backend_is(se_cmd, "fileio");
+	return reaches_block_or_file(se_cmd) ||
+	       (se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB &&
+		se_cmd->data_direction == DMA_TO_DEVICE);
+}
+
+/*
+ * Defect: LIO takes each scatter entry for one page in a control command, in
+ * COMPARE AND WRITE, in protection information and in pscsi. Only plain reads
+ * and writes of iblock and fileio get large entries, which cost much less.
+ * Kernels: 6.12, by its source; the others are treated alike.
+ * Test: quirk_lengths.sh, the sweeps and "READ FULL STATUS stays within".
+ */
+static bool takes_large_entries(const struct se_cmd *se_cmd)
+{
+	return reaches_block_or_file(se_cmd) && !se_cmd->prot_op &&
+	       !(se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE);
 }
 
 /*
@@ -178,13 +196,17 @@ static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
 			srpt_iu_map_sg(iu, req->data.immediate, len);
 		se_cmd->t_data_sg = iu->sg;
 	} else {
-		if (unlikely(!will_be_filled(se_cmd))) {
+		struct srpt_sg_list *list = &buffer->by_page;
+
+		if (likely(takes_large_entries(se_cmd))) {
+			list = &buffer->by_chunk;
+		} else if (!will_be_filled(se_cmd)) {
 			len = min_t(u32, len + overrun(req->cdb),
 				    srpt_buffer_size(buffer));
 			srpt_buffer_clear(buffer, len);
 		}
-		se_cmd->t_data_nents = srpt_buffer_trim_sg(buffer, len);
-		se_cmd->t_data_sg = buffer->sg;
+		se_cmd->t_data_nents = srpt_sg_list_trim(list, len);
+		se_cmd->t_data_sg = list->entries;
 	}
 	se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_SG_TO_MEM_NOALLOC;
 }
@@ -230,6 +252,9 @@ bool srpt_quirk_prepare(struct srpt_task *task, const struct srpt_request *req,
 		guard_caw(task);
 	if (unlikely(!fit_lengths(se_cmd, req, buffer)))
 		return false;
+	/* This spares LIO the freeing of protection information that isn't there. */
+	if (likely(!se_cmd->prot_op))
+		se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_PROT_SG_TO_MEM_NOALLOC;
 	if (se_cmd->data_length)
 		attach_buffer(se_cmd, req, iu, buffer);
 	return true;
@@ -372,24 +397,35 @@ bool srpt_quirk_may_execute(struct srpt_task *task, work_func_t resume)
 	return false;
 }
 
-/*
- * LIO tells the device of a task-management function only by starting it, so
- * this looks in the ACL. The result has no reference, and may only be compared.
+/**
+ * srpt_quirk_find_device() - Look up what a LUN is now mapped to
+ * @session: the session
+ * @lun: the LUN
+ *
+ * LIO tells the device of a request only by starting it, so this looks in the
+ * session's ACL. The mapping may change at once.
+ *
+ * Context: Any.
+ * Return: the device, which is NULL if the LUN is not mapped.
  */
-static const struct se_device *device_of(struct se_node_acl *acl, u64 lun)
+struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
+					     u64 lun)
 {
-	const struct se_device *dev = NULL;
+	struct srpt_device_id id = {};
 	struct se_dev_entry *entry;
 
 	rcu_read_lock();
-	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link) {
+	hlist_for_each_entry_rcu(entry, &session->se_node_acl->lun_entry_hlist,
+				 link) {
 		if (entry->mapped_lun == lun) {
-			dev = rcu_dereference(entry->se_lun->lun_se_dev);
+			id.dev = rcu_dereference(entry->se_lun->lun_se_dev);
 			break;
 		}
 	}
+	id.emulated = id.dev &&
+		      !(id.dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH);
 	rcu_read_unlock();
-	return dev;
+	return id;
 }
 
 /**
@@ -412,7 +448,7 @@ bool srpt_quirk_tmf_may_go(struct srpt_task *task, struct se_session *session,
 
 	if (req->function != SRP_TSK_LUN_RESET)
 		return true;
-	dev = device_of(session->se_node_acl, req->lun);
+	dev = srpt_quirk_find_device(session, req->lun).dev;
 	return !dev || srpt_turn_take(&task->turn, dev, resume);
 }
 

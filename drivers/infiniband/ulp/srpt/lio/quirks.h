@@ -8,6 +8,14 @@
 #include "verbs/recvq.h"
 #include "wire/wire.h"
 
+struct srpt_device_id {
+	const struct se_device
+		*dev; /* has no reference, so it is only compared */
+	bool emulated; /* LIO interprets its CDBs, instead of passing them on */
+};
+
+struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
+					     u64 lun);
 u32 srpt_quirk_buffer_len(const struct srpt_request *req);
 bool srpt_quirk_prepare(struct srpt_task *task, const struct srpt_request *req,
 			struct srpt_iu *iu, struct srpt_buffer *buffer);

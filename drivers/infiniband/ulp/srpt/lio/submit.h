@@ -20,7 +20,7 @@ void srpt_task_fail(struct srpt_task *task);
  * srpt_task_ended() - Let go of what a task held for its time in LIO
  * @task: a task that LIO has released, or has refused to take
  *
- * Context: Process context. It doesn't sleep.
+ * Context: Any.
  */
 static inline void srpt_task_ended(struct srpt_task *task)
 {

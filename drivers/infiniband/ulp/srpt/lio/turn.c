@@ -34,10 +34,10 @@ bool srpt_turn_take(struct srpt_turn *turn, const struct se_device *dev,
 	turn->dev = dev;
 	INIT_WORK(&turn->work, resume);
 	INIT_LIST_HEAD(&turn->waiters);
-	spin_lock(&turn_lock);
+	spin_lock_irq(&turn_lock);
 	first = first_on(dev);
 	list_add_tail(&turn->link, first ? &first->waiters : &firsts);
-	spin_unlock(&turn_lock);
+	spin_unlock_irq(&turn_lock);
 	return !first;
 }
 
@@ -45,13 +45,14 @@ bool srpt_turn_take(struct srpt_turn *turn, const struct se_device *dev,
  * srpt_turn_pass_on() - Leave a line, and let the next in it go
  * @turn: the first in its line
  *
- * Context: Process context. It doesn't sleep.
+ * Context: Any.
  */
 void srpt_turn_pass_on(struct srpt_turn *turn)
 {
 	struct srpt_turn *next;
+	unsigned long flags;
 
-	spin_lock(&turn_lock);
+	spin_lock_irqsave(&turn_lock, flags);
 	list_del(&turn->link);
 	next = list_first_entry_or_null(&turn->waiters, typeof(*next), link);
 	if (next) {
@@ -59,6 +60,6 @@ void srpt_turn_pass_on(struct srpt_turn *turn)
 		list_splice(&turn->waiters, &next->waiters);
 		queue_work(srpt_io_wq, &next->work);
 	}
-	spin_unlock(&turn_lock);
+	spin_unlock_irqrestore(&turn_lock, flags);
 	turn->dev = NULL;
 }

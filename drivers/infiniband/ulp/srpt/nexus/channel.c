@@ -29,9 +29,10 @@ void srpt_channel_free(struct srpt_channel *ch)
 
 static void stop_hardware(struct srpt_channel *ch)
 {
+	srpt_nexus_settle(ch);
 	srpt_conn_drain(&ch->conn);
 	srpt_cmdq_unregister(&ch->cmdq);
-	srpt_conn_destroy_qp(&ch->conn);
+	srpt_conn_destroy_qp(&ch->conn, READ_ONCE(ch->cmdq.nr_active));
 }
 
 /*

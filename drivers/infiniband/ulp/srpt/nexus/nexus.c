@@ -3,9 +3,10 @@
  * Decides which channels share a session, which must wait for others, and which
  * end when the configuration changes.
  *
- * A closed channel may still have a write in a backend. Its initiator retries
- * that write on its next channel, whose commands are therefore held until the
- * closed one has left.
+ * A closed channel may still have a write in a backend, which its initiator
+ * retries on its next channel. The new channel's commands are therefore held
+ * until the closed one has listed such writes as orphans. From then on,
+ * task/orphan.c holds only the commands that could race with them.
  */
 
 #include <linux/slab.h>
@@ -211,7 +212,8 @@ static void hold_behind_closing(struct srpt_channel *ch)
 		if (!same_initiator(nexus, ch->member.nexus))
 			continue;
 		srpt_for_each_channel(old, nexus) {
-			if (!srpt_conn_closing(&old->conn))
+			if (!srpt_conn_closing(&old->conn) ||
+			    old->member.settled)
 				continue;
 			old->member.superseded_by = old->member.superseded_by ?:
 							    ch->conn.id;
@@ -259,7 +261,7 @@ static u64 first_held(const struct srpt_nexus *nexus)
 		if (!same_initiator(other, nexus))
 			continue;
 		srpt_for_each_channel(old, other)
-			if (old->member.superseded_by)
+			if (old->member.superseded_by && !old->member.settled)
 				first = min(first, old->member.superseded_by);
 	}
 	return first;
@@ -281,6 +283,19 @@ static void unhold_successors(const struct srpt_nexus *left)
 	}
 }
 
+/*
+ * Stops holding logins for a QUIESCED channel, whose worker has listed its
+ * orphans.
+ */
+void srpt_nexus_settle(struct srpt_channel *ch)
+{
+	mutex_lock(&srpt_mutex);
+	ch->member.settled = true;
+	if (ch->member.superseded_by)
+		unhold_successors(ch->member.nexus);
+	mutex_unlock(&srpt_mutex);
+}
+
 /* Each counter has one writer, who takes no lock for a reader's sake. */
 static void add_counters(const struct srpt_channel *ch, u64 *sums)
 {
@@ -293,7 +308,8 @@ static void add_counters(const struct srpt_channel *ch, u64 *sums)
 	sums[SRPT_ABORTS] += READ_ONCE(counts->aborts);
 	sums[SRPT_CREDIT_WAITS] += READ_ONCE(ch->conn.credit.waits);
 	sums[SRPT_SQ_WAITS] += READ_ONCE(ch->conn.sq.waits);
-	sums[SRPT_BUFFER_WAITS] += READ_ONCE(ch->cmdq.cache.waits);
+	sums[SRPT_BUFFER_WAITS] += READ_ONCE(ch->cmdq.cache.waits) +
+				   READ_ONCE(counts->share_waits);
 	sums[SRPT_POOL_MISSES] += READ_ONCE(ch->cmdq.cache.misses);
 }
 
@@ -329,8 +345,6 @@ void srpt_nexus_leave(struct srpt_channel *ch)
 	add_counters(ch, nexus->counters);
 	if (list_empty(&nexus->channels))
 		nexus->closing = true;
-	if (ch->member.superseded_by)
-		unhold_successors(nexus);
 	mutex_unlock(&srpt_mutex);
 }
 

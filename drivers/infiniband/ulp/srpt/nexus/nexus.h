@@ -56,11 +56,13 @@ struct srpt_nexus {
  * @nexus: the nexus, which is fixed once the channel has joined
  * @link: its place among the channels of @nexus
  * @superseded_by: the ID of the first later login that is held for this one
+ * @settled: it is closed, and no login need be held for it any more
  */
 struct srpt_member {
 	struct srpt_nexus *nexus;
 	struct list_head link;
 	u64 superseded_by;
+	bool settled;
 };
 
 /**
@@ -84,6 +86,7 @@ bool srpt_nexus_is_of(const struct srpt_nexus *nexus,
 		      const struct srpt_admission *admission);
 int srpt_nexus_join(struct srpt_channel *ch,
 		    const struct srpt_admission *admission, bool multichannel);
+void srpt_nexus_settle(struct srpt_channel *ch);
 void srpt_nexus_leave(struct srpt_channel *ch);
 void srpt_nexus_put(struct srpt_nexus *nexus);
 void srpt_nexus_sum_counters(const struct srpt_nexus *nexus,

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "task/cmdq.h"
+#include "task/lunq.h"
 #include "task/response.h"
 #include "task/taskset.h"
 
@@ -20,7 +21,9 @@
 void srpt_cmdq_init(struct srpt_cmdq *q, struct srpt_conn *conn)
 {
 	q->conn = conn;
-	INIT_LIST_HEAD(&q->parked_cmds);
+	INIT_LIST_HEAD(&q->arrived);
+	INIT_LIST_HEAD(&q->lunqs);
+	INIT_LIST_HEAD(&q->backlog);
 	INIT_LIST_HEAD(&q->parked_tmfs);
 	INIT_LIST_HEAD(&q->abandoned);
 	srpt_cache_init(&q->cache, &conn->port->hca->pool, &conn->work);
@@ -59,7 +62,8 @@ void srpt_cmdq_unhold(struct srpt_cmdq *q)
 {
 	if (!q->held)
 		return;
-	WRITE_ONCE(q->held, false);
+	/* This pairs with srpt_cmdq_held(). */
+	smp_store_release(&q->held, false);
 	srpt_conn_kick(q->conn);
 }
 
@@ -123,16 +127,16 @@ void srpt_cmdq_leave(struct srpt_cmdq *q)
 }
 
 /**
- * srpt_cmdq_destroy() - Free a table's slots and its idle buffers
- * @q: a table that has no commands, and is in no task set
+ * srpt_cmdq_destroy() - Free a table's slots, LUN queues and idle buffers
+ * @q: a table that is in no task set, and whose worker has nothing left to do
  *
- * The pool no longer kicks the worker after this. A pass that is still to run
- * finds no active slot, and so touches none of what was freed.
+ * Neither the pool nor a disk kicks the worker after this.
  *
  * Context: Process context. It may sleep.
  */
 void srpt_cmdq_destroy(struct srpt_cmdq *q)
 {
+	srpt_lunqs_free(q);
 	srpt_cache_destroy(&q->cache);
 	kvfree(q->slots);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Starts parked SCSI commands in their order: gets each its buffer, fetches its
- * descriptors and its Data-Out, and hands it to LIO or refuses it.
+ * Gets a SCSI command its buffer, and fetches its descriptors and its Data-Out
+ * from the initiator, or refuses it as malformed.
  */
 
 #include <scsi/scsi_common.h>
@@ -10,9 +10,11 @@
 #include "lio/quirks.h"
 #include "lio/submit.h"
 #include "task/command.h"
+#include "task/dispatch.h"
 #include "task/response.h"
 
-static void refuse(struct srpt_cmd *cmd)
+/* Answers a command that has an error, and is in no list. */
+void srpt_cmd_refuse(struct srpt_cmd *cmd)
 {
 	bool too_large = cmd->error == SRPT_WIRE_DATA_LIMIT;
 
@@ -49,6 +51,7 @@ static void read_done(struct srpt_send *send, bool ok)
 		return;
 	}
 	srpt_transfer_end(&cmd->xfer, conn);
+	WRITE_ONCE(cmd->lunq->stirred, true);
 
 	if (cmd->state == SRPT_CMD_FETCH_TABLE) {
 		if (ok)
@@ -57,11 +60,16 @@ static void read_done(struct srpt_send *send, bool ok)
 		srpt_cmd_set_state(cmd, SRPT_CMD_PARKED);
 		return;
 	}
-	srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
-	if (ok && !srpt_conn_closing(conn))
-		srpt_task_execute(&cmd->task);
-	else
+	cmd->lunq->write_bytes -= cmd->write_bytes;
+	cmd->write_bytes = 0;
+	if (likely(ok && !cmd->doomed && !srpt_conn_closing(conn))) {
+		cmd->fetched = true;
+		srpt_dispatch(cmd);
+	} else {
+		cmd->silenced = true;
+		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
 		srpt_task_fail(&cmd->task);
+	}
 }
 
 static const struct srpt_send_ops read_ops = {
@@ -70,7 +78,7 @@ static const struct srpt_send_ops read_ops = {
 };
 
 /*
- * Reads @len bytes of Data-Out. The worker then executes the command, or fails
+ * Reads @len bytes of Data-Out. The worker then dispatches the command, or fails
  * it.
  */
 void srpt_cmd_fetch_data(struct srpt_cmd *cmd, u32 len)
@@ -93,14 +101,16 @@ static int get_buffer(struct srpt_cmd *cmd, struct srpt_buffer **place, u32 len,
 	return 0;
 }
 
-/* Returns -EAGAIN until the command has its buffer and its descriptors. */
-static int prepare(struct srpt_cmd *cmd)
+/*
+ * The worker calls this for a parked command that needs a buffer. Returns 0 if
+ * it can start, -EAGAIN if it must wait for the pool, -EINPROGRESS if its
+ * descriptors are being fetched, or -ENOMEM.
+ */
+int srpt_cmd_prepare(struct srpt_cmd *cmd)
 {
 	const struct srpt_data *data = &cmd->req.data;
 	int ret;
 
-	if (!data->len || data->immediate || cmd->buffer)
-		return 0;
 	ret = get_buffer(cmd, &cmd->buffer, srpt_quirk_buffer_len(&cmd->req),
 			 &cmd->q->set->overdraft);
 	if (ret || likely(!data->table.len))
@@ -116,54 +126,5 @@ static int prepare(struct srpt_cmd *cmd)
 	srpt_cmd_set_state(cmd, SRPT_CMD_FETCH_TABLE);
 	srpt_transfer_table(&cmd->xfer, cmd->conn, cmd->table, data);
 	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
-	return -EAGAIN;
-}
-
-static void submit(struct srpt_cmd *cmd)
-{
-	srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
-	/* A session is stopped only after its last command table has gone. */
-	if (WARN_ON_ONCE(srpt_task_submit(&cmd->task, cmd->q->set->session,
-					  &cmd->req, cmd->iu, cmd->buffer)))
-		srpt_cmd_abandon(cmd);
-}
-
-/* Returns false if the command stays parked, and those after it too. */
-static bool start(struct srpt_cmd *cmd)
-{
-	int ret = prepare(cmd);
-
-	if (ret == -EAGAIN)
-		return false;
-	list_del(&cmd->link);
-	if (unlikely(ret))
-		srpt_cmd_respond_with(cmd, SAM_STAT_BUSY);
-	else if (unlikely(cmd->error))
-		refuse(cmd);
-	else
-		submit(cmd);
-	return true;
-}
-
-/*
- * The worker calls this to start the parked commands that can start, and to
- * drop those that never will.
- */
-void srpt_cmds_start(struct srpt_cmdq *q)
-{
-	bool may_start = srpt_conn_state(q->conn) == SRPT_CONN_LIVE &&
-			 !READ_ONCE(q->held);
-	struct srpt_cmd *cmd, *next;
-
-	list_for_each_entry_safe(cmd, next, &q->parked_cmds, link) {
-		if (unlikely(cmd->state != SRPT_CMD_PARKED)) {
-			may_start = false;
-		} else if (unlikely(cmd->doomed ||
-				    srpt_conn_closing(q->conn))) {
-			list_del(&cmd->link);
-			srpt_cmd_drop(cmd);
-		} else if (may_start) {
-			may_start = start(cmd);
-		}
-	}
+	return -EINPROGRESS;
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A SCSI command's way from its slot into LIO. */
+/* What a SCSI command needs before a backend can have it. */
 #ifndef SRPT_COMMAND_H
 #define SRPT_COMMAND_H
 
 #include "task/types.h"
 
-void srpt_cmds_start(struct srpt_cmdq *q);
+void srpt_cmd_refuse(struct srpt_cmd *cmd);
+int srpt_cmd_prepare(struct srpt_cmd *cmd);
 void srpt_cmd_fetch_data(struct srpt_cmd *cmd, u32 len);
 
 #endif

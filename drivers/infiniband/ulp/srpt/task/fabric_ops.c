@@ -13,6 +13,7 @@
 #include "task/command.h"
 #include "task/fabric_ops.h"
 #include "task/response.h"
+#include "task/share.h"
 #include "task/tmf.h"
 
 static struct srpt_cmd *to_cmd(struct se_cmd *se_cmd)
@@ -72,10 +73,12 @@ static void release_cmd(struct se_cmd *se_cmd)
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
 	srpt_task_ended(&cmd->task);
+	if (cmd->share)
+		srpt_share_return(cmd);
 	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT))
 		srpt_tmf_executed(cmd);
-	else if (likely(cmd->answered))
-		srpt_cmd_respond(cmd);
+	else if (likely(cmd->answered && !cmd->silenced))
+		srpt_cmd_respond_promptly(cmd);
 	else
 		srpt_cmd_abandon(cmd);
 }

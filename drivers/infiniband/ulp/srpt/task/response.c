@@ -6,7 +6,10 @@
 
 #include <scsi/scsi_proto.h>
 
+#include "base/compat.h"
+#include "task/orphan.h"
 #include "task/response.h"
+#include "task/share.h"
 #include "task/taskset.h"
 
 static_assert(SRPT_MAX_RSP_LEN <= SRPT_IU_ROOM);
@@ -20,15 +23,34 @@ static noinline void release_tmfs(struct srpt_cmd *cmd)
 	srpt_tmfs_respond(&ready);
 }
 
+/* Whatever @cmd kept from starting in its LUN queue gets another look. */
+static void leave_lunq(struct srpt_cmd *cmd)
+{
+	struct srpt_lunq *lunq = cmd->lunq;
+
+	if (unlikely(cmd->share))
+		srpt_share_return(cmd);
+	if (unlikely(cmd->orphaned))
+		srpt_orphan_remove(cmd);
+	if (unlikely(cmd->req.task_attr == SRPT_TASK_ORDERED) && cmd->started)
+		lunq->barred = false;
+	lunq->nr_started -= cmd->started;
+	lunq->write_bytes -= cmd->write_bytes;
+	WRITE_ONCE(lunq->stirred, true);
+}
+
 static void free_cmd(struct srpt_cmd *cmd)
 {
 	struct srpt_cmdq *q = cmd->q;
 
-	srpt_transfer_end(&cmd->xfer, cmd->conn);
-	if (cmd->buffer)
+	if (cmd->buffer) {
+		srpt_transfer_end(&cmd->xfer, cmd->conn);
 		srpt_cache_put(&q->cache, cmd->buffer);
+	}
 	if (unlikely(cmd->table))
 		srpt_cache_put(&q->cache, cmd->table);
+	if (likely(cmd->lunq))
+		leave_lunq(cmd);
 	/* The IU goes first, so that a TMF's response can carry its credit. */
 	if (unlikely(cmd->iu))
 		srpt_sendq_recycle(cmd->conn, cmd->iu, true);
@@ -37,7 +59,7 @@ static void free_cmd(struct srpt_cmd *cmd)
 	srpt_cmd_set_state(cmd, SRPT_CMD_FREE);
 	cmd->next_free = q->free;
 	q->free = cmd;
-	q->nr_active--;
+	WRITE_ONCE(q->nr_active, q->nr_active - 1);
 }
 
 /* Ends a command without a response. Only the worker may call this. */
@@ -69,7 +91,7 @@ static bool build_response(struct srpt_send *send)
 	rsp = srpt_sendq_begin_iu(&conn->sq, cmd->room);
 	len = srpt_build_rsp(rsp, conn->terms.rsp_len, &cmd->req, &cmd->result,
 			     srpt_recvq_grant(&conn->rq));
-	srpt_sendq_add_iu(conn, send, cmd->room, len, rsp->sol_not);
+	srpt_sendq_add_iu(conn, send, cmd->room, rsp, len, rsp->sol_not);
 	return true;
 }
 
@@ -101,15 +123,49 @@ static const struct srpt_send_ops response_ops = {
 	.done = response_done,
 };
 
-/* Hands a command to the send queue. Its owner may call this in any context. */
-void srpt_cmd_respond(struct srpt_cmd *cmd)
+static __always_inline void begin_response(struct srpt_cmd *cmd)
 {
 	srpt_cmd_set_state(cmd, SRPT_CMD_RESPONDING);
 	if (cmd->data_in_len)
 		srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer,
 				   cmd->table, &cmd->req.data,
 				   cmd->data_in_len);
+}
+
+/* Hands a command to the send queue. Its owner may call this in any context. */
+void srpt_cmd_respond(struct srpt_cmd *cmd)
+{
+	begin_response(cmd);
 	srpt_sendq_queue(cmd->conn, &cmd->send, &response_ops);
+}
+
+/*
+ * Guesses that an initiator is idle if we have its only command, or nearly as
+ * many as it lately had outstanding. A wrong guess costs only a little time, so
+ * this takes no lock.
+ */
+static bool initiator_waits(struct srpt_cmdq *q)
+{
+	u32 here = READ_ONCE(q->nr_active), depth = READ_ONCE(q->depth);
+
+	if (here > depth)
+		WRITE_ONCE(q->depth, here);
+	return here == 1 || here >= depth - depth / 4;
+}
+
+/*
+ * Answers a command that LIO has just released. Where LIO allows it, the
+ * response doesn't wait for a batch if the initiator has nothing else to work
+ * on. A lone command also saves the switch to the send work.
+ */
+void srpt_cmd_respond_promptly(struct srpt_cmd *cmd)
+{
+	begin_response(cmd);
+	if (SRPT_RELEASE_MAY_SLEEP && srpt_sendq_idle(&cmd->conn->sq) &&
+	    initiator_waits(cmd->q))
+		srpt_sendq_post_now(cmd->conn, &cmd->send, &response_ops);
+	else
+		srpt_sendq_queue(cmd->conn, &cmd->send, &response_ops);
 }
 
 void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status)

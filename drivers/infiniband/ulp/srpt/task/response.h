@@ -9,6 +9,7 @@
 #include "task/types.h"
 
 void srpt_cmd_respond(struct srpt_cmd *cmd);
+void srpt_cmd_respond_promptly(struct srpt_cmd *cmd);
 void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status);
 void srpt_cmd_abandon(struct srpt_cmd *cmd);
 void srpt_cmd_drop(struct srpt_cmd *cmd);

@@ -56,6 +56,7 @@ void srpt_taskset_add(struct srpt_taskset *set, struct srpt_cmdq *q)
 	spin_lock(&set->lock);
 	q->tmfs_seen = set->tmf_count;
 	list_add_tail(&q->link, &set->queues);
+	WRITE_ONCE(set->nr_queues, set->nr_queues + 1);
 	spin_unlock(&set->lock);
 }
 
@@ -70,6 +71,7 @@ void srpt_taskset_remove(struct srpt_cmdq *q, struct list_head *ready)
 
 	spin_lock(&set->lock);
 	list_del(&q->link);
+	WRITE_ONCE(set->nr_queues, set->nr_queues - 1);
 	list_for_each_entry_safe(tmf, next, &set->tmfs, tmf_link)
 		if (tmf->tmf_number > q->tmfs_seen)
 			drop_hold(tmf, ready);

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The objects of this layer, and who may touch each of their fields: a command,
- * the table of one connection's commands, and the task set of one nexus.
+ * The objects of this layer, and who may touch each of their fields. A command
+ * belongs to the table of its connection, and to one of that table's LUN
+ * queues. The tables of a nexus share a task set, and the LUN queues of a
+ * device share a disk.
  */
 #ifndef SRPT_TYPES_H
 #define SRPT_TYPES_H
 
 #include "base/states.h"
 #include "base/trace.h"
+#include "lio/cdb.h"
 #include "lio/task.h"
 #include "verbs/conn.h"
 #include "verbs/transfer.h"
@@ -15,8 +18,9 @@
 /**
  * struct srpt_taskset - What the command tables of one nexus share
  * @session: the session in LIO, which outlasts every table
- * @lock: guards the next three, and the TMF fields of the commands in @tmfs
+ * @lock: guards the next four, and the TMF fields of the commands in @tmfs
  * @queues: the command tables
+ * @nr_queues: how many there are; workers read it without the lock
  * @tmfs: task-management functions (TMFs) that have holds on their response
  * @tmf_count: how many TMFs there have been; workers read it without the lock
  * @overdraft: the one buffer that the nexus may have beyond max_buffer_mb
@@ -25,6 +29,7 @@ struct srpt_taskset {
 	struct se_session *session;
 	spinlock_t lock;
 	struct list_head queues;
+	unsigned int nr_queues;
 	struct list_head tmfs;
 	u64 tmf_count;
 	struct srpt_overdraft overdraft;
@@ -40,6 +45,7 @@ struct srpt_cmd_counts {
 	u64 write_bytes;
 	u64 errors;
 	u64 aborts;
+	u64 share_waits;
 };
 
 /**
@@ -48,16 +54,22 @@ struct srpt_cmd_counts {
  * @set: the task set that it has joined
  * @slots: the commands, which the login allocates while @conn is OPENING
  * @nr_slots: how many there are
- * @nr_active: how many are not free
+ * @nr_active: how many are not free; others read this as a hint
  * @free: the first free one
- * @parked_cmds: SCSI commands that LIO doesn't have yet, in order of arrival
- * @parked_tmfs: task-management functions that it doesn't have yet
+ * @arrived: SCSI commands that are in no LUN queue yet, in order of arrival
+ * @parked_tmfs: task-management functions that LIO doesn't have yet
+ * @lunqs: its LUN queues
+ * @backlog: those of them that have parked commands
+ * @recalled: it has acted on the closing of @conn
+ * @nr_orphans: how many commands LIO has had since then
  * @arrivals: how many requests there have been
  * @counts: the totals for the administrator
  * @cache: its idle data buffers
  * @link: its place in @set, under the set's lock
  * @tmfs_seen: how many TMFs it has applied; a change needs the set's lock
  * @abandoned: commands that LIO ended with no status, under @conn's lock
+ * @depth: the most commands that it lately had with no response on its way;
+ *	anyone may write this
  * @held: no command may start; srpt_cmdq_hold() and its opposite write this
  */
 struct srpt_cmdq {
@@ -67,8 +79,12 @@ struct srpt_cmdq {
 	u32 nr_slots;
 	u32 nr_active;
 	struct srpt_cmd *free;
-	struct list_head parked_cmds;
+	struct list_head arrived;
 	struct list_head parked_tmfs;
+	struct list_head lunqs;
+	struct list_head backlog;
+	bool recalled;
+	u32 nr_orphans;
 	u64 arrivals;
 	struct srpt_cmd_counts counts;
 	struct srpt_cache cache;
@@ -76,7 +92,103 @@ struct srpt_cmdq {
 	struct list_head link;
 	u64 tmfs_seen;
 	struct list_head abandoned;
+	u32 depth;
 	bool held;
+};
+
+/* A runner is a work item that takes commands from a lane into a backend. */
+struct srpt_runner {
+	struct work_struct work;
+	struct srpt_lane *lane;
+	struct srpt_runner *next_idle; /* in its lane, or among the spares */
+	bool spare; /* it is borrowed, and not the lane's own */
+};
+
+/**
+ * struct srpt_lane - The commands that wait on one CPU to enter one backend
+ * @disk: the backend
+ * @lock: guards the rest, and the state of the commands in @cmds
+ * @cmds: the QUEUED commands
+ * @summoned: a runner is queued, and has not begun yet
+ * @idle: the first of @own that is neither queued nor running
+ * @own: its own runners, which are enough while the backend doesn't sleep
+ */
+struct srpt_lane {
+	struct srpt_disk *disk;
+	spinlock_t lock;
+	struct list_head cmds;
+	bool summoned;
+	struct srpt_runner *idle;
+	struct srpt_runner own[2];
+};
+
+/**
+ * struct srpt_disk - What the commands of all hosts share on one backstore
+ * @dev: LIO's device, which is only compared; NULL stands for unmapped LUNs
+ * @link: its place in the list of task/disk.c
+ * @ref: one reference for each LUN queue, and for each runner that isn't idle
+ * @lanes: its lane on each CPU
+ * @spares: how many runners it has borrowed; task/dispatch.c has the lock
+ * @bytes: the buffers that its commands hold until LIO releases them
+ * @nr_orphans: how many commands of closed connections it has; task/orphan.c
+ *	has the lock
+ * @lock: guards @line, which anyone may test for emptiness
+ * @line: LUN queues that wait for its share of the buffers, in order
+ */
+struct srpt_disk {
+	const struct se_device *dev;
+	struct list_head link;
+	struct kref ref;
+	struct srpt_lane __percpu *lanes;
+	unsigned int spares;
+	atomic_long_t bytes;
+	unsigned int nr_orphans;
+	spinlock_t lock;
+	struct list_head line;
+};
+
+/**
+ * struct srpt_lunq - One connection's commands for one LUN. Its worker owns it.
+ * @q: the connection's command table
+ * @lun: the LUN, or 0 in the one queue for all LUNs that aren't mapped
+ * @disk: what the LUN was mapped to. A new mapping gets a new queue.
+ * @emulated: LIO interprets the disk's CDBs, instead of passing them on
+ * @link: its place among the table's queues
+ * @backlog_link: its place in the table's backlog
+ * @parked: its commands that have not started, in order of arrival
+ * @nr_started: how many have started, and still have their slot
+ * @write_bytes: the buffers of its commands that still await their Data-Out
+ * @barred: one of the started commands is ORDERED
+ * @used: a command has arrived since the last health check
+ * @stirred: a parked command may be able to start. Anyone may set this.
+ * @line_link: its place in the disk's line; a change needs the disk's lock
+ * @watch_link: its place among those that wait for orphans; task/orphan.c has
+ *	the lock
+ */
+struct srpt_lunq {
+	struct srpt_cmdq *q;
+	u64 lun;
+	struct srpt_disk *disk;
+	bool emulated;
+	struct list_head link;
+	struct list_head backlog_link;
+	struct list_head parked;
+	u32 nr_started;
+	size_t write_bytes;
+	bool barred;
+	bool used;
+
+	bool stirred;
+	struct list_head line_link;
+	struct list_head watch_link;
+};
+
+/* What a closed connection's command may still write. It is fixed while listed. */
+struct srpt_orphan {
+	struct list_head link; /* empty if it writes nothing */
+	bool any_disk; /* it is a copy, whose destination only LIO knows */
+	bool any_block; /* the command names none */
+	struct srpt_blocks blocks;
 };
 
 /**
@@ -86,7 +198,7 @@ struct srpt_cmdq {
  * @room: where the send queue builds its response
  * @req: the parsed request. It is fixed from arrival until the slot is free.
  * @state: says who owns the fields from here to @task; see base/states.h
- * @link: its place among the parked or the abandoned
+ * @link: its place among the parked, in a lane, or among the abandoned
  * @send: its RDMA read or its response, in the send queue
  * @iu: the IU that it came in, until its response is built
  * @error: what is wrong with the request, if it is to be refused
@@ -94,12 +206,22 @@ struct srpt_cmdq {
  * @table: its descriptors, if they had to be fetched
  * @result: what its response will say
  * @data_in_len: how much Data-In goes before the response
+ * @share: how much of its disk's share of the buffers it holds
+ * @borrowed: that is beyond what the disk always may have
+ * @fetched: LIO has it already, and waits to be told that its Data-Out is here
+ * @silenced: it was withdrawn, so no status of LIO's may be sent for it
  * @answered: LIO has given it a status
  * @report_abort: its LUN wants TASK ABORTED to be sent for it
  * @xfer: the RDMA in progress
  * @task: what LIO holds
  * @next_free: the next free slot. The worker owns the fields from here to
  *	@doomed_by_sibling, whatever the state.
+ * @lunq: its LUN queue, or NULL if it has reached none
+ * @lane: the lane in which it was last QUEUED
+ * @write_bytes: what it adds to that field of @lunq
+ * @started: it counts among the started commands of @lunq
+ * @orphaned: LIO had it when its connection closed
+ * @orphan: what it may still write after its connection has closed
  * @arrival: its number among the requests of its table
  * @tmfs_before: how many TMFs its table had applied when it arrived
  * @doomed: the response of a TMF waits until this slot is free
@@ -123,12 +245,22 @@ struct srpt_cmd {
 	struct srpt_buffer *table;
 	struct srpt_result result;
 	u32 data_in_len;
+	u32 share;
+	bool borrowed;
+	bool fetched;
+	bool silenced;
 	bool answered;
 	bool report_abort;
 	struct srpt_transfer xfer;
 	struct srpt_task task;
 
 	struct srpt_cmd *next_free;
+	struct srpt_lunq *lunq;
+	struct srpt_lane *lane;
+	u32 write_bytes;
+	bool started;
+	bool orphaned;
+	struct srpt_orphan orphan;
 	u64 arrival;
 	u64 tmfs_before;
 	bool doomed;
@@ -143,8 +275,34 @@ static inline void srpt_cmd_set_state(struct srpt_cmd *cmd,
 				      enum srpt_cmd_state state)
 {
 	WRITE_ONCE(cmd->state, state);
-	trace_srpt_cmd_state(cmd->conn->id, &cmd->req, cmd->result.status,
-			     state);
+	if (state != SRPT_CMD_QUEUED)
+		trace_srpt_cmd_state(cmd->conn->id, &cmd->req,
+				     cmd->result.status, state);
+}
+
+static inline void srpt_runner_push(struct srpt_runner **idle,
+				    struct srpt_runner *runner)
+{
+	runner->next_idle = *idle;
+	*idle = runner;
+}
+
+/* The caller holds the lock of a list that has @lunq, and so keeps it alive. */
+static inline void srpt_lunq_wake(struct srpt_lunq *lunq)
+{
+	WRITE_ONCE(lunq->stirred, true);
+	srpt_conn_kick(lunq->q->conn);
+}
+
+static inline bool srpt_cmdq_held(const struct srpt_cmdq *q)
+{
+	/* This pairs with srpt_cmdq_unhold(), so the caller sees new orphans. */
+	return smp_load_acquire(&q->held);
+}
+
+static inline bool srpt_cmd_needs_backend(const struct srpt_cmd *cmd)
+{
+	return !cmd->lunq->emulated || !srpt_cdb_needs_no_backend(cmd->req.cdb);
 }
 
 #endif

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A connection's worker. It alone polls the completion queue, and takes and
- * frees command slots. Each pass first collects all that has arrived, and only
- * then calls into LIO, where a backend may sleep.
+ * frees command slots. It never sleeps in a backend, so aborts, logouts and the
+ * health check are served whatever a disk does.
  */
 
-#include <linux/blkdev.h>
 #include <scsi/scsi_proto.h>
 
 #include "lio/quirks.h"
-#include "task/command.h"
+#include "task/dispatch.h"
+#include "task/lunq.h"
+#include "task/orphan.h"
 #include "task/response.h"
 #include "task/taskset.h"
 #include "task/tmf.h"
@@ -24,57 +25,62 @@ static void reset_slot(struct srpt_cmd *cmd)
 	cmd->buffer = NULL;
 	cmd->table = NULL;
 	cmd->data_in_len = 0;
+	cmd->fetched = false;
+	cmd->silenced = false;
 	cmd->answered = false;
+	cmd->report_abort = false;
+	cmd->lunq = NULL;
+	cmd->write_bytes = 0;
+	cmd->started = false;
 	cmd->doomed = false;
 	cmd->doomed_by_sibling = false;
 }
 
-/* Parks a request whose credit was good. Returns whether it now owns @iu. */
-static bool park(struct srpt_cmdq *q, struct srpt_iu *iu,
-		 const struct srpt_request *req, enum srpt_wire_error error)
+/* The first free slot holds a parsed request whose credit was good. */
+static void park(struct srpt_cmdq *q, struct srpt_iu *iu)
 {
 	struct srpt_cmd *cmd = q->free;
 
-	if (WARN_ON_ONCE(!cmd)) {
-		srpt_conn_close(q->conn, SRPT_QUEUE_ERROR, "no command slot");
-		return false;
-	}
 	q->free = cmd->next_free;
-	q->nr_active++;
+	WRITE_ONCE(q->nr_active, q->nr_active + 1);
 	reset_slot(cmd);
 	cmd->iu = iu;
-	cmd->req = *req;
-	cmd->error = error;
 	cmd->arrival = ++q->arrivals;
 	cmd->tmfs_before = q->tmfs_seen;
 	srpt_cmd_set_state(cmd, SRPT_CMD_PARKED);
 
-	if (likely(req->opcode == SRP_CMD)) {
-		list_add_tail(&cmd->link, &q->parked_cmds);
+	if (likely(cmd->req.opcode == SRP_CMD)) {
+		list_add_tail(&cmd->link, &q->arrived);
 	} else {
 		list_add_tail(&cmd->link, &q->parked_tmfs);
 		srpt_tmf_arrived(cmd);
 	}
-	return true;
 }
 
-/* Returns whether a command now owns @iu. */
+/*
+ * Returns whether a command now owns @iu. The IU is parsed in the first free
+ * slot, and the table has one more slot than requests can take.
+ */
 static bool receive(struct srpt_cmdq *q, struct srpt_iu *iu)
 {
 	struct srpt_conn *conn = q->conn;
-	enum srpt_wire_error error;
-	struct srpt_request req;
+	struct srpt_cmd *cmd = q->free;
 
-	error = srpt_parse_iu(iu->data, iu->len, &conn->terms, &req);
-	if (!srpt_wire_answerable(error))
+	cmd->error = srpt_parse_iu(iu->data, iu->len, &conn->terms, &cmd->req);
+	if (unlikely(!srpt_wire_answerable(cmd->error))) {
 		srpt_conn_close(conn, SRPT_PROTOCOL_ERROR,
-				srpt_wire_strerror(error));
-	else if (req.opcode == SRP_I_LOGOUT)
+				srpt_wire_strerror(cmd->error));
+	} else if (unlikely(cmd->req.opcode == SRP_I_LOGOUT)) {
 		srpt_conn_close(conn, SRPT_LOGOUT, NULL);
-	else if (req.opcode == SRP_CRED_RSP)
+	} else if (unlikely(cmd->req.opcode == SRP_CRED_RSP)) {
 		srpt_credit_answered(conn);
-	else if (srpt_credit_spend(conn))
-		return park(q, iu, &req, error);
+	} else if (likely(srpt_credit_spend(conn))) {
+		if (!WARN_ON_ONCE(!cmd->next_free)) {
+			park(q, iu);
+			return true;
+		}
+		srpt_conn_close(conn, SRPT_QUEUE_ERROR, "no command slot");
+	}
 	return false;
 }
 
@@ -142,12 +148,36 @@ static void end_abandoned(struct list_head *abandoned)
 	}
 }
 
+/* Takes back the commands that are doomed, or all, from wherever they wait. */
+static void recall(struct srpt_cmdq *q, bool all)
+{
+	struct srpt_cmd *cmd;
+
+	/* A login may still be making the slots of an idle table. */
+	if (!q->nr_active)
+		return;
+	srpt_lunqs_stir(q);
+	for (cmd = q->slots; cmd < q->slots + q->nr_slots; cmd++) {
+		enum srpt_cmd_state state = READ_ONCE(cmd->state);
+
+		if (state == SRPT_CMD_FREE || !cmd->started ||
+		    !(all || cmd->doomed))
+			continue;
+		if (state == SRPT_CMD_QUEUED && srpt_dispatch_withdraw(cmd))
+			continue;
+		if (all &&
+		    (state == SRPT_CMD_QUEUED || state == SRPT_CMD_IN_LIO))
+			srpt_orphan_add(cmd);
+	}
+}
+
 static void apply_tmfs(struct srpt_cmdq *q, u64 count)
 {
 	LIST_HEAD(ready);
 
 	srpt_taskset_apply(q, count, &ready);
 	srpt_tmfs_respond(&ready);
+	recall(q, false);
 }
 
 /* Task management overtakes parked commands, which it may be meant to end. */
@@ -165,18 +195,19 @@ static void start_tmfs(struct srpt_cmdq *q)
  * srpt_worker_pass() - Collect what has arrived, and move on whatever can move
  * @q: the command table of the connection
  *
- * Context: The connection's work item, which never runs beside itself. A
- * backend may sleep in it.
+ * Context: The connection's work item, which never runs beside itself. It may
+ * sleep to allocate.
  */
 void srpt_worker_pass(struct srpt_cmdq *q)
 {
 	struct srpt_conn *conn = q->conn;
 	enum srpt_conn_state state = srpt_conn_state(conn);
 	bool polling = state == SRPT_CONN_LIVE || state == SRPT_CONN_CONNECTING;
-	struct blk_plug plug;
 	LIST_HEAD(abandoned);
 	u64 tmfs, completed;
 
+	if (unlikely(state == SRPT_CONN_DRAINED))
+		return;
 	/*
 	 * The order of these steps matters. The function that aborted an
 	 * abandoned command is among those counted, and every command that came
@@ -187,22 +218,25 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 	completed = polling ? poll_until_empty(q) : 0;
 	if (unlikely(tmfs != READ_ONCE(q->tmfs_seen)))
 		apply_tmfs(q, tmfs);
-	if (unlikely(polling && READ_ONCE(conn->check_due)))
+	if (unlikely(state >= SRPT_CONN_CLOSING) && !q->recalled) {
+		q->recalled = true;
+		recall(q, true);
+	}
+	if (unlikely(polling && READ_ONCE(conn->check_due))) {
 		srpt_conn_check_health(conn, completed);
+		srpt_lunqs_age(q);
+		WRITE_ONCE(q->depth, 0);
+	}
 
-	/*
-	 * Setting nr_ios in the plug would save instructions, but on older
-	 * stable kernels a submission that sleeps then uses a freed request.
-	 */
-	blk_start_plug(&plug);
 	if (completed)
 		srpt_sendq_reap(conn, completed);
 	if (unlikely(state == SRPT_CONN_DEAD))
 		srpt_sendq_cancel(conn);
 	end_abandoned(&abandoned);
-	srpt_cmds_start(q);
+	srpt_lunqs_run(q);
 	start_tmfs(q);
-	blk_finish_plug(&plug);
+	if (q->cache.warm)
+		srpt_cache_settle(&q->cache);
 
 	if (polling)
 		srpt_qp_await_completion(conn);

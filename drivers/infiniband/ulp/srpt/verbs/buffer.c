@@ -34,7 +34,7 @@ void srpt_buffer_free(struct srpt_buffer *buf)
 		__free_pages(buf->chunks[i].page,
 			     buf->chunk_shift - PAGE_SHIFT);
 	}
-	kvfree(buf->sg);
+	kvfree(buf->by_page.entries);
 	kvfree(buf);
 }
 
@@ -54,26 +54,38 @@ static int add_chunk(struct srpt_buffer *buf, struct srpt_chunk *chunk)
 		return -ENOMEM;
 	}
 	chunk->page = page;
+	buf->needs_sync |= srpt_dma_needs_sync(buf->dev, chunk->dma);
 	return 0;
+}
+
+static void describe(struct srpt_buffer *buf, struct srpt_sg_list *list,
+		     struct scatterlist *entries, u8 shift)
+{
+	u32 i, count = srpt_buffer_size(buf) >> shift;
+
+	sg_init_table(entries, count);
+	for (i = 0; i < count; i++)
+		sg_set_buf(&entries[i], srpt_buffer_virt(buf, i << shift),
+			   1U << shift);
+	list->entries = entries;
+	list->end = &entries[count - 1];
+	list->shift = shift;
 }
 
 static int populate(struct srpt_buffer *buf)
 {
 	u32 i, pages = 1U << buf->order;
+	struct scatterlist *entries;
 
-	buf->sg = kvmalloc_node(pages * sizeof(*buf->sg), BUFFER_GFP,
-				ibdev_to_node(buf->dev));
-	if (!buf->sg)
-		return -ENOMEM;
 	for (i = 0; i < chunk_count(buf); i++)
 		if (add_chunk(buf, &buf->chunks[i]))
 			return -ENOMEM;
-
-	sg_init_table(buf->sg, pages);
-	for (i = 0; i < pages; i++)
-		sg_set_buf(&buf->sg[i], srpt_buffer_virt(buf, i << PAGE_SHIFT),
-			   PAGE_SIZE);
-	buf->sg_end = &buf->sg[pages - 1];
+	entries = kvmalloc_node((pages + chunk_count(buf)) * sizeof(*entries),
+				BUFFER_GFP, ibdev_to_node(buf->dev));
+	if (!entries)
+		return -ENOMEM;
+	describe(buf, &buf->by_page, entries, PAGE_SHIFT);
+	describe(buf, &buf->by_chunk, entries + pages, buf->chunk_shift);
 	srpt_buffer_to_cpu(buf, srpt_buffer_size(buf));
 	return 0;
 }
@@ -109,22 +121,22 @@ struct srpt_buffer *srpt_buffer_alloc(struct ib_device *dev, u32 len)
 }
 
 /**
- * srpt_buffer_trim_sg() - Make a buffer's scatterlist add up to a length
- * @buf: the buffer
- * @len: the length, from 1 to the size of @buf
+ * srpt_sg_list_trim() - Make one of a buffer's scatterlists add up to a length
+ * @list: the scatterlist
+ * @len: the length, from 1 to the size of the buffer
  *
  * Context: Any, by the buffer's owner.
  * Return: the number of entries.
  */
-u32 srpt_buffer_trim_sg(struct srpt_buffer *buf, u32 len)
+u32 srpt_sg_list_trim(struct srpt_sg_list *list, u32 len)
 {
-	u32 last = (len - 1) >> PAGE_SHIFT;
+	u32 last = (len - 1) >> list->shift;
 
-	buf->sg_end->length = PAGE_SIZE;
-	sg_unmark_end(buf->sg_end);
-	buf->sg_end = &buf->sg[last];
-	buf->sg_end->length = len - (last << PAGE_SHIFT);
-	sg_mark_end(buf->sg_end);
+	list->end->length = 1U << list->shift;
+	sg_unmark_end(list->end);
+	list->end = &list->entries[last];
+	list->end->length = len - (last << list->shift);
+	sg_mark_end(list->end);
 	return last + 1;
 }
 
@@ -143,7 +155,7 @@ void srpt_buffer_clear(struct srpt_buffer *buf, u32 len)
 		clear_page(srpt_buffer_virt(buf, at));
 }
 
-void srpt_buffer_to_device(struct srpt_buffer *buf, u32 len)
+void srpt_buffer_sync_for_device(struct srpt_buffer *buf, u32 len)
 {
 	u32 at, step = 1U << buf->chunk_shift;
 
@@ -154,7 +166,7 @@ void srpt_buffer_to_device(struct srpt_buffer *buf, u32 len)
 					      DMA_BIDIRECTIONAL);
 }
 
-void srpt_buffer_to_cpu(struct srpt_buffer *buf, u32 len)
+void srpt_buffer_sync_for_cpu(struct srpt_buffer *buf, u32 len)
 {
 	u32 at, step = 1U << buf->chunk_shift;
 

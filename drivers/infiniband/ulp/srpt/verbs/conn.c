@@ -40,6 +40,7 @@ static void set_state(struct srpt_conn *conn, enum srpt_conn_state state)
 	case SRPT_CONN_CLOSING:
 		trace_srpt_channel_state(conn->id, SRPT_TRACED_CLOSING,
 					 conn->reason);
+		srpt_conn_kick(conn);
 		fallthrough;
 	case SRPT_CONN_QUIESCED:
 	case SRPT_CONN_DRAINED:

@@ -27,7 +27,8 @@
  * CONNECTING    Commands are received but not started. The peer's ready-to-use
  *               message (RTU) or its first IU ends this.
  * LIVE          The worker polls and submits.
- * CLOSING       Nothing new starts. The teardown work destroys the CM ID.
+ * CLOSING       The worker takes back the commands that no backend has yet.
+ *               The teardown work destroys the CM ID.
  * DISCONNECTED  The worker finishes its pass, and will not poll again.
  * QUIESCED      The teardown work drains and destroys the queue pair.
  * DEAD          The HCA owns nothing. The worker frees commands as LIO

@@ -31,16 +31,16 @@ bool srpt_credit_spend(struct srpt_conn *conn)
 static bool build_request(struct srpt_send *send)
 {
 	struct srpt_conn *conn = container_of(send, typeof(*conn), credit.send);
+	struct srp_cred_req *req;
 	u32 len;
 
 	if (!srpt_sendq_has_room_for_iu(&conn->sq))
 		return false;
 	/* A send must complete, so it goes even if no credit is left owed. */
-	len = srpt_build_cred_req(srpt_sendq_begin_iu(&conn->sq,
-						      SRPT_CRED_REQ_ROOM),
-				  srpt_recvq_grant(&conn->rq));
+	req = srpt_sendq_begin_iu(&conn->sq, SRPT_CRED_REQ_ROOM);
+	len = srpt_build_cred_req(req, srpt_recvq_grant(&conn->rq));
 	WRITE_ONCE(conn->credit.unanswered, true);
-	srpt_sendq_add_iu(conn, send, SRPT_CRED_REQ_ROOM, len, false);
+	srpt_sendq_add_iu(conn, send, SRPT_CRED_REQ_ROOM, req, len, false);
 	return true;
 }
 

@@ -37,7 +37,7 @@ static void timer_expired(struct work_struct *work)
 		srpt_conn_kick(conn);
 	} else if (state >= SRPT_CONN_DISCONNECTED) {
 		pr_warn_ratelimited(
-			"a closed channel from %16phN still has commands in a backend; its next login waits for them, so check the backing device\n",
+			"a closed channel from %16phN still has commands in a backend; commands for the same blocks wait for them, so check the backing device\n",
 			conn->peer.ends.initiator_id);
 		queue_delayed_work(srpt_io_wq, &conn->timer, STUCK_PERIOD);
 	}
@@ -160,17 +160,21 @@ void srpt_conn_drain(struct srpt_conn *conn)
 /**
  * srpt_conn_destroy_qp() - Go from QUIESCED to DEAD
  * @conn: the connection, which is drained and has no memory region in use
+ * @nr_requests: how many of its requests had not ended before this call
  *
  * Context: The teardown work. It calls firmware.
  */
-void srpt_conn_destroy_qp(struct srpt_conn *conn)
+void srpt_conn_destroy_qp(struct srpt_conn *conn, u32 nr_requests)
 {
+	bool posted;
+
 	srpt_qp_destroy(conn);
 	/* Other connections need the shared receives, whatever a backend does. */
 	mutex_lock(&conn->sq.mutex);
-	if (conn->rq.shared)
-		srpt_recvq_post(&conn->rq, NULL);
+	posted = conn->rq.shared && !srpt_recvq_post(&conn->rq, NULL);
 	mutex_unlock(&conn->sq.mutex);
+	if (posted)
+		srpt_recvq_shrink(&conn->rq, nr_requests);
 	srpt_conn_advance(conn, SRPT_CONN_DEAD);
 }
 

@@ -24,11 +24,6 @@ static DEFINE_MUTEX(pools_mutex);
 static LIST_HEAD(pools);
 static struct shrinker *shrinker;
 
-static u64 buffer_limit(void)
-{
-	return (u64)READ_ONCE(srpt_params.max_buffer_mb) << 20;
-}
-
 static u64 idle_limit(void)
 {
 	return (u64)READ_ONCE(srpt_params.max_pool_mb) << 20;
@@ -160,7 +155,7 @@ static enum charge charge(struct srpt_cache *cache, size_t size,
 {
 	struct srpt_pool *pool = cache->pool;
 	enum charge result = CHARGED;
-	u64 limit = buffer_limit();
+	u64 limit = srpt_buffer_limit();
 	LIST_HEAD(victims);
 
 	spin_lock(&pool->lock);
@@ -170,9 +165,8 @@ static enum charge charge(struct srpt_cache *cache, size_t size,
 		result = overdraft->taken ? MUST_WAIT : OVERDRAWN;
 		overdraft->taken = true;
 	}
-	list_del_init(&cache->waiter_link);
 	if (result == MUST_WAIT)
-		list_add_tail(&cache->waiter_link, &pool->waiters);
+		list_move_tail(&cache->waiter_link, &pool->waiters);
 	else
 		WRITE_ONCE(pool->bytes, pool->bytes + size);
 	spin_unlock(&pool->lock);
@@ -202,32 +196,6 @@ get_new(struct srpt_cache *cache, size_t size, struct srpt_overdraft *overdraft)
 	buf->overdraft = overdraft;
 	queue_delayed_work(srpt_control_wq, &pool->ageing, AGEING_PERIOD);
 	return buf;
-}
-
-/**
- * srpt_cache_get() - Get a buffer, which still holds someone else's data
- * @cache: the channel's cache
- * @len: the least size, from 1 to SRPT_MAX_BUFFER_LEN
- * @overdraft: that of the nexus, or NULL to go past the limit and never wait
- *
- * Context: The channel's worker. It may sleep to allocate.
- * Return: the buffer, -ENOMEM, or -EAGAIN and a later run of the retry work.
- */
-struct srpt_buffer *srpt_cache_get(struct srpt_cache *cache, u32 len,
-				   struct srpt_overdraft *overdraft)
-{
-	int order = get_order(len);
-	struct srpt_buffer *buf;
-
-	spin_lock(&cache->lock);
-	buf = list_first_entry_or_null(&cache->idle[order], typeof(*buf), link);
-	if (buf) {
-		list_del(&buf->link);
-		WRITE_ONCE(cache->idle_bytes,
-			   cache->idle_bytes - srpt_buffer_size(buf));
-	}
-	spin_unlock(&cache->lock);
-	return buf ?: get_new(cache, PAGE_SIZE << order, overdraft);
 }
 
 static __always_inline bool keep_within_quota(struct srpt_cache *cache,
@@ -276,18 +244,20 @@ static noinline bool keep_with_more_quota(struct srpt_cache *cache,
 	return kept;
 }
 
-static bool keep(struct srpt_cache *cache, struct srpt_buffer *buf)
+static bool must_free(const struct srpt_pool *pool,
+		      const struct srpt_buffer *buf)
 {
-	struct srpt_pool *pool = cache->pool;
+	return buf->overdraft || !list_empty(&pool->waiters) ||
+	       READ_ONCE(pool->bytes) > srpt_buffer_limit();
+}
 
-	if (unlikely(buf->overdraft || !list_empty(&pool->waiters) ||
-		     READ_ONCE(pool->bytes) > buffer_limit()))
-		return false;
-	/* The quotas exceed the limit only after it has been lowered. */
-	if (likely(READ_ONCE(pool->quota) <= idle_limit()) &&
-	    keep_within_quota(cache, buf))
-		return true;
-	return keep_with_more_quota(cache, buf);
+static void discard(struct srpt_pool *pool, struct srpt_buffer *buf)
+{
+	struct srpt_overdraft *overdraft = buf->overdraft;
+	size_t size = srpt_buffer_size(buf);
+
+	srpt_buffer_free(buf);
+	refund(pool, size, overdraft);
 }
 
 /**
@@ -295,19 +265,80 @@ static bool keep(struct srpt_cache *cache, struct srpt_buffer *buf)
  * @cache: the cache that it came from
  * @buf: the buffer, which the CPU must own
  *
- * Context: The channel's worker. It may sleep to free memory.
+ * The next command is likely to come in the same pass, and then takes the
+ * buffer without any lock.
+ *
+ * Context: The channel's worker, which calls srpt_cache_settle() before its
+ * pass ends. It may sleep to free memory.
  */
 void srpt_cache_put(struct srpt_cache *cache, struct srpt_buffer *buf)
 {
-	struct srpt_overdraft *overdraft;
-	size_t size;
-
-	if (likely(keep(cache, buf)))
+	if (unlikely(must_free(cache->pool, buf))) {
+		discard(cache->pool, buf);
 		return;
-	size = srpt_buffer_size(buf);
-	overdraft = buf->overdraft;
-	srpt_buffer_free(buf);
-	refund(cache->pool, size, overdraft);
+	}
+	buf->next_warm = cache->warm;
+	cache->warm = buf;
+}
+
+/**
+ * srpt_cache_settle() - Make the buffers that were given back idle, or free
+ *	them
+ * @cache: the cache
+ *
+ * Context: The channel's worker. It may sleep to free memory.
+ */
+void srpt_cache_settle(struct srpt_cache *cache)
+{
+	struct srpt_buffer *buf;
+
+	while ((buf = cache->warm)) {
+		cache->warm = buf->next_warm;
+		/* The quotas exceed the limit only after it has been lowered. */
+		if (likely(READ_ONCE(cache->pool->quota) <= idle_limit()) &&
+		    keep_within_quota(cache, buf))
+			continue;
+		if (!keep_with_more_quota(cache, buf))
+			discard(cache->pool, buf);
+	}
+}
+
+static noinline struct srpt_buffer *
+get_idle(struct srpt_cache *cache, int order, struct srpt_overdraft *overdraft)
+{
+	struct srpt_buffer *buf;
+
+	srpt_cache_settle(cache);
+	spin_lock(&cache->lock);
+	buf = list_first_entry_or_null(&cache->idle[order], typeof(*buf), link);
+	if (buf) {
+		list_del(&buf->link);
+		WRITE_ONCE(cache->idle_bytes,
+			   cache->idle_bytes - srpt_buffer_size(buf));
+	}
+	spin_unlock(&cache->lock);
+	return buf ?: get_new(cache, PAGE_SIZE << order, overdraft);
+}
+
+/**
+ * srpt_cache_get() - Get a buffer, which still holds someone else's data
+ * @cache: the channel's cache
+ * @len: the least size, from 1 to SRPT_MAX_BUFFER_LEN
+ * @overdraft: that of the nexus, or NULL to go past the limit and never wait
+ *
+ * Context: The channel's worker. It may sleep to allocate.
+ * Return: the buffer, -ENOMEM, or -EAGAIN and a later run of the retry work.
+ */
+struct srpt_buffer *srpt_cache_get(struct srpt_cache *cache, u32 len,
+				   struct srpt_overdraft *overdraft)
+{
+	struct srpt_buffer *buf = cache->warm;
+	int order = get_order(len);
+
+	if (!buf || buf->order != order)
+		return get_idle(cache, order, overdraft);
+	cache->warm = buf->next_warm;
+	return buf;
 }
 
 /**

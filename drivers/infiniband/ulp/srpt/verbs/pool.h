@@ -41,6 +41,7 @@ struct srpt_pool {
  * @waiter_link: its place among the pool's waiters, under the pool's lock
  * @misses: how often it allocated; only the channel's worker writes this
  * @waits: how often it was refused; only the channel's worker writes this
+ * @warm: buffers given back in this pass of the worker, who alone uses this
  * @lock: guards the rest against other channels, the ageing and the shrinker
  * @quota: the most that @idle_bytes may be; a change needs the pool's lock too
  * @idle_bytes: the size of the buffers in @idle
@@ -53,6 +54,7 @@ struct srpt_cache {
 	struct list_head waiter_link;
 	u64 misses;
 	u64 waits;
+	struct srpt_buffer *warm;
 	spinlock_t lock;
 	size_t quota;
 	size_t idle_bytes;
@@ -80,5 +82,6 @@ void srpt_cache_destroy(struct srpt_cache *cache);
 struct srpt_buffer *srpt_cache_get(struct srpt_cache *cache, u32 len,
 				   struct srpt_overdraft *overdraft);
 void srpt_cache_put(struct srpt_cache *cache, struct srpt_buffer *buf);
+void srpt_cache_settle(struct srpt_cache *cache);
 
 #endif

@@ -106,6 +106,7 @@ static int try_create_qp(struct srpt_conn *conn, u32 sq_size)
 		return PTR_ERR(qp);
 
 	conn->qp.qp = qp;
+	conn->qp.max_inline = attr.cap.max_inline_data;
 	conn->qp.lkey = hca->pd->local_dma_lkey;
 	conn->qp.max_write_sges = min_t(u32, qp->max_write_sge, SRPT_MAX_SGES);
 	conn->qp.max_read_sges =

@@ -14,6 +14,7 @@ struct srpt_qp {
 	struct ib_cq *cq;
 	u32 lkey;
 	u32 send_flags; /* what the device needs on every work request */
+	u32 max_inline; /* the longest IU that goes within its work request */
 	u8 max_write_sges;
 	u8 max_read_sges;
 	bool reads_need_mr; /* RDMA reads go through rdma_rw */

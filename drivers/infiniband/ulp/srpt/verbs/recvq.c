@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "base/params.h"
+#include "verbs/buffer.h"
 #include "verbs/recvq.h"
 
 /* A shared queue expects immediate data at this offset, where Linux puts it. */
@@ -70,6 +71,7 @@ static int add_iu(struct srpt_iu_ring *ring)
 		free_iu_memory(ring, iu->data);
 		return -ENOMEM;
 	}
+	iu->needs_sync = srpt_dma_needs_sync(dev, iu->sge.addr);
 	iu->sge.length = ring->iu_len;
 	iu->sge.lkey = ring->pd->local_dma_lkey;
 	iu->sg = ring->sg + ring->count * ring->pages;
@@ -215,6 +217,22 @@ int srpt_recvq_create(struct srpt_recvq *rq, struct ib_pd *pd,
 	return 0;
 }
 
+/*
+ * Gives a dead connection's part of the shared queue to others, except for
+ * @in_use receives that its commands may still have. The caller has posted the
+ * rest. One is always kept, since the queue is destroyed when nothing is
+ * promised.
+ */
+void srpt_recvq_shrink(struct srpt_recvq *rq, u32 in_use)
+{
+	u32 kept = clamp(in_use, 1U, rq->depth);
+
+	mutex_lock(&rq->shared->mutex);
+	rq->shared->promised -= rq->depth - kept;
+	rq->depth = kept;
+	mutex_unlock(&rq->shared->mutex);
+}
+
 /* The queue pair must be gone, and every IU must have been recycled. */
 void srpt_recvq_destroy(struct srpt_recvq *rq)
 {
@@ -250,21 +268,17 @@ int srpt_recvq_post(struct srpt_recvq *rq, struct ib_qp *qp)
 }
 
 /**
- * srpt_iu_map_sg() - Describe an IU's immediate data in its scatterlist
+ * srpt_iu_describe() - Rebuild the scatterlist of an IU's immediate data
  * @iu: the IU
  * @data: where the immediate data starts
  * @len: its length, which is not 0
  *
  * Context: Any, by the IU's owner.
- * Return: the number of entries, each of which lies within one page.
  */
-u32 srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len)
+void srpt_iu_describe(struct srpt_iu *iu, const u8 *data, u32 len)
 {
-	u32 i, count;
+	u32 i, count = DIV_ROUND_UP(offset_in_page(data) + len, PAGE_SIZE);
 
-	if (iu->sg_len == len)
-		return iu->sg_count;
-	count = DIV_ROUND_UP(offset_in_page(data) + len, PAGE_SIZE);
 	iu->sg_len = len;
 	iu->sg_count = count;
 	sg_init_table(iu->sg, count);
@@ -275,5 +289,4 @@ u32 srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len)
 		data += piece;
 		len -= piece;
 	}
-	return count;
 }

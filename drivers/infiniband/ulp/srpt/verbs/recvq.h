@@ -19,6 +19,7 @@ struct srpt_iu {
 	struct ib_sge sge;
 	u8 *data;
 	u32 len; /* how many bytes were received */
+	bool needs_sync; /* the HCA and the CPU may not see the same data */
 	/* These describe the last immediate data, which never moves. */
 	struct scatterlist *sg;
 	u32 sg_len;
@@ -53,9 +54,26 @@ struct srpt_recvq {
 
 int srpt_recvq_create(struct srpt_recvq *rq, struct ib_pd *pd,
 		      struct srpt_srq *shared, struct srpt_terms *terms);
+void srpt_recvq_shrink(struct srpt_recvq *rq, u32 in_use);
 void srpt_recvq_destroy(struct srpt_recvq *rq);
 int srpt_recvq_post(struct srpt_recvq *rq, struct ib_qp *qp);
-u32 srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len);
+void srpt_iu_describe(struct srpt_iu *iu, const u8 *data, u32 len);
+
+/**
+ * srpt_iu_map_sg() - Describe an IU's immediate data in its scatterlist
+ * @iu: the IU
+ * @data: where the immediate data starts
+ * @len: its length, which is not 0
+ *
+ * Context: Any, by the IU's owner.
+ * Return: the number of entries, each of which lies within one page.
+ */
+static inline u32 srpt_iu_map_sg(struct srpt_iu *iu, const u8 *data, u32 len)
+{
+	if (iu->sg_len != len)
+		srpt_iu_describe(iu, data, len);
+	return iu->sg_count;
+}
 
 /**
  * srpt_recvq_take() - Take over the IU of a completed receive
@@ -71,7 +89,7 @@ static inline struct srpt_iu *srpt_recvq_take(struct srpt_recvq *rq,
 	struct srpt_iu *iu = (struct srpt_iu *)(uintptr_t)wc->wr_id;
 
 	iu->len = wc->status == IB_WC_SUCCESS ? wc->byte_len : 0;
-	if (iu->len)
+	if (unlikely(iu->needs_sync) && iu->len)
 		ib_dma_sync_single_for_cpu(rq->dev, iu->sge.addr, iu->len,
 					   DMA_FROM_DEVICE);
 	return iu;
@@ -88,7 +106,7 @@ static inline struct srpt_iu *srpt_recvq_take(struct srpt_recvq *rq,
 static inline void srpt_recvq_recycle(struct srpt_recvq *rq, struct srpt_iu *iu,
 				      bool credit)
 {
-	if (iu->len)
+	if (unlikely(iu->needs_sync) && iu->len)
 		ib_dma_sync_single_for_device(rq->dev, iu->sge.addr, iu->len,
 					      DMA_FROM_DEVICE);
 	iu->wr.next = rq->unposted;

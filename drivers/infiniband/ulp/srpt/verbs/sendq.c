@@ -100,8 +100,8 @@ void srpt_sendq_add_chain(struct srpt_conn *conn, struct ib_send_wr *wr)
  * Appends an empty work request to the batch. The caller must have checked for
  * room, and may add SRPT_MAX_SGES scatter entries.
  */
-struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
-				  enum ib_wr_opcode opcode)
+static __always_inline struct ib_rdma_wr *add_wr(struct srpt_conn *conn,
+						 enum ib_wr_opcode opcode)
 {
 	struct srpt_sendq *sq = &conn->sq;
 	struct srpt_wr *wr;
@@ -109,13 +109,22 @@ struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
 	if (unlikely(sq->nr_wrs == BATCH_WRS))
 		post_batch(conn);
 	wr = &sq->wrs[sq->nr_wrs++];
-	wr->rdma = (struct ib_rdma_wr){
-		.wr.opcode = opcode,
-		.wr.sg_list = wr->sges,
-		.wr.send_flags = conn->qp.send_flags,
+	wr->rdma.wr = (struct ib_send_wr){
+		.opcode = opcode,
+		.sg_list = wr->sges,
+		.send_flags = conn->qp.send_flags,
 	};
+	wr->rdma.remote_addr = 0;
+	wr->rdma.rkey = 0;
 	link_wr(sq, &wr->rdma.wr);
 	return &wr->rdma;
+}
+
+/* This is add_wr() for other files, which can afford the call. */
+struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
+				  enum ib_wr_opcode opcode)
+{
+	return add_wr(conn, opcode);
 }
 
 /**
@@ -123,20 +132,27 @@ struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
  * @conn: the connection
  * @send: the send that is being built
  * @room: what srpt_sendq_begin_iu() was given
+ * @iu: what it returned
  * @len: the length of the IU
  * @solicited: whether the initiator asked for an event
  *
  * Context: A build operation, which has checked for room.
  */
 void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 room,
-		       u32 len, bool solicited)
+		       const void *iu, u32 len, bool solicited)
 {
-	struct ib_send_wr *wr = &srpt_sendq_add(conn, IB_WR_SEND)->wr;
-	u64 dma = srpt_buffer_dma(conn->sq.rooms, room * SRPT_IU_ROOM);
+	struct ib_send_wr *wr = &add_wr(conn, IB_WR_SEND)->wr;
+	u64 addr;
 
-	ib_dma_sync_single_for_device(conn->rq.dev, dma, SRPT_IU_ROOM,
-				      DMA_BIDIRECTIONAL);
-	wr->sg_list[0] = (struct ib_sge){ dma, len, conn->qp.lkey };
+	if (len <= conn->qp.max_inline) {
+		addr = (uintptr_t)iu;
+		wr->send_flags |= IB_SEND_INLINE;
+	} else {
+		addr = srpt_buffer_dma(conn->sq.rooms, room * SRPT_IU_ROOM);
+		ib_dma_sync_single_for_device(conn->rq.dev, addr, SRPT_IU_ROOM,
+					      DMA_BIDIRECTIONAL);
+	}
+	wr->sg_list[0] = (struct ib_sge){ addr, len, conn->qp.lkey };
 	wr->num_sge = 1;
 	if (solicited)
 		wr->send_flags |= IB_SEND_SOLICITED;
@@ -157,7 +173,6 @@ static void build_waiting(struct srpt_conn *conn)
 	struct srpt_send *send;
 	LIST_HEAD(built);
 
-	take_inbox(conn);
 	list_for_each_entry(send, &sq->waiting, link) {
 		if (!send->ops->build(send))
 			break;
@@ -170,22 +185,29 @@ static void build_waiting(struct srpt_conn *conn)
 	sq->blocked = !list_empty(&sq->waiting);
 }
 
-/*
- * The send work runs after the completions that were queued before it, which
- * makes a batch without a timer. It is separate from the connection's worker so
- * that a backend that sleeps holds back no response.
- */
-static void send_work(struct work_struct *work)
+/* The worker cancels the sends of a connection that is closing. */
+static void post_waiting(struct srpt_conn *conn)
 {
-	struct srpt_conn *conn = container_of(work, typeof(*conn), sq.work);
-
-	mutex_lock(&conn->sq.mutex);
+	lockdep_assert_held(&conn->sq.mutex);
 	if (likely(!srpt_conn_closing(conn))) {
 		build_waiting(conn);
 		post_batch(conn);
 	} else {
 		srpt_conn_kick(conn);
 	}
+}
+
+/*
+ * The send work runs after the completions that were queued before it, which
+ * makes a batch without a timer.
+ */
+static void send_work(struct work_struct *work)
+{
+	struct srpt_conn *conn = container_of(work, typeof(*conn), sq.work);
+
+	mutex_lock(&conn->sq.mutex);
+	take_inbox(conn);
+	post_waiting(conn);
 	mutex_unlock(&conn->sq.mutex);
 }
 
@@ -216,6 +238,30 @@ void srpt_sendq_queue(struct srpt_conn *conn, struct srpt_send *send,
 	spin_unlock_irqrestore(&conn->lock, flags);
 }
 
+/**
+ * srpt_sendq_post_now() - Post a send at once, instead of with the next batch
+ * @conn: the connection, which may be freed as soon as this returns
+ * @send: the send
+ * @ops: how to build it, and whom to tell when it is done
+ *
+ * Context: Process context. It takes the send queue's mutex.
+ */
+void srpt_sendq_post_now(struct srpt_conn *conn, struct srpt_send *send,
+			 const struct srpt_send_ops *ops)
+{
+	struct srpt_sendq *sq = &conn->sq;
+
+	send->ops = ops;
+	send->holds_iu = false;
+	/* The send can end before mutex_unlock() has finished with the mutex. */
+	atomic_inc(&sq->posters);
+	mutex_lock(&sq->mutex);
+	list_add_tail(&send->link, &sq->waiting);
+	post_waiting(conn);
+	mutex_unlock(&sq->mutex);
+	atomic_dec_return_release(&sq->posters);
+}
+
 static void finish(struct list_head *sends, bool ok)
 {
 	struct srpt_send *send, *next;
@@ -242,7 +288,7 @@ static void take_completed(struct srpt_sendq *sq, struct list_head *done)
  * @conn: the connection
  * @completed: the number up to which every work request has succeeded
  *
- * Context: The worker. The sends' done operations may sleep.
+ * Context: The worker. It takes the send queue's mutex.
  */
 void srpt_sendq_reap(struct srpt_conn *conn, u64 completed)
 {
@@ -273,7 +319,7 @@ void srpt_sendq_note_completed(struct srpt_conn *conn, u64 completed)
  * srpt_sendq_cancel() - Finish every send that is left
  * @conn: a DEAD connection, of whose memory the HCA owns nothing
  *
- * Context: The worker. The sends' done operations may sleep.
+ * Context: The worker. It takes the send queue's mutex.
  */
 void srpt_sendq_cancel(struct srpt_conn *conn)
 {
@@ -359,15 +405,16 @@ void srpt_sendq_init(struct srpt_conn *conn)
 }
 
 /**
- * srpt_sendq_nr_slots() - Find how many requests a connection can have at once
+ * srpt_sendq_nr_slots() - Find how many command slots a connection needs
  * @conn: a connection whose queues are allocated
  *
  * Context: Any.
- * Return: one for each credit, and one for each response that may be in flight.
+ * Return: one for each credit, one for each response that may be in flight, and
+ * one in which to parse the next IU.
  */
 u32 srpt_sendq_nr_slots(const struct srpt_conn *conn)
 {
-	return conn->terms.credits + conn->sq.max_ius;
+	return conn->terms.credits + conn->sq.max_ius + 1;
 }
 
 int srpt_sendq_alloc(struct srpt_conn *conn)
@@ -384,6 +431,9 @@ int srpt_sendq_alloc(struct srpt_conn *conn)
 
 void srpt_sendq_free(struct srpt_conn *conn)
 {
+	/* A poster has only its last instructions left, so this hardly waits. */
+	while (atomic_read_acquire(&conn->sq.posters))
+		schedule_timeout_uninterruptible(1);
 	srpt_buffer_free(conn->sq.rooms);
 	kvfree(conn->sq.wrs);
 }

@@ -50,6 +50,7 @@ struct srpt_send {
  * @inbox: sends that were just queued, under the connection's lock
  * @work: the send work, which builds and posts them
  * @rooms: the memory in which IUs are built
+ * @posters: how many callers are in srpt_sendq_post_now()
  * @mutex: guards the rest, and posting to either of the connection's queues
  * @waiting: sends that are not wholly built, for lack of room
  * @posted: sends that are built, until they complete
@@ -72,6 +73,7 @@ struct srpt_sendq {
 	struct list_head inbox;
 	struct work_struct work;
 	struct srpt_buffer *rooms;
+	atomic_t posters;
 
 	struct mutex mutex;
 	struct list_head waiting;
@@ -99,6 +101,8 @@ u32 srpt_sendq_nr_slots(const struct srpt_conn *conn);
 
 void srpt_sendq_queue(struct srpt_conn *conn, struct srpt_send *send,
 		      const struct srpt_send_ops *ops);
+void srpt_sendq_post_now(struct srpt_conn *conn, struct srpt_send *send,
+			 const struct srpt_send_ops *ops);
 void srpt_sendq_reap(struct srpt_conn *conn, u64 completed);
 void srpt_sendq_cancel(struct srpt_conn *conn);
 void srpt_sendq_check_health(struct srpt_conn *conn, bool progress);
@@ -112,9 +116,21 @@ struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
 				  enum ib_wr_opcode opcode);
 void srpt_sendq_add_chain(struct srpt_conn *conn, struct ib_send_wr *wr);
 void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 room,
-		       u32 len, bool solicited);
+		       const void *iu, u32 len, bool solicited);
 void srpt_sendq_added_bytes(struct srpt_conn *conn, u32 len);
 void srpt_sendq_signal(struct srpt_conn *conn);
+
+/**
+ * srpt_sendq_idle() - Guess whether the initiator has nothing on its way to it
+ * @sq: the send queue
+ *
+ * Context: Any. It takes no lock, so the answer may be out of date.
+ * Return: whether no send is queued or posted.
+ */
+static inline bool srpt_sendq_idle(const struct srpt_sendq *sq)
+{
+	return list_empty(&sq->posted) && list_empty(&sq->inbox);
+}
 
 static inline bool srpt_sendq_has_room(const struct srpt_sendq *sq, u32 count)
 {
@@ -148,9 +164,10 @@ static inline void *srpt_sendq_begin_iu(struct srpt_sendq *sq, u32 room)
 {
 	u32 at = room * SRPT_IU_ROOM;
 
-	ib_dma_sync_single_for_cpu(sq->rooms->dev,
-				   srpt_buffer_dma(sq->rooms, at), SRPT_IU_ROOM,
-				   DMA_BIDIRECTIONAL);
+	if (unlikely(sq->rooms->needs_sync))
+		ib_dma_sync_single_for_cpu(sq->rooms->dev,
+					   srpt_buffer_dma(sq->rooms, at),
+					   SRPT_IU_ROOM, DMA_BIDIRECTIONAL);
 	return srpt_buffer_virt(sq->rooms, at);
 }
 

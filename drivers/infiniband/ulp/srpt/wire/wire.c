@@ -24,6 +24,9 @@
 #define NOTIFY_ON_FAILURE 0x04
 #define TMF_RSP_DATA_LEN 4
 #define SENSE_HEADER_LEN 8
+#define CDB_ROOM 16
+/* An IU may be too loosely aligned for a struct srp_cmd, but a byte can't be. */
+#define CMD_BYTE(iu, field) ((iu)[offsetof(struct srp_cmd, field)])
 
 static const char *const error_texts[] = {
 	[SRPT_WIRE_OK] = "no error",
@@ -270,12 +273,12 @@ static enum srpt_wire_error parse_immediate(const u8 *iu, size_t len, size_t at,
 }
 
 /* Reads a command's buffer descriptors, which start @at bytes into @iu. */
-static enum srpt_wire_error parse_data(const struct srp_cmd *cmd, const u8 *iu,
-				       size_t len, size_t at, u32 imm_offset,
-				       struct srpt_data *data)
+static enum srpt_wire_error parse_data(const u8 *iu, size_t len, size_t at,
+				       u32 imm_offset, struct srpt_data *data)
 {
-	u8 out = cmd->buf_fmt >> 4, in = cmd->buf_fmt & 0x0f;
-	u8 count = out ? cmd->data_out_desc_cnt : cmd->data_in_desc_cnt;
+	u8 out = CMD_BYTE(iu, buf_fmt) >> 4, in = CMD_BYTE(iu, buf_fmt) & 0x0f;
+	u8 count = out ? CMD_BYTE(iu, data_out_desc_cnt) :
+			 CMD_BYTE(iu, data_in_desc_cnt);
 
 	if (out && in)
 		return SRPT_WIRE_BIDIRECTIONAL;
@@ -333,28 +336,41 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 	}
 }
 
+/*
+ * Nearly every LUN has one level. The loop of scsilun_to_int() would cost those
+ * 47 instructions more, which the benchmark has no room for.
+ */
+static u64 read_lun(const u8 *lun)
+{
+	__be64 raw;
+	u64 levels;
+
+	memcpy(&raw, lun, sizeof(raw));
+	levels = be64_to_cpu(raw);
+	return levels << 16 ? scsilun_to_int((struct scsi_lun *)lun) :
+			      levels >> 48;
+}
+
 static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 				      const struct srpt_terms *terms,
 				      struct srpt_request *req)
 {
 	enum srpt_wire_error error;
 	enum srpt_direction wanted;
-	struct srp_cmd cmd;
 	size_t extra;
 
-	memcpy(&cmd, iu, sizeof(cmd));
-	extra = cmd.add_cdb_len & ADD_CDB_LEN_MASK;
-	req->lun = scsilun_to_int(&cmd.lun);
-	req->task_attr = cmd.task_attr & TASK_ATTR_MASK;
+	extra = CMD_BYTE(iu, add_cdb_len) & ADD_CDB_LEN_MASK;
+	req->lun = read_lun(iu + offsetof(struct srp_cmd, lun));
+	req->task_attr = CMD_BYTE(iu, task_attr) & TASK_ATTR_MASK;
 	req->cdb = iu + offsetof(struct srp_cmd, cdb);
-	if (len < sizeof(cmd) + extra ||
-	    scsi_command_size(req->cdb) > sizeof(cmd.cdb) + extra)
+	if (len < sizeof(struct srp_cmd) + extra ||
+	    scsi_command_size(req->cdb) > CDB_ROOM + extra)
 		return SRPT_WIRE_CDB_LEN;
 	if (req->task_attr > SRPT_TASK_ORDERED &&
 	    req->task_attr != SRPT_TASK_ACA)
 		return SRPT_WIRE_TASK_ATTR;
 
-	error = parse_data(&cmd, iu, len, sizeof(cmd) + extra,
+	error = parse_data(iu, len, sizeof(struct srp_cmd) + extra,
 			   terms->imm_offset, &req->data);
 	if (error)
 		return error;
@@ -368,12 +384,10 @@ static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 
 static void parse_tmf(const u8 *iu, struct srpt_request *req)
 {
-	struct srp_tsk_mgmt tmf;
-
-	memcpy(&tmf, iu, sizeof(tmf));
-	req->lun = scsilun_to_int(&tmf.lun);
-	req->function = tmf.tsk_mgmt_func;
-	req->task_tag = tmf.task_tag;
+	req->lun = read_lun(iu + offsetof(struct srp_tsk_mgmt, lun));
+	req->function = iu[offsetof(struct srp_tsk_mgmt, tsk_mgmt_func)];
+	memcpy(&req->task_tag, iu + offsetof(struct srp_tsk_mgmt, task_tag),
+	       sizeof(req->task_tag));
 }
 
 /**

@@ -20,8 +20,10 @@ scripted_login() {
 }
 
 # Two backstores over the blocks of one RAM disk; scripted/fixture.py says why.
+# With HELD_KIND=file_device, the one that can be held is fileio, which sleeps.
 scripted_backstores() {
 	local name
+	local -A kinds=([srpt-held]=${HELD_KIND:-device} [srpt-free]=device)
 
 	modprobe dm-mod
 	modprobe brd rd_nr=1 rd_size=65536
@@ -29,7 +31,8 @@ scripted_backstores() {
 	for name in srpt-held srpt-free; do
 		dmsetup create "$name" --noudevsync --table "0 131072 linear /dev/ram0 0"
 		defer dmsetup remove "$name" --noudevsync
-		backstore device "$name" "/dev/$(dmsetup info "$name" -c --noheadings -o blkdevname)"
+		backstore "${kinds[$name]}" "$name" \
+			"/dev/$(dmsetup info "$name" -c --noheadings -o blkdevname)"
 	done
 	defer clear_target
 	defer dmsetup resume srpt-held --noudevsync
@@ -38,7 +41,7 @@ scripted_backstores() {
 # scripted_route WAY: export both backstores on TARGET. The cases add the ACLs.
 scripted_route() {
 	add_tpg
-	add_lun 0 "$LIO/core/iblock_0/srpt-held"
+	add_lun 0 "$LIO"/core/*/srpt-held
 	add_lun 1 "$LIO/core/iblock_0/srpt-free"
 	enable_tpg
 	SCRIPTED_ROUTES+=("$TPG,$1")

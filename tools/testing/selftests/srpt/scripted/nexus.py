@@ -2,13 +2,15 @@
 """Aborts, resets and relogins while commands are held, across channels."""
 
 import os
+import struct
 
 from bench import Bench, case, cases
 from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
                      answered, backend_held, barrier, good, on_disk, same,
-                     stall, status, until, verify_io)
+                     stall, status, total, until, verify_io, with_parameter)
 from srpinit import iu, scsi
 from srpinit.channel import Channel
+from srpinit.path import read_line
 
 FUNCTIONS = {"an abort": iu.ABORT_TASK, "a LUN reset": iu.LUN_RESET}
 
@@ -31,8 +33,8 @@ class Overwrite:
         barrier(channel)
         return tag
 
-    def retry(self, channel: Channel) -> iu.Command:
-        return channel.write_command(0, self.new, FREE_LUN, offset=4096)
+    def retry(self, channel: Channel, lun: int = FREE_LUN) -> iu.Command:
+        return channel.write_command(0, self.new, lun, offset=4096)
 
     def both_landed_in_order(self) -> None:
         same(on_disk(0, len(self.old)), self.new + self.old[scsi.BLOCK:])
@@ -157,6 +159,17 @@ def transfer_in_flight(bench: Bench, row: tuple[int, int]) -> None:
     credits_return(victim)
 
 
+def stays_out_of_lio(bench: Bench, channel: Channel, command: iu.Command) -> int:
+    """Submit @command to HELD_LUN, where the backend could put it before an older one."""
+    counter = f"{bench.route.tpg}/lun/lun_{HELD_LUN}/backstore/statistics/scsi_lu/num_cmds"
+    before = read_line(counter)
+    tag = channel.submit(command)
+    barrier(channel)
+    channel.drain(QUIET)
+    same(read_line(counter), before)
+    return tag
+
+
 @cases("a write held across {} never overwrites its retry", {
     "a disconnect and a login": (Channel.close, 0),
     "a disconnect and a multichannel login": (Channel.close, iu.MULTICHANNEL),
@@ -175,8 +188,8 @@ def relogin(bench: Bench, row: tuple) -> None:
             until(lambda: status("sessions", state="closing"),
                   "the target has seen the disconnect")
         new = bench.route.login(login._replace(flags=flags))
-        tag = new.submit(writes.retry(new))
-        new.drain(QUIET)
+        new.complete(TEST_UNIT_READY)
+        tag = stays_out_of_lio(bench, new, writes.retry(new, HELD_LUN))
     good(new, [tag])
     new.drain(QUIET)
     writes.both_landed_in_order()
@@ -192,13 +205,55 @@ def parked(bench: Bench) -> None:
         bench.route.login(login)
         new = bench.route.login(login)
         junk = os.urandom(scsi.BLOCK)
-        doomed = new.submit(new.write_command(1, junk, FREE_LUN))
-        abort = new.submit(iu.TaskManagement(iu.ABORT_TASK, doomed, FREE_LUN))
-        retry = new.submit(writes.retry(new))
-        assert not answered(new, retry)
-    same(new.wait(abort).code, iu.TMF_COMPLETE)
+        doomed = stays_out_of_lio(bench, new, new.write_command(1, junk))
+        same(new.execute(iu.TaskManagement(iu.ABORT_TASK, doomed)).code, iu.TMF_COMPLETE)
+        retry = stays_out_of_lio(bench, new, writes.retry(new, HELD_LUN))
     good(new, [retry])
     assert not answered(new, doomed), "an aborted command was answered"
     writes.both_landed_in_order()
     same(new.credit_requests, 0)
     all_credits(new)
+
+
+@cases("relogins that each leave a read in a stalled disk reach no limit, with use_srq={}",
+       {"0": 0, "1": 1})
+def lingering(bench: Bench, use_srq: int) -> None:
+    login = bench.route.initiator()
+    with with_parameter("max_initiator_channels", 4), bench.route.attribute("use_srq", use_srq):
+        with backend_held():
+            for _ in range(12):
+                channel = bench.route.login(login)
+                channel.complete(TEST_UNIT_READY)
+                tag = channel.submit(channel.read_command(0, scsi.BLOCK))
+                barrier(channel)
+            until(lambda: total("devices", "srq_promised") < 2 * channel.accepted.credits,
+                  "only the live channel has its part of a shared queue")
+        good(channel, [tag])
+
+
+def copy_within_disk(channel: Channel, lba: int, blocks: int) -> tuple[bytes, bytes]:
+    channel.complete(iu.Command(scsi.vpd(0x83, 64), channel.direct(0, 64)))
+    disk = struct.pack(">B3x20s8x", 0xE4, channel.peek(4, 20))
+    data = (struct.pack(">BBH4xI4x", 0, 0x18, 2 * len(disk), 28) + 2 * disk +
+            struct.pack(">BxHHH2xHQQ", 2, 24, 0, 1, blocks, 4096, lba))
+    return struct.pack(">B9xI2x", 0x83, len(data)), data
+
+
+@case("an orphaned copy holds the blocks that it writes, and no others")
+def orphaned_copy(bench: Bench) -> None:
+    login = bench.route.initiator()
+    old = bench.route.login(login)
+    old.complete(TEST_UNIT_READY)
+    cdb, data = copy_within_disk(old, 8, 2)
+    with backend_held():
+        old.poke(0, data)
+        copy = old.submit(iu.Command(cdb, data_out=old.direct(0, len(data))))
+        assert not answered(old, copy)
+        new = bench.route.login(login)
+        new.complete(TEST_UNIT_READY)
+        verify_io(new, 10)
+        block = os.urandom(scsi.BLOCK)
+        tag = new.submit(new.write_command(9, block, FREE_LUN))
+        assert not answered(new, tag)
+    good(new, [tag])
+    same(on_disk(9, scsi.BLOCK), block)

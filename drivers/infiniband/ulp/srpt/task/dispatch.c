@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Takes commands into backends on runners, so that a worker never sleeps there.
+ *
+ * A worker leaves each command in its disk's lane for the current CPU. A runner
+ * takes them into LIO one by one. While more are waiting, it keeps a second
+ * runner queued behind itself, which the workqueue starts only if the first one
+ * sleeps. So a backend that never sleeps costs one thread and one block plug
+ * for a whole batch, and one that does gets a thread for each command.
+ *
+ * Each lane has two runners of its own. A disk borrows more from a fixed stock
+ * of spares, and only up to as many as it leaves there. So disks that stall can
+ * neither take every thread nor keep another disk from getting one.
+ */
+
+#include <linux/blkdev.h>
+
+#include "base/work.h"
+#include "lio/submit.h"
+#include "task/disk.h"
+#include "task/dispatch.h"
+#include "task/response.h"
+
+/*
+ * The spares can fill half of one CPU's places in the workqueue. The other half
+ * holds the own runners of 128 stalled disks.
+ */
+#define NR_SPARES 256
+
+static_assert(2 * NR_SPARES <= WQ_MAX_ACTIVE);
+
+/* After this many commands a runner lets the CPU's other work items go first. */
+#define BUDGET 64
+
+static DEFINE_SPINLOCK(spares_lock);
+static struct srpt_runner spare_runners[NR_SPARES];
+static struct srpt_runner *idle_spares;
+static unsigned int nr_idle_spares = NR_SPARES;
+
+/**
+ * srpt_dispatch_init() - Stock the spare runners
+ *
+ * Context: Module initialisation.
+ */
+void srpt_dispatch_init(void)
+{
+	int i;
+
+	for (i = 0; i < NR_SPARES; i++) {
+		spare_runners[i].spare = true;
+		srpt_runner_push(&idle_spares, &spare_runners[i]);
+	}
+}
+
+static struct srpt_runner *borrow_spare(struct srpt_disk *disk)
+{
+	struct srpt_runner *runner = NULL;
+
+	spin_lock(&spares_lock);
+	if (disk->spares < nr_idle_spares) {
+		runner = idle_spares;
+		idle_spares = runner->next_idle;
+		WRITE_ONCE(disk->spares, disk->spares + 1);
+		WRITE_ONCE(nr_idle_spares, nr_idle_spares - 1);
+	}
+	spin_unlock(&spares_lock);
+	return runner;
+}
+
+static void return_spare(struct srpt_runner *runner, struct srpt_disk *disk)
+{
+	spin_lock(&spares_lock);
+	srpt_runner_push(&idle_spares, runner);
+	WRITE_ONCE(disk->spares, disk->spares - 1);
+	WRITE_ONCE(nr_idle_spares, nr_idle_spares + 1);
+	spin_unlock(&spares_lock);
+}
+
+/* A disk that is always busy must give back spares once others borrow too. */
+static bool must_go_back(const struct srpt_runner *runner)
+{
+	return runner->spare && READ_ONCE(runner->lane->disk->spares) >
+					READ_ONCE(nr_idle_spares) + 1;
+}
+
+static void run(struct work_struct *work);
+
+/*
+ * Queues a runner, if one can be had. If none can, the lane's own are both
+ * busy, and one that goes idle summons again.
+ */
+static void summon(struct srpt_lane *lane) __must_hold(&lane->lock)
+{
+	struct srpt_runner *runner = lane->idle;
+
+	if (likely(runner))
+		lane->idle = runner->next_idle;
+	else
+		runner = borrow_spare(lane->disk);
+	if (!runner)
+		return;
+	runner->lane = lane;
+	lane->summoned = true;
+	kref_get(&lane->disk->ref);
+	INIT_WORK(&runner->work, run);
+	queue_work(srpt_backend_wq, &runner->work);
+}
+
+/* The command, and its connection too, may be gone when this returns. */
+static __always_inline void enter_lio(struct srpt_cmd *cmd)
+{
+	int ret;
+
+	if (cmd->fetched) {
+		srpt_task_execute(&cmd->task);
+		return;
+	}
+	ret = srpt_task_submit(&cmd->task, cmd->q->set->session, &cmd->req,
+			       cmd->iu, cmd->buffer);
+	/* A session is stopped only after its last command table has gone. */
+	if (WARN_ON_ONCE(ret))
+		srpt_cmd_abandon(cmd);
+}
+
+/*
+ * Takes the next command for @runner, and keeps another runner queued for the
+ * rest. If there is none, the runner goes idle, and may be summoned again at
+ * once.
+ */
+static __always_inline struct srpt_cmd *
+take_next(struct srpt_runner *runner, struct srpt_lane *lane, int budget)
+	__must_hold(&lane->lock)
+{
+	struct srpt_cmd *cmd = NULL;
+
+	if (!list_empty(&lane->cmds) &&
+	    likely(budget && !must_go_back(runner))) {
+		cmd = list_first_entry(&lane->cmds, typeof(*cmd), link);
+		list_del(&cmd->link);
+		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
+	} else if (unlikely(runner->spare)) {
+		return_spare(runner, lane->disk);
+	} else {
+		srpt_runner_push(&lane->idle, runner);
+	}
+	if (!lane->summoned && !list_empty(&lane->cmds))
+		summon(lane);
+	return cmd;
+}
+
+/*
+ * One block plug covers a run of commands. Its flush can sleep, so it comes
+ * before the runner's last look at the lane. A spare has no plug, since another
+ * disk may want it next.
+ *
+ * Setting nr_ios in the plug would save instructions, but on older stable
+ * kernels a submission that sleeps then uses a freed request.
+ */
+static void run(struct work_struct *work)
+{
+	struct srpt_runner *runner = container_of(work, typeof(*runner), work);
+	struct srpt_lane *lane = runner->lane;
+	struct blk_plug plug;
+	struct srpt_cmd *cmd;
+	bool plugged = false;
+	int budget = BUDGET;
+
+	spin_lock(&lane->lock);
+	lane->summoned = false;
+	while ((cmd = take_next(runner, lane, budget--))) {
+		spin_unlock(&lane->lock);
+		if (!plugged && !runner->spare && !list_empty(&lane->cmds)) {
+			blk_start_plug(&plug);
+			plugged = true;
+		}
+		enter_lio(cmd);
+		if (plugged && (!budget || list_empty(&lane->cmds))) {
+			blk_finish_plug(&plug);
+			plugged = false;
+		}
+		spin_lock(&lane->lock);
+	}
+	spin_unlock(&lane->lock);
+	if (unlikely(plugged))
+		blk_finish_plug(&plug);
+	srpt_disk_put(lane->disk);
+}
+
+/*
+ * Moves a run of QUEUED commands of one LUN queue, which are next to each other
+ * in some list of the worker's, to the end of their lane.
+ */
+void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last)
+{
+	struct srpt_lane *lane = first->lane;
+
+	spin_lock(&lane->lock);
+	list_bulk_move_tail(&lane->cmds, &first->link, &last->link);
+	if (!lane->summoned)
+		summon(lane);
+	spin_unlock(&lane->lock);
+}
+
+/*
+ * The worker calls this to submit a command, or to execute one whose Data-Out
+ * it has fetched. A path's probes don't queue, so they get past a stalled disk.
+ */
+void srpt_dispatch(struct srpt_cmd *cmd)
+{
+	struct srpt_lane *lane;
+
+	if (unlikely(!srpt_cmd_needs_backend(cmd))) {
+		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
+		enter_lio(cmd);
+		return;
+	}
+	lane = srpt_local_lane(cmd->lunq->disk);
+	cmd->lane = lane;
+	spin_lock(&lane->lock);
+	srpt_cmd_set_state(cmd, SRPT_CMD_QUEUED);
+	if (unlikely(cmd->req.task_attr == SRPT_TASK_HEAD))
+		list_add(&cmd->link, &lane->cmds);
+	else
+		list_add_tail(&cmd->link, &lane->cmds);
+	if (!lane->summoned)
+		summon(lane);
+	spin_unlock(&lane->lock);
+}
+
+/*
+ * Ends a QUEUED command without a response, however long the runners sleep.
+ * Returns false if one of them has just taken it. Only the worker may call
+ * this.
+ */
+bool srpt_dispatch_withdraw(struct srpt_cmd *cmd)
+{
+	struct srpt_lane *lane = cmd->lane;
+	bool queued;
+
+	spin_lock(&lane->lock);
+	queued = READ_ONCE(cmd->state) == SRPT_CMD_QUEUED;
+	if (queued)
+		list_del(&cmd->link);
+	spin_unlock(&lane->lock);
+	if (!queued)
+		return false;
+	if (cmd->fetched) {
+		cmd->silenced = true;
+		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
+		srpt_task_fail(&cmd->task);
+	} else {
+		srpt_cmd_drop(cmd);
+	}
+	return true;
+}

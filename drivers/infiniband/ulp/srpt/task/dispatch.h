@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ways from a connection's worker into LIO. */
+#ifndef SRPT_DISPATCH_H
+#define SRPT_DISPATCH_H
+
+#include "task/types.h"
+
+void srpt_dispatch_init(void);
+void srpt_dispatch(struct srpt_cmd *cmd);
+void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last);
+bool srpt_dispatch_withdraw(struct srpt_cmd *cmd);
+
+/* Any lane is correct, so it doesn't matter if the caller migrates. */
+static inline struct srpt_lane *srpt_local_lane(struct srpt_disk *disk)
+{
+	return raw_cpu_ptr(disk->lanes);
+}
+
+#endif

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Gives each LUN of a connection its own queue, and decides when each parked
+ * command starts. A command waits only for its task attribute, for an orphan
+ * that it could race with, or for a buffer; those that need none of these pass
+ * it.
+ */
+
+#include <linux/slab.h>
+
+#include "lio/quirks.h"
+#include "task/command.h"
+#include "task/disk.h"
+#include "task/dispatch.h"
+#include "task/lunq.h"
+#include "task/orphan.h"
+#include "task/response.h"
+#include "task/share.h"
+
+static struct srpt_lunq *create(struct srpt_cmdq *q, u64 lun,
+				struct srpt_device_id id)
+{
+	struct srpt_lunq *lunq = kzalloc(sizeof(*lunq), GFP_KERNEL);
+
+	if (!lunq)
+		return NULL;
+	lunq->disk = srpt_disk_get(id.dev);
+	if (!lunq->disk) {
+		kfree(lunq);
+		return NULL;
+	}
+	lunq->q = q;
+	lunq->lun = lun;
+	lunq->emulated = id.emulated;
+	INIT_LIST_HEAD(&lunq->backlog_link);
+	INIT_LIST_HEAD(&lunq->parked);
+	INIT_LIST_HEAD(&lunq->line_link);
+	INIT_LIST_HEAD(&lunq->watch_link);
+	list_add(&lunq->link, &q->lunqs);
+	return lunq;
+}
+
+static void destroy(struct srpt_lunq *lunq)
+{
+	list_del(&lunq->link);
+	srpt_orphans_unwatch(lunq);
+	srpt_disk_put(lunq->disk);
+	kfree(lunq);
+}
+
+/*
+ * Frees the queues that had no command for a whole period of the health check.
+ */
+void srpt_lunqs_age(struct srpt_cmdq *q)
+{
+	struct srpt_lunq *lunq, *next;
+
+	list_for_each_entry_safe(lunq, next, &q->lunqs, link) {
+		if (!lunq->used && !lunq->nr_started &&
+		    list_empty(&lunq->backlog_link))
+			destroy(lunq);
+		else
+			lunq->used = false;
+	}
+}
+
+void srpt_lunqs_free(struct srpt_cmdq *q)
+{
+	while (!list_empty(&q->lunqs))
+		destroy(list_first_entry(&q->lunqs, struct srpt_lunq, link));
+}
+
+/*
+ * All unmapped LUNs share one queue, or a peer could make any number of them.
+ */
+static struct srpt_lunq *lunq_of(struct srpt_cmdq *q, u64 lun)
+{
+	struct srpt_device_id id = srpt_quirk_find_device(q->set->session, lun);
+	struct srpt_lunq *lunq;
+
+	if (!id.dev)
+		lun = 0;
+	list_for_each_entry(lunq, &q->lunqs, link)
+		if (lunq->lun == lun && lunq->disk->dev == id.dev &&
+		    lunq->emulated == id.emulated)
+			return lunq;
+	return create(q, lun, id);
+}
+
+static u32 buffer_size(const struct srpt_cmd *cmd)
+{
+	return PAGE_SIZE << get_order(cmd->req.data.len);
+}
+
+static bool unwanted(const struct srpt_cmd *cmd)
+{
+	return cmd->doomed || srpt_conn_closing(cmd->conn);
+}
+
+static void park(struct srpt_cmd *cmd)
+{
+	struct srpt_lunq *lunq = cmd->lunq;
+
+	list_move_tail(&cmd->link, &lunq->parked);
+	if (list_empty(&lunq->backlog_link))
+		list_add_tail(&lunq->backlog_link, &lunq->q->backlog);
+	WRITE_ONCE(lunq->stirred, true);
+}
+
+static void drop_unwanted_arrivals(struct srpt_cmdq *q)
+{
+	struct srpt_cmd *cmd, *next;
+
+	list_for_each_entry_safe(cmd, next, &q->arrived, link) {
+		if (!unwanted(cmd))
+			continue;
+		list_del(&cmd->link);
+		srpt_cmd_drop(cmd);
+	}
+}
+
+/* What one walk over a queue's parked commands has found so far. */
+struct walk {
+	bool passed_one; /* an earlier command stays parked */
+	bool barred; /* an earlier command is ORDERED, and has not ended */
+	bool starved; /* an earlier command waits for the disk's share */
+	bool in_line; /* it does so in the disk's line */
+};
+
+/* SPC gives INQUIRY and REPORT LUNS the head of the queue, as LIO does too. */
+static bool order_allows(const struct srpt_cmd *cmd, struct walk *walk)
+{
+	bool barred = walk->barred;
+
+	if (unlikely(cmd->req.task_attr == SRPT_TASK_ORDERED)) {
+		walk->barred = true;
+		return !barred && !walk->passed_one && !cmd->lunq->nr_started;
+	}
+	return likely(!barred) || cmd->req.task_attr == SRPT_TASK_HEAD ||
+	       cmd->req.cdb[0] == INQUIRY || cmd->req.cdb[0] == REPORT_LUNS;
+}
+
+/*
+ * Once one command waits for the share, later ones don't ask, so it goes first.
+ */
+static bool take_share(struct srpt_cmd *cmd, struct walk *walk)
+{
+	enum srpt_share_result result;
+
+	if (walk->starved)
+		return false;
+	result = srpt_share_take(cmd, buffer_size(cmd));
+	walk->starved = result != SRPT_SHARE_TAKEN;
+	walk->in_line = result == SRPT_SHARE_IN_LINE;
+	return !walk->starved;
+}
+
+/* Returns 0 if @cmd can start, -EAGAIN if it must stay parked, or -ENOMEM. */
+static int make_ready(struct srpt_cmd *cmd, struct walk *walk)
+{
+	const struct srpt_data *data = &cmd->req.data;
+	bool needs_backend = srpt_cmd_needs_backend(cmd);
+	int ret;
+
+	if (!order_allows(cmd, walk) || cmd->state != SRPT_CMD_PARKED)
+		return -EAGAIN;
+	if (cmd->error)
+		return 0;
+	if (srpt_orphans_matter_to(cmd->lunq->disk) && needs_backend &&
+	    srpt_orphans_hold(cmd))
+		return -EAGAIN;
+	if (!data->len || data->immediate || cmd->buffer)
+		return 0;
+	if (needs_backend && !cmd->share && !take_share(cmd, walk))
+		return -EAGAIN;
+	ret = srpt_cmd_prepare(cmd);
+	/* The pool kicks the worker when it has room, but knows no LUN queue. */
+	if (unlikely(ret == -EAGAIN))
+		WRITE_ONCE(cmd->lunq->stirred, true);
+	return ret == -EINPROGRESS ? -EAGAIN : ret;
+}
+
+static void count_as_started(struct srpt_cmd *cmd)
+{
+	cmd->started = true;
+	cmd->lunq->nr_started++;
+}
+
+static void start(struct srpt_cmd *cmd, int error)
+{
+	struct srpt_lunq *lunq = cmd->lunq;
+
+	list_del(&cmd->link);
+	count_as_started(cmd);
+	lunq->barred |= cmd->req.task_attr == SRPT_TASK_ORDERED;
+	if (likely(!error && !cmd->error)) {
+		srpt_dispatch(cmd);
+		return;
+	}
+	if (cmd->share)
+		srpt_share_return(cmd);
+	if (error)
+		srpt_cmd_respond_with(cmd, SAM_STAT_BUSY);
+	else
+		srpt_cmd_refuse(cmd);
+}
+
+static void run(struct srpt_lunq *lunq)
+{
+	struct walk walk = { .barred = lunq->barred };
+	struct srpt_cmd *cmd, *next;
+	int ret;
+
+	list_for_each_entry_safe(cmd, next, &lunq->parked, link) {
+		if (unlikely(unwanted(cmd)) && cmd->state == SRPT_CMD_PARKED) {
+			list_del(&cmd->link);
+			srpt_cmd_drop(cmd);
+			continue;
+		}
+		ret = make_ready(cmd, &walk);
+		if (ret == -EAGAIN)
+			walk.passed_one = true;
+		else
+			start(cmd, ret);
+	}
+	if (unlikely(walk.starved))
+		lunq->q->counts.share_waits++;
+	if (unlikely(!list_empty(&lunq->line_link)) && !walk.in_line)
+		srpt_share_leave_line(lunq);
+	if (!walk.passed_one)
+		list_del_init(&lunq->backlog_link);
+}
+
+/*
+ * Most commands have nothing to wait for, and need never enter their LUN
+ * queue's list. One that fails here keeps what it got, and is parked.
+ */
+static bool can_start_at_once(struct srpt_cmd *cmd)
+{
+	const struct srpt_data *data = &cmd->req.data;
+	struct srpt_lunq *lunq = cmd->lunq;
+
+	if (unlikely(!list_empty(&lunq->parked) || lunq->barred ||
+		     cmd->doomed || cmd->error ||
+		     cmd->req.task_attr != SRPT_TASK_SIMPLE ||
+		     !srpt_cmd_needs_backend(cmd)))
+		return false;
+	if (!data->len || data->immediate)
+		return true;
+	return !data->table.len &&
+	       srpt_share_take(cmd, buffer_size(cmd)) == SRPT_SHARE_TAKEN &&
+	       !srpt_cmd_prepare(cmd);
+}
+
+/*
+ * Takes the first arrivals, as far as they are for one LUN. They cost one look
+ * at the LUN's mapping, and those that can start go to their lane in one step.
+ */
+static void sort_some_arrivals(struct srpt_cmdq *q)
+{
+	struct srpt_cmd *cmd =
+		list_first_entry(&q->arrived, typeof(*cmd), link);
+	struct srpt_cmd *next, *first = NULL, *last = NULL;
+	u64 lun = cmd->req.lun;
+	struct srpt_lunq *lunq = lunq_of(q, lun);
+	struct srpt_lane *lane;
+	bool orphans;
+
+	if (unlikely(!lunq)) {
+		list_del(&cmd->link);
+		if (cmd->doomed)
+			srpt_cmd_drop(cmd);
+		else
+			srpt_cmd_respond_with(cmd, SAM_STAT_BUSY);
+		return;
+	}
+	lunq->used = true;
+	lane = srpt_local_lane(lunq->disk);
+	orphans = srpt_orphans_matter_to(lunq->disk);
+	list_for_each_entry_safe(cmd, next, &q->arrived, link) {
+		if (cmd->req.lun != lun)
+			break;
+		cmd->lunq = lunq;
+		if (unlikely(orphans) || !can_start_at_once(cmd)) {
+			park(cmd);
+			continue;
+		}
+		count_as_started(cmd);
+		cmd->lane = lane;
+		srpt_cmd_set_state(cmd, SRPT_CMD_QUEUED);
+		first = first ?: cmd;
+		last = cmd;
+	}
+	if (first)
+		srpt_dispatch_run(first, last);
+}
+
+/*
+ * Starts the commands that can start, and drops those that never will. A queue
+ * that nothing has stirred costs no walk, so a stalled LUN slows no other.
+ */
+void srpt_lunqs_run(struct srpt_cmdq *q)
+{
+	struct srpt_lunq *lunq, *next;
+
+	if (likely(srpt_conn_state(q->conn) == SRPT_CONN_LIVE &&
+		   !srpt_cmdq_held(q)))
+		while (!list_empty(&q->arrived))
+			sort_some_arrivals(q);
+	else
+		drop_unwanted_arrivals(q);
+
+	list_for_each_entry_safe(lunq, next, &q->backlog, backlog_link) {
+		if (!READ_ONCE(lunq->stirred))
+			continue;
+		WRITE_ONCE(lunq->stirred, false);
+		run(lunq);
+	}
+}
+
+/*
+ * Has the next run look at every parked command, since some are now unwanted.
+ */
+void srpt_lunqs_stir(struct srpt_cmdq *q)
+{
+	struct srpt_lunq *lunq;
+
+	list_for_each_entry(lunq, &q->backlog, backlog_link)
+		WRITE_ONCE(lunq->stirred, true);
+}
