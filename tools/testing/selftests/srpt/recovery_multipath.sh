@@ -137,6 +137,9 @@ alua_changes() {
 }
 
 modprobe -a dm-multipath dm-round-robin scsi_dh_alua
+# The ALUA handler would swallow unit attentions that later tests expect.
+defer wait_for 10 rmmod scsi_dh_alua
+defer srp_logout
 rxe_up 0
 rxe_up 1
 slow_device
