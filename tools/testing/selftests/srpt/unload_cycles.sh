@@ -31,6 +31,10 @@ holds_only() {
 	[[ $(holdings) == "$1" ]] || ! note "now: $(holdings | xargs)"
 }
 
+maps_at_most() {
+	(($(<"$BOUNCED_SLOTS") <= $1))
+}
+
 keep_reading() {
 	while dd if="$DISK" of=/dev/null bs=128K iflag=direct status=none; do :; done 2>/dev/null
 }
@@ -57,10 +61,13 @@ cycle() {
 }
 
 cycles() {
-	local before i
+	local before idle i
 
+	idle=$(<"$BOUNCED_SLOTS")
 	# The first one loads LIO, which stays.
 	cycle
+	# ib_srp unmaps its rings only after its SCSI host has gone.
+	wait_for 10 maps_at_most "$idle"
 	before=$(holdings)
 	note "before: $(xargs <<<"$before")"
 	for ((i = 0; i < 20; i++)); do
