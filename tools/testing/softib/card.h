@@ -35,6 +35,7 @@ struct softib_knobs {
 	bool hold_sends;
 	bool defer_sends;
 	bool skip_payload;
+	bool hide_flushed_mrs;
 };
 
 struct softib_counters {
@@ -45,6 +46,7 @@ struct softib_counters {
 	u64 events;
 	u64 rdma_reads;
 	u64 rdma_writes;
+	u64 hidden_flushes;
 	u64 violations;
 	unsigned long cq_vectors;
 	atomic_t qps;

@@ -4,6 +4,7 @@
  * state. The two share a file because each leads to the other: an error flushes
  * the queues, and a completion that overruns its CQ is an error.
  */
+#include "card.h"
 #include "completion.h"
 
 /*
@@ -19,10 +20,29 @@ void softib_qp_complete(struct softib_qp *qp, struct softib_cqe *cqe)
 		softib_qp_fail(qp, IB_EVENT_QP_FATAL);
 }
 
+/*
+ * When a host is removed, ib_srp frees its requests and then polls their flushed
+ * registrations, and can oops there. A knob spares an initiator those completions.
+ */
+static bool softib_flushes_unseen(struct softib_qp *qp)
+{
+	struct softib_send *send = softib_queue_entry(&qp->sq, qp->sq.next);
+
+	return qp->card->knobs.hide_flushed_mrs &&
+	       (send->opcode == IB_WR_REG_MR ||
+		send->opcode == IB_WR_LOCAL_INV);
+}
+
 void softib_flush_sends(struct softib_qp *qp)
 {
-	while (!softib_queue_idle(&qp->sq))
-		softib_complete_send(qp, IB_WC_WR_FLUSH_ERR);
+	while (!softib_queue_idle(&qp->sq)) {
+		if (softib_flushes_unseen(qp)) {
+			qp->sq.next++;
+			qp->card->counters.hidden_flushes++;
+		} else {
+			softib_complete_send(qp, IB_WC_WR_FLUSH_ERR);
+		}
+	}
 }
 
 void softib_flush_recvs(struct softib_qp *qp)

@@ -135,6 +135,8 @@ static void softib_add_card_knobs(struct dentry *dir, struct softib_card *card)
 	debugfs_create_bool("hold_sends", 0600, dir, &knobs->hold_sends);
 	debugfs_create_bool("defer_sends", 0600, dir, &knobs->defer_sends);
 	debugfs_create_bool("skip_payload", 0600, dir, &knobs->skip_payload);
+	debugfs_create_bool("hide_flushed_mrs", 0600, dir,
+			    &knobs->hide_flushed_mrs);
 }
 
 static void softib_add_counters(struct dentry *dir, struct softib_counters *c)
@@ -146,6 +148,7 @@ static void softib_add_counters(struct dentry *dir, struct softib_counters *c)
 	debugfs_create_u64("events", 0400, dir, &c->events);
 	debugfs_create_u64("rdma_reads", 0400, dir, &c->rdma_reads);
 	debugfs_create_u64("rdma_writes", 0400, dir, &c->rdma_writes);
+	debugfs_create_u64("hidden_flushes", 0400, dir, &c->hidden_flushes);
 	debugfs_create_u64("violations", 0400, dir, &c->violations);
 	debugfs_create_ulong("cq_vectors", 0600, dir, &c->cq_vectors);
 	debugfs_create_atomic_t("qps", 0400, dir, &c->qps);

@@ -130,6 +130,27 @@ skips_payload() {
 	sg_turs "$SG"
 }
 
+is_reading() {
+	(($(block_stat "$DISK" in_flight)))
+}
+
+# Without the knob, KASAN reports that ib_srp's removal reads a freed request.
+hides_flushed_registrations() {
+	local hidden
+
+	login
+	hidden=$(softib_counter 1 hidden_flushes)
+	softib_set 1 hold_sends 1
+	defer softib_set 1 hold_sends 0
+	dd if="$DISK" of=/dev/null bs=4k count=1 iflag=direct 2>/dev/null &
+	wait_for 10 is_reading
+	softib_set 1 break_qps 1
+	wait_for 10 has_grown 1 hidden_flushes "$hidden"
+	softib_set 1 hold_sends 0
+	srp_logout
+	wait_for 10 file_is "$SOFTIB/softib1/counters/mrs" 0
+}
+
 recovers() {
 	"$@"
 	login
@@ -209,6 +230,7 @@ run_case hold_sends holds_sends
 run_case event_delay_us delays_events
 run_case defer_sends defers_sends
 run_case skip_payload skips_payload
+run_case hide_flushed_mrs hides_flushed_registrations
 run_case "a link that flaps" recovers flap
 run_case "a restarted subnet manager" recovers restart_manager
 run_case "a fatal event, and a new card" recovers die_and_return

@@ -11,6 +11,8 @@ readonly SOFTIB_RUN=/run/softib
 softib_load() {
 	modprobe softib "$@"
 	defer softib_down
+	# Without this, ib_srp can oops if a host is removed after losing I/O in flight.
+	softib_set 1 hide_flushed_mrs 1
 	[[ -d /sys/module/ib_umad && -d /sys/module/ib_uverbs ]] || modprobe -a ib_umad ib_uverbs
 	[[ -d /sys/module/ib_srp ]] || load_initiator
 }

@@ -14,8 +14,8 @@ load_initiator() {
 	(($# == 0)) || defer unload_initiator
 }
 
-# For a test that removes a host whose connection broke under I/O. ib_srp frees
-# its requests before it polls their flushed registrations, and can oops there.
+# For a test on Soft-RoCE that removes a host whose connection broke under I/O. ib_srp
+# frees its requests before it polls their flushed registrations, and can oops there.
 load_unregistered_initiator() {
 	load_initiator never_register=1 "$@"
 }
