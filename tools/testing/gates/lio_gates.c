@@ -8,13 +8,15 @@
  *   before_lookup   target_setup_session() has yet to look for the ACL.
  *   after_lookup    It has the ACL, and has yet to register the session.
  *   before_removal  target_remove_session() has yet to do anything.
+ *   before_close    LIO has called ib_srpt's close_session(), which has yet to run.
  *
  * A task waits at a gate while "closed" is Y. "occupied" is Y from its arrival
  * until LIO's function returns.
  *
  * A kprobe's handler must not sleep, so it sends the caller to a wrapper, which
  * waits and calls the real function. A wrapper takes one task at a time, and
- * lets any other pass. Unload the module only while nobody logs in or out.
+ * lets any other pass. Load the module after ib_srpt, and unload it only while
+ * nobody logs in or out.
  */
 
 #include <linux/debugfs.h>
@@ -38,8 +40,8 @@ struct detour {
 typedef int setup_callback(struct se_portal_group *tpg,
 			   struct se_session *session, void *private);
 
-static struct gate before_lookup, after_lookup, before_removal;
-static struct detour setup, removal;
+static struct gate before_lookup, after_lookup, before_removal, before_close;
+static struct detour setup, removal, closing;
 static setup_callback *fabric_callback;
 static struct dentry *root;
 
@@ -84,6 +86,16 @@ static void gated_removal(struct se_session *session)
 	xchg(&removal.task, NULL);
 }
 
+static void gated_close(struct se_session *session)
+{
+	const struct target_core_fabric_ops *ops = session->se_tpg->se_tpg_tfo;
+
+	wait_at(&before_close);
+	ops->close_session(session);
+	WRITE_ONCE(before_close.occupied, false);
+	xchg(&closing.task, NULL);
+}
+
 /* The wrapper's own call finds the detour taken, and so reaches LIO. */
 static int divert(struct kprobe *probe, struct pt_regs *regs)
 {
@@ -101,13 +113,16 @@ static void stay_unoptimized(struct kprobe *probe, struct pt_regs *regs,
 {
 }
 
-static int add_detour(struct detour *detour, const char *symbol, void *wrapper)
+static struct kprobe *probes[] = { &setup.probe, &removal.probe,
+				   &closing.probe };
+
+static void plan_detour(struct detour *detour, const char *symbol,
+			void *wrapper)
 {
 	detour->wrapper = wrapper;
 	detour->probe.symbol_name = symbol;
 	detour->probe.pre_handler = divert;
 	detour->probe.post_handler = stay_unoptimized;
-	return register_kprobe(&detour->probe);
 }
 
 static void add_gate(const char *name, struct gate *gate)
@@ -122,26 +137,24 @@ static int __init gates_init(void)
 {
 	int ret;
 
-	ret = add_detour(&setup, "target_setup_session", gated_setup);
+	plan_detour(&setup, "target_setup_session", gated_setup);
+	plan_detour(&removal, "target_remove_session", gated_removal);
+	plan_detour(&closing, "ib_srpt:close_session", gated_close);
+	ret = register_kprobes(probes, ARRAY_SIZE(probes));
 	if (ret)
 		return ret;
-	ret = add_detour(&removal, "target_remove_session", gated_removal);
-	if (ret) {
-		unregister_kprobe(&setup.probe);
-		return ret;
-	}
 	root = debugfs_create_dir(KBUILD_MODNAME, NULL);
 	add_gate("before_lookup", &before_lookup);
 	add_gate("after_lookup", &after_lookup);
 	add_gate("before_removal", &before_removal);
+	add_gate("before_close", &before_close);
 	return 0;
 }
 
 static void __exit gates_exit(void)
 {
 	debugfs_remove(root);
-	unregister_kprobe(&removal.probe);
-	unregister_kprobe(&setup.probe);
+	unregister_kprobes(probes, ARRAY_SIZE(probes));
 }
 
 module_init(gates_init);

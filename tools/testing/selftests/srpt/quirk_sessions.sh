@@ -7,8 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
 
+SOFTIB_CABLES=1 scripted_ib
 modprobe lio_gates
 defer rmmod lio_gates
-SOFTIB_CABLES=1 scripted_ib
 echo 1 >"$TPG/attrib/generate_node_acls"
 run_scripted quirk_sessions

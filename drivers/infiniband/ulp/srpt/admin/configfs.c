@@ -150,7 +150,6 @@ static int init_acl(struct se_node_acl *se_acl, const char *dir)
 	return 0;
 }
 
-/* LIO holds no reference, so the session may be gone already. */
 static void close_session(struct se_session *session)
 {
 	srpt_report_rearm();

@@ -10,6 +10,7 @@
  * those of another fabric, such as iSCSI, still meet the defect.
  */
 
+#include <linux/xarray.h>
 #include <scsi/scsi_common.h>
 #include <scsi/scsi_proto.h>
 #include <target/target_core_backend.h>
@@ -311,25 +312,37 @@ static void leave_task_order(struct se_cmd *se_cmd)
 }
 #endif
 
-/**
- * srpt_quirk_leave_order() - Take an ending command out of its device's order
- * @task: the command
- *
+/*
  * Defect: LIO goes on counting a command that it aborted while the backend had
  * it. The next ORDERED command waits for ever, and the whole device behind it.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_tasks.sh, "ORDERED commands still run after".
- *
- * Context: The queue_status and aborted_task operations.
  */
-void srpt_quirk_leave_order(struct srpt_task *task)
+static void stop_counting(struct se_cmd *se_cmd)
 {
-	struct se_cmd *se_cmd = &task->se_cmd;
-
 	if (likely(!(se_cmd->se_cmd_flags & SCF_TASK_ATTR_SET)))
 		return;
 	se_cmd->se_cmd_flags &= ~SCF_TASK_ATTR_SET;
 	leave_task_order(se_cmd);
+}
+
+/**
+ * srpt_quirk_take_abort() - Note that LIO has aborted a command with no status
+ * @task: the command
+ *
+ * Defect: LIO's LUN RESET runs late, and also aborts the commands that its own
+ * initiator sent after it. They would never be answered.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "a command sent after a LUN RESET is answered".
+ *
+ * Context: The aborted_task operation.
+ * Return: whether it is owed TASK ABORTED, unless its initiator asked for the
+ * abort.
+ */
+bool srpt_quirk_take_abort(struct srpt_task *task)
+{
+	stop_counting(&task->se_cmd);
+	return task->se_cmd.se_dev->dev_attrib.emulate_tas;
 }
 
 /**
@@ -349,7 +362,7 @@ void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result)
 	struct se_cmd *se_cmd = &task->se_cmd;
 	u32 flags = se_cmd->se_cmd_flags;
 
-	srpt_quirk_leave_order(task);
+	stop_counting(se_cmd);
 	result->status = se_cmd->scsi_status;
 	if (flags & (SCF_TRANSPORT_TASK_SENSE | SCF_EMULATED_TASK_SENSE))
 		result->sense_len = se_cmd->scsi_sense_length;
@@ -471,6 +484,46 @@ void srpt_quirk_name_dynamic_acl(char name[TRANSPORT_IQN_LEN],
 	snprintf(name, TRANSPORT_IQN_LEN, "0x%16phN/dynamic", initiator_id);
 }
 
+/**
+ * srpt_quirk_name_acl() - Give a new ACL its name, and let logins see it
+ * @acl: the ACL
+ * @name: what its directory name means
+ *
+ * Defect: LIO lists an ACL before the fabric has read its name, and never tells
+ * the fabric of a dynamic one. Their zeroed names would admit the port ID 0.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_sessions.sh, "a cached demo-mode ACL admits no port ID of zeros".
+ *
+ * Context: Under the TPG's acl_node_mutex.
+ */
+void srpt_quirk_name_acl(struct srpt_acl *acl, const struct srpt_name *name)
+{
+	lockdep_assert_held(&acl->se_acl.se_tpg->acl_node_mutex);
+	acl->name = *name;
+	acl->named = true;
+}
+
+/**
+ * srpt_quirk_next_acl() - Step through the ACLs that have a name
+ * @se_tpg: the TPG
+ * @acl: the previous one, or NULL to begin
+ *
+ * Context: Under the TPG's acl_node_mutex.
+ * Return: the next one, or NULL.
+ */
+struct srpt_acl *srpt_quirk_next_acl(struct se_portal_group *se_tpg,
+				     struct srpt_acl *acl)
+{
+	struct list_head *acls = &se_tpg->acl_node_list;
+
+	lockdep_assert_held(&se_tpg->acl_node_mutex);
+	acl = list_prepare_entry(acl, acls, se_acl.acl_list);
+	list_for_each_entry_continue(acl, acls, se_acl.acl_list)
+		if (acl->named)
+			return acl;
+	return NULL;
+}
+
 /*
  * Defect: the end of a dynamic ACL's last session frees the ACL, even under a
  * login that has just found it. So sessions open and end one at a time.
@@ -516,6 +569,40 @@ static bool acl_is_listed(struct se_session *session)
 	return listed;
 }
 
+/*
+ * Defect: LIO asks the fabric to close a session with no lock or reference held,
+ * so a logout may have freed it already. Its owner is found by address instead.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_sessions.sh, "a session that ends as its ACL is deleted".
+ */
+static DEFINE_XARRAY(owners);
+
+/**
+ * srpt_quirk_session_owner() - Find whose session LIO wants closed
+ * @session: the session, which may have been freed
+ *
+ * Context: Any. The caller keeps sessions from being removed meanwhile.
+ * Return: what srpt_quirk_open_session() was given, or NULL if it has gone.
+ */
+void *srpt_quirk_session_owner(const struct se_session *session)
+{
+	return xa_load(&owners, (unsigned long)session);
+}
+
+static struct se_session *keep_or_remove(struct se_session *session,
+					 void *owner)
+{
+	int ret = -EACCES;
+
+	if (acl_is_listed(session))
+		ret = xa_insert(&owners, (unsigned long)session, owner,
+				GFP_KERNEL);
+	if (!ret)
+		return session;
+	target_remove_session(session);
+	return ERR_PTR(ret);
+}
+
 /**
  * srpt_quirk_open_session() - Open a session, safely from changes to its ACL
  * @se_tpg: the TPG that admits it
@@ -537,10 +624,8 @@ struct se_session *srpt_quirk_open_session(struct se_portal_group *se_tpg,
 	session = target_setup_session(se_tpg, 0, 0, TARGET_PROT_NORMAL, acl,
 				       owner, NULL);
 	WRITE_ONCE(explicit_login, NULL);
-	if (!IS_ERR(session) && !acl_is_listed(session)) {
-		target_remove_session(session);
-		session = ERR_PTR(-EACCES);
-	}
+	if (!IS_ERR(session))
+		session = keep_or_remove(session, owner);
 	mutex_unlock(&sessions_mutex);
 	return session;
 }
@@ -554,6 +639,7 @@ struct se_session *srpt_quirk_open_session(struct se_portal_group *se_tpg,
 void srpt_quirk_remove_session(struct se_session *session)
 {
 	mutex_lock(&sessions_mutex);
+	xa_erase(&owners, (unsigned long)session);
 	target_remove_session(session);
 	mutex_unlock(&sessions_mutex);
 }

@@ -54,8 +54,7 @@ static bool targetcli_reads_acls(struct srpt_tpg *tpg)
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
 	srpt_for_each_acl(acl, tpg)
-		if (acl->named &&
-		    !targetcli_spelling(acl->se_acl.initiatorname))
+		if (!targetcli_spelling(acl->se_acl.initiatorname))
 			readable = false;
 	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
 	return readable;

@@ -147,13 +147,13 @@ static bool no_room_for_dynamic_acl(const struct srpt_admission *admission,
 {
 	struct srpt_tpg *tpg = admission->tpg;
 	unsigned int others = 0;
-	struct srpt_acl *acl;
+	struct se_node_acl *acl;
 	bool exists = false;
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
-	srpt_for_each_acl(acl, tpg) {
-		exists |= !strcmp(acl->se_acl.initiatorname, admission->acl);
-		others += acl->se_acl.dynamic_node_acl;
+	list_for_each_entry(acl, &tpg->se_tpg.acl_node_list, acl_list) {
+		exists |= !strcmp(acl->initiatorname, admission->acl);
+		others += acl->dynamic_node_acl;
 	}
 	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
 	return !exists && others >= 2 * limit;

@@ -107,17 +107,16 @@ void srpt_close_nexuses_of_tpg(struct srpt_tpg *tpg)
 /**
  * srpt_close_nexus_of_session() - Begin the teardown of a nexus whose ACL
  *	changed
- * @session: its session, which is only compared, and so may be gone already
+ * @session: its session, which may be gone already
  *
  * Context: Under srpt_mutex. It waits for nothing.
  */
 void srpt_close_nexus_of_session(struct se_session *session)
 {
-	struct srpt_nexus *nexus;
+	struct srpt_nexus *nexus = srpt_quirk_session_owner(session);
 
-	srpt_for_each_nexus(nexus)
-		if (nexus->set.session == session)
-			close_nexus(nexus, SRPT_ACL_CHANGED);
+	if (nexus)
+		close_nexus(nexus, SRPT_ACL_CHANGED);
 }
 
 static bool still_dynamic(const struct srpt_nexus *nexus)

@@ -119,8 +119,6 @@ static enum srpt_match match_acls(struct srpt_tpg *tpg,
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
 	srpt_for_each_acl(acl, tpg) {
-		if (!acl->named)
-			continue;
 		match = srpt_acl_match(&acl->name, &tpg->target->name, ends);
 		if (match <= best)
 			continue;
@@ -229,15 +227,15 @@ int srpt_acl_set_name(struct srpt_acl *acl, const struct srpt_name *name)
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
 	srpt_for_each_acl(other, tpg) {
-		if (!other->named || !srpt_names_equal(&other->name, name))
+		if (!srpt_names_equal(&other->name, name))
 			continue;
 		pr_err("that ACL exists already, spelt %*pE\n",
 		       (int)strlen(other->se_acl.initiatorname),
 		       other->se_acl.initiatorname);
 		ret = -EEXIST;
 	}
-	acl->name = *name;
-	acl->named = !ret;
+	if (!ret)
+		srpt_quirk_name_acl(acl, name);
 	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
 	return ret;
 }

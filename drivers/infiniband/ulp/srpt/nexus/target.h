@@ -10,6 +10,7 @@
 #include <target/target_core_base.h>
 
 #include "base/report.h"
+#include "lio/quirks.h"
 #include "wire/names.h"
 
 /* A target names a port, which may not exist yet. */
@@ -43,13 +44,6 @@ struct srpt_tpg {
 	bool enabled;
 	struct srpt_attribs attribs;
 	atomic_t nexuses; /* its removal waits for this to reach 0 */
-};
-
-/* LIO lists an ACL before we have read its name, and lists dynamic ones too. */
-struct srpt_acl {
-	struct se_node_acl se_acl;
-	struct srpt_name name;
-	bool named; /* under the TPG's acl_node_mutex */
 };
 
 /* An admission says where a login belongs, or would if it weren't refused. */
@@ -94,7 +88,8 @@ static inline struct srpt_acl *srpt_to_acl(struct se_node_acl *se_acl)
 	return container_of(se_acl, struct srpt_acl, se_acl);
 }
 
+/* This visits the administrator's ACLs, under the TPG's acl_node_mutex. */
 #define srpt_for_each_acl(acl, tpg) \
-	list_for_each_entry(acl, &(tpg)->se_tpg.acl_node_list, se_acl.acl_list)
+	for (acl = NULL; (acl = srpt_quirk_next_acl(&(tpg)->se_tpg, acl));)
 
 #endif

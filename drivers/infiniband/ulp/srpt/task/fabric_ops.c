@@ -59,8 +59,7 @@ static void aborted_task(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
-	srpt_quirk_leave_order(&cmd->task);
-	cmd->report_abort = se_cmd->se_dev->dev_attrib.emulate_tas;
+	cmd->report_abort = srpt_quirk_take_abort(&cmd->task);
 }
 
 static int check_stop_free(struct se_cmd *se_cmd)

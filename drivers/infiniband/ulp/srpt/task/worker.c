@@ -132,10 +132,7 @@ static void take_abandoned(struct srpt_cmdq *q, struct list_head *abandoned)
 	spin_unlock_irq(&q->conn->lock);
 }
 
-/*
- * A LUN RESET also catches commands that came just after it. The initiator
- * doesn't expect those to vanish, so they are answered.
- */
+/* An initiator expects no status for a command that it aborted itself. */
 static void end_abandoned(struct list_head *abandoned)
 {
 	struct srpt_cmd *cmd, *next;

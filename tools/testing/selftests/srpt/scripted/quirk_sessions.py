@@ -46,6 +46,7 @@ class Gate:
 BEFORE_LOOKUP = Gate("before_lookup")
 AFTER_LOOKUP = Gate("after_lookup")
 BEFORE_REMOVAL = Gate("before_removal")
+BEFORE_CLOSE = Gate("before_close")
 
 
 def make_empty_acl(route: Route, login: iu.Login) -> str:
@@ -74,6 +75,16 @@ def explicit_after_cached(bench: Bench) -> None:
             channel.complete(TEST_UNIT_READY._replace(lun=FREE_LUN))
         gone(login)
         empty_acl_grants_nothing(bench.route, login)
+
+
+@case("a cached demo-mode ACL admits no port ID of zeros")
+def zeros_after_cached(bench: Bench) -> None:
+    login = local_login(bench.route.new_id())
+    with bench.route.attribute("cache_dynamic_acls", 1):
+        bench.route.login(login).close()
+        gone(login)
+        with bench.route.attribute("generate_node_acls", 0):
+            assert bench.route.refusal(local_login(bytes(16)))
 
 
 @case("an ACL deleted before LIO looks for it is not made up by demo mode")
@@ -147,3 +158,16 @@ def logout_during_login(bench: Bench) -> None:
     # LIO gives a new LUN only to the dynamic ACLs that the TPG still lists.
     with late_lun(bench.route):
         new.complete(TEST_UNIT_READY._replace(lun=LATE_LUN))
+
+
+@case("a session that ends as its ACL is deleted is not used after that")
+def logout_during_deletion(bench: Bench) -> None:
+    login = local_login(bench.route.new_id())
+    acl = make_empty_acl(bench.route, login)
+    channel = bench.route.login(login)
+    with BEFORE_CLOSE.closed():
+        rmdir = subprocess.Popen(["rmdir", acl])
+        BEFORE_CLOSE.wait_for_arrival()
+        channel.close()
+        gone(login)
+    same(rmdir.wait(TIMEOUT), 0)

@@ -226,6 +226,26 @@ def order_survives(bench: Bench, row: tuple[int, int]) -> None:
         victim.complete(TEST_UNIT_READY._replace(task_attr=task_attr))
 
 
+@case("a command sent after a LUN RESET is answered")
+def command_after_reset(bench: Bench) -> None:
+    """Another initiator's reset delays this one until LIO has the command."""
+    other, channel = ready(bench), bench.route.login(receive=False)
+    assert not answered(channel, stall(channel))
+    with backend_held():
+        assert not answered(other, other.submit(other.read_command(0, PAGE)))
+        first = other.submit(iu.TaskManagement(iu.LUN_RESET))
+        assert not answered(other, first)
+        second = channel.submit(iu.TaskManagement(iu.LUN_RESET))
+        write = channel.submit(channel.write_command(0, os.urandom(PAGE)))
+        assert not answered(channel, write)
+    same(other.wait(first).code, iu.TMF_COMPLETE)
+    assert not answered(channel, second)
+    channel.post_recv(4)
+    same(channel.wait(second).code, iu.TMF_COMPLETE)
+    # On a slow machine the write ends before the reset runs, with another status.
+    channel.wait(write)
+
+
 @cases("a PREEMPT AND ABORT finishes between LUN resets and {} command",
        {"a simple": iu.SIMPLE, "an ordered": iu.ORDERED})
 def preempt_behind_resets(bench: Bench, task_attr: int) -> None:
