@@ -139,6 +139,9 @@ hides_flushed_registrations() {
 	local hidden
 
 	login
+	# A reconnect would poll the flushed work while the requests still exist.
+	put "/sys/class/srp_remote_ports/port-${HOST#host}:1/reconnect_delay" off
+	put "/sys/class/srp_remote_ports/port-${HOST#host}:1/fast_io_fail_tmo" 0
 	hidden=$(softib_counter 1 hidden_flushes)
 	softib_set 1 hold_sends 1
 	defer softib_set 1 hold_sends 0

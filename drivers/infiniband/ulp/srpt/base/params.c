@@ -21,6 +21,7 @@ struct srpt_params srpt_params __read_mostly = {
 	.login_timeout = 20,
 	.max_buffer_mb = AUTOMATIC,
 	.max_pool_mb = AUTOMATIC,
+	.slow_disk_us = 250,
 };
 
 /* The kernel's helper refuses silently, so this one names the valid range. */
@@ -61,6 +62,8 @@ BOUNDED_PARAM(max_buffer_mb, max_buffer_mb, 1, SZ_1M, 0644,
 	      "MiB of data buffers per device, beyond which commands wait");
 BOUNDED_PARAM(max_pool_mb, max_pool_mb, 0, SZ_1M, 0644,
 	      "MiB of idle data buffers that a device keeps for reuse");
+BOUNDED_PARAM(slow_disk_us, slow_disk_us, 0, 60000000, 0644,
+	      "Disk latency from which a channel is served at high priority");
 
 module_param_named(rdma_cm_port, srpt_params.rdma_cm_port, ushort, 0444);
 MODULE_PARM_DESC(rdma_cm_port, "Port for RDMA CM logins, or 0 for none");

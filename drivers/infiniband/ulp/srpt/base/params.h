@@ -24,6 +24,7 @@ struct srpt_params {
 	unsigned int login_timeout;
 	unsigned int max_buffer_mb;
 	unsigned int max_pool_mb;
+	unsigned int slow_disk_us;
 };
 
 extern struct srpt_params srpt_params;

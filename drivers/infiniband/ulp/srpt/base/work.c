@@ -4,9 +4,35 @@
 #include "base/compat.h"
 #include "base/work.h"
 
+#define DATA_PATH (WQ_MEM_RECLAIM | SRPT_WQ_PERCPU)
+
 struct workqueue_struct *srpt_io_wq __read_mostly;
 struct workqueue_struct *srpt_backend_wq __read_mostly;
+struct workqueue_struct *srpt_urgent_io_wq __read_mostly;
+struct workqueue_struct *srpt_urgent_backend_wq __read_mostly;
 struct workqueue_struct *srpt_control_wq __read_mostly;
+
+/*
+ * The first two have normal priority, like LIO's completions, so that one thread
+ * of a CPU runs all steps of the data path, until one of them sleeps.
+ */
+static const struct {
+	struct workqueue_struct **wq;
+	const char *name;
+	unsigned int flags;
+} queues[] = {
+	{ &srpt_io_wq, "srpt_io", DATA_PATH },
+	{ &srpt_backend_wq, "srpt_be", DATA_PATH },
+	{ &srpt_urgent_io_wq, "srpt_urgent_io", DATA_PATH | WQ_HIGHPRI },
+	{ &srpt_urgent_backend_wq, "srpt_urgent_be", DATA_PATH | WQ_HIGHPRI },
+	{ &srpt_control_wq, "srpt_control", WQ_UNBOUND },
+};
+
+static void destroy_first(unsigned int count)
+{
+	while (count--)
+		destroy_workqueue(*queues[count].wq);
+}
 
 /**
  * srpt_work_init() - Create the workqueues
@@ -16,28 +42,17 @@ struct workqueue_struct *srpt_control_wq __read_mostly;
  */
 int __init srpt_work_init(void)
 {
-	/*
-	 * The data path has normal priority, like LIO's completions, so that one
-	 * thread of a CPU runs all of its steps, until one of them sleeps.
-	 */
-	const unsigned int data_path = WQ_MEM_RECLAIM | SRPT_WQ_PERCPU;
+	unsigned int i;
 
-	srpt_io_wq = alloc_workqueue("srpt_io", data_path, WQ_MAX_ACTIVE);
-	if (!srpt_io_wq)
-		return -ENOMEM;
-	srpt_backend_wq =
-		alloc_workqueue("srpt_backend", data_path, WQ_MAX_ACTIVE);
-	if (!srpt_backend_wq)
-		goto out_io;
-	srpt_control_wq =
-		alloc_workqueue("srpt_control", WQ_UNBOUND, WQ_MAX_ACTIVE);
-	if (srpt_control_wq)
-		return 0;
-
-	destroy_workqueue(srpt_backend_wq);
-out_io:
-	destroy_workqueue(srpt_io_wq);
-	return -ENOMEM;
+	for (i = 0; i < ARRAY_SIZE(queues); i++) {
+		*queues[i].wq = alloc_workqueue("%s", queues[i].flags,
+						WQ_MAX_ACTIVE, queues[i].name);
+		if (!*queues[i].wq) {
+			destroy_first(i);
+			return -ENOMEM;
+		}
+	}
+	return 0;
 }
 
 /**
@@ -47,7 +62,5 @@ out_io:
  */
 void srpt_work_exit(void)
 {
-	destroy_workqueue(srpt_control_wq);
-	destroy_workqueue(srpt_backend_wq);
-	destroy_workqueue(srpt_io_wq);
+	destroy_first(ARRAY_SIZE(queues));
 }

@@ -155,7 +155,7 @@ static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_tasks.sh, "shows nothing of an earlier".
  */
-static bool reaches_block_or_file(const struct se_cmd *se_cmd)
+static __always_inline bool reaches_block_or_file(const struct se_cmd *se_cmd)
 {
 	return se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB &&
 	       (backend_is(se_cmd, "iblock") || backend_is(se_cmd, "fileio"));
@@ -336,8 +336,8 @@ static void stop_counting(struct se_cmd *se_cmd)
  * Test: quirk_tasks.sh, "a command sent after a LUN RESET is answered".
  *
  * Context: The aborted_task operation.
- * Return: whether it is owed TASK ABORTED, unless its initiator asked for the
- * abort.
+ * Return: whether the LUN reports aborts with TASK ABORTED. The caller omits that
+ * status if the command's own initiator asked for the abort.
  */
 bool srpt_quirk_take_abort(struct srpt_task *task)
 {

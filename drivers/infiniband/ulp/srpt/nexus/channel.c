@@ -12,11 +12,22 @@
 #include "task/worker.h"
 #include "verbs/lifecycle.h"
 
+static __always_inline void make_pass(struct srpt_channel *ch)
+{
+	if (!srpt_conn_begin_pass(&ch->conn))
+		return;
+	srpt_worker_pass(&ch->cmdq);
+	srpt_conn_end_pass(&ch->conn);
+}
+
 static void work(struct work_struct *work)
 {
-	struct srpt_channel *ch = container_of(work, typeof(*ch), conn.work);
+	make_pass(container_of(work, struct srpt_channel, conn.work));
+}
 
-	srpt_worker_pass(&ch->cmdq);
+static void urgent_work(struct work_struct *work)
+{
+	make_pass(container_of(work, struct srpt_channel, conn.urgent_work));
 }
 
 /* The table goes first, since its cache can kick the connection's worker. */
@@ -103,7 +114,7 @@ struct srpt_channel *srpt_channel_alloc(struct srpt_port *port,
 	ch->conn.peer = *peer;
 	ch->conn.cm = cm;
 	ch->conn.cm_id = cm_id;
-	srpt_conn_init(&ch->conn, work, teardown);
+	srpt_conn_init(&ch->conn, work, urgent_work, teardown);
 	srpt_cmdq_init(&ch->cmdq, &ch->conn);
 	return ch;
 }

@@ -13,6 +13,17 @@
 #include "task/dispatch.h"
 #include "task/response.h"
 
+/*
+ * RDMA READs share a completion up to this many bytes, which delays the first of
+ * them by about 10 microseconds on a link of 56 Gb/s.
+ */
+#define SHARED_BYTES SZ_64K
+
+static struct srpt_cmd *to_cmd(struct srpt_send *send)
+{
+	return container_of(send, struct srpt_cmd, send);
+}
+
 /* Answers a command that has an error, and is in no list. */
 void srpt_cmd_refuse(struct srpt_cmd *cmd)
 {
@@ -29,20 +40,33 @@ void srpt_cmd_refuse(struct srpt_cmd *cmd)
 	srpt_cmd_respond_with(cmd, SAM_STAT_CHECK_CONDITION);
 }
 
+/*
+ * A command needs its read, and so can't wait for the end of the whole batch. It
+ * may share the completion of a small read that comes next, though.
+ */
+static bool may_share_completion(struct srpt_cmd *cmd)
+{
+	struct srpt_sendq *sq = &cmd->conn->sq;
+	struct srpt_send *next = srpt_sendq_next_alike(sq, &cmd->send);
+
+	return next &&
+	       sq->unsignalled_bytes + to_cmd(next)->xfer.len <= SHARED_BYTES;
+}
+
 static bool build_read(struct srpt_send *send)
 {
-	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
+	struct srpt_cmd *cmd = to_cmd(send);
 
 	if (!srpt_transfer_build(&cmd->xfer, cmd->conn))
 		return false;
-	/* The command needs this read, so it can't wait for the whole batch. */
-	srpt_sendq_signal(cmd->conn);
+	if (!may_share_completion(cmd))
+		srpt_sendq_signal(&cmd->conn->sq);
 	return true;
 }
 
 static void read_done(struct srpt_send *send, bool ok)
 {
-	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
+	struct srpt_cmd *cmd = to_cmd(send);
 	struct srpt_conn *conn = cmd->conn;
 
 	srpt_transfer_unregister(&cmd->xfer, conn);
@@ -50,7 +74,7 @@ static void read_done(struct srpt_send *send, bool ok)
 		srpt_sendq_queue(conn, send, send->ops);
 		return;
 	}
-	srpt_transfer_end(&cmd->xfer, conn);
+	srpt_transfer_end(&cmd->xfer);
 	WRITE_ONCE(cmd->lunq->stirred, true);
 
 	if (cmd->state == SRPT_CMD_FETCH_TABLE) {
@@ -86,11 +110,16 @@ void srpt_cmd_fetch_data(struct srpt_cmd *cmd, u32 len)
 	srpt_cmd_set_state(cmd, SRPT_CMD_DATA_OUT);
 	srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer, cmd->table,
 			   &cmd->req.data, len);
-	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
+	/* The send work has normal priority, so an urgent read goes around it. */
+	if (READ_ONCE(cmd->conn->urgent))
+		srpt_sendq_post_now(cmd->conn, &cmd->send, &read_ops);
+	else
+		srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
 }
 
-static int get_buffer(struct srpt_cmd *cmd, struct srpt_buffer **place, u32 len,
-		      struct srpt_overdraft *overdraft)
+static __always_inline int get_buffer(struct srpt_cmd *cmd,
+				      struct srpt_buffer **place, u32 len,
+				      struct srpt_overdraft *overdraft)
 {
 	struct srpt_buffer *buf;
 
@@ -101,20 +130,10 @@ static int get_buffer(struct srpt_cmd *cmd, struct srpt_buffer **place, u32 len,
 	return 0;
 }
 
-/*
- * The worker calls this for a parked command that needs a buffer. Returns 0 if
- * it can start, -EAGAIN if it must wait for the pool, -EINPROGRESS if its
- * descriptors are being fetched, or -ENOMEM.
- */
-int srpt_cmd_prepare(struct srpt_cmd *cmd)
+static noinline int fetch_table(struct srpt_cmd *cmd)
 {
 	const struct srpt_data *data = &cmd->req.data;
 	int ret;
-
-	ret = get_buffer(cmd, &cmd->buffer, srpt_quirk_buffer_len(&cmd->req),
-			 &cmd->q->set->overdraft);
-	if (ret || likely(!data->table.len))
-		return ret;
 
 	/*
 	 * The descriptors' buffer ignores max_buffer_mb. Waiting would deadlock
@@ -127,4 +146,18 @@ int srpt_cmd_prepare(struct srpt_cmd *cmd)
 	srpt_transfer_table(&cmd->xfer, cmd->conn, cmd->table, data);
 	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
 	return -EINPROGRESS;
+}
+
+/*
+ * The worker calls this for a parked command that needs a buffer. Returns 0 if
+ * it can start, -EAGAIN if it must wait for the pool, -EINPROGRESS if its
+ * descriptors are being fetched, or -ENOMEM.
+ */
+int srpt_cmd_prepare(struct srpt_cmd *cmd)
+{
+	int ret = get_buffer(cmd, &cmd->buffer,
+			     srpt_quirk_buffer_len(&cmd->req),
+			     &cmd->q->set->overdraft);
+
+	return ret || likely(!cmd->req.data.table.len) ? ret : fetch_table(cmd);
 }

@@ -78,7 +78,7 @@ struct srpt_disk *srpt_disk_get(const struct se_device *dev)
 	return disk;
 }
 
-static void release(struct kref *ref)
+void srpt_disk_release(struct kref *ref)
 {
 	struct srpt_disk *disk = container_of(ref, typeof(*disk), ref);
 
@@ -88,9 +88,4 @@ static void release(struct kref *ref)
 	mutex_unlock(&disks_mutex);
 	free_percpu(disk->lanes);
 	kfree(disk);
-}
-
-void srpt_disk_put(struct srpt_disk *disk)
-{
-	kref_put(&disk->ref, release);
 }

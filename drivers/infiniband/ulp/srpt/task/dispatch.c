@@ -6,7 +6,8 @@
  * takes them into LIO one by one. While more are waiting, it keeps a second
  * runner queued behind itself, which the workqueue starts only if the first one
  * sleeps. So a backend that never sleeps costs one thread and one block plug
- * for a whole batch, and one that does gets a thread for each command.
+ * for a whole batch, and one that does gets a thread for each command. A runner
+ * has the priority of the command that was first in the lane at its summons.
  *
  * Each lane has two runners of its own. A disk borrows more from a fixed stock
  * of spares, and only up to as many as it leaves there. So disks that stall can
@@ -19,6 +20,7 @@
 #include "lio/submit.h"
 #include "task/disk.h"
 #include "task/dispatch.h"
+#include "task/pace.h"
 #include "task/response.h"
 
 /*
@@ -29,8 +31,11 @@
 
 static_assert(2 * NR_SPARES <= WQ_MAX_ACTIVE);
 
-/* After this many commands a runner lets the CPU's other work items go first. */
+/* After this many commands a runner lets others of its priority go first. */
 #define BUDGET 64
+
+/* A batch of this many writes is long enough to hide an initiator's wakeup. */
+#define MANY_WRITES 24
 
 static DEFINE_SPINLOCK(spares_lock);
 static struct srpt_runner spare_runners[NR_SPARES];
@@ -52,7 +57,7 @@ void srpt_dispatch_init(void)
 	}
 }
 
-static struct srpt_runner *borrow_spare(struct srpt_disk *disk)
+static noinline struct srpt_runner *borrow_spare(struct srpt_disk *disk)
 {
 	struct srpt_runner *runner = NULL;
 
@@ -67,7 +72,8 @@ static struct srpt_runner *borrow_spare(struct srpt_disk *disk)
 	return runner;
 }
 
-static void return_spare(struct srpt_runner *runner, struct srpt_disk *disk)
+static noinline void return_spare(struct srpt_runner *runner,
+				  struct srpt_disk *disk)
 {
 	spin_lock(&spares_lock);
 	srpt_runner_push(&idle_spares, runner);
@@ -79,8 +85,19 @@ static void return_spare(struct srpt_runner *runner, struct srpt_disk *disk)
 /* A disk that is always busy must give back spares once others borrow too. */
 static bool must_go_back(const struct srpt_runner *runner)
 {
-	return runner->spare && READ_ONCE(runner->lane->disk->spares) >
-					READ_ONCE(nr_idle_spares) + 1;
+	return unlikely(runner->spare) &&
+	       READ_ONCE(runner->lane->disk->spares) >
+		       READ_ONCE(nr_idle_spares) + 1;
+}
+
+static struct workqueue_struct *workqueue_of(struct srpt_lane *lane)
+	__must_hold(&lane->lock)
+{
+	struct srpt_cmd *cmd =
+		list_first_entry(&lane->cmds, typeof(*cmd), link);
+
+	return READ_ONCE(cmd->conn->urgent) ? srpt_urgent_backend_wq :
+					      srpt_backend_wq;
 }
 
 static void run(struct work_struct *work);
@@ -103,7 +120,7 @@ static void summon(struct srpt_lane *lane) __must_hold(&lane->lock)
 	lane->summoned = true;
 	kref_get(&lane->disk->ref);
 	INIT_WORK(&runner->work, run);
-	queue_work(srpt_backend_wq, &runner->work);
+	queue_work(workqueue_of(lane), &runner->work);
 }
 
 /* The command, and its connection too, may be gone when this returns. */
@@ -111,6 +128,7 @@ static __always_inline void enter_lio(struct srpt_cmd *cmd)
 {
 	int ret;
 
+	srpt_pace_entering(cmd);
 	if (cmd->fetched) {
 		srpt_task_execute(&cmd->task);
 		return;
@@ -136,7 +154,7 @@ take_next(struct srpt_runner *runner, struct srpt_lane *lane, int budget)
 	if (!list_empty(&lane->cmds) &&
 	    likely(budget && !must_go_back(runner))) {
 		cmd = list_first_entry(&lane->cmds, typeof(*cmd), link);
-		list_del(&cmd->link);
+		__list_del_clearprev(&cmd->link);
 		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
 	} else if (unlikely(runner->spare)) {
 		return_spare(runner, lane->disk);
@@ -146,6 +164,25 @@ take_next(struct srpt_runner *runner, struct srpt_lane *lane, int budget)
 	if (!lane->summoned && !list_empty(&lane->cmds))
 		summon(lane);
 	return cmd;
+}
+
+/*
+ * Returns how many commands a runner that begins now may take.
+ *
+ * Responses without data are posted faster than an initiator wakes up. So the
+ * first of many writes gets a head start, and its response wakes the initiator
+ * while the rest are served. One runner submits only that write. The next is
+ * already queued ahead of the write's completion, so it takes nothing and only
+ * summons a third, which runs after that completion. Runners of high priority
+ * never wait for LIO's completions, so they give no head start.
+ */
+static int next_budget(struct srpt_lane *lane) __must_hold(&lane->lock)
+{
+	if (unlikely(lane->new_writes >= MANY_WRITES) &&
+	    !list_empty(&lane->cmds) && workqueue_of(lane) == srpt_backend_wq)
+		lane->head_start = 2;
+	lane->new_writes = 0;
+	return unlikely(lane->head_start) ? --lane->head_start : BUDGET;
 }
 
 /*
@@ -163,13 +200,15 @@ static void run(struct work_struct *work)
 	struct blk_plug plug;
 	struct srpt_cmd *cmd;
 	bool plugged = false;
-	int budget = BUDGET;
+	int budget;
 
 	spin_lock(&lane->lock);
 	lane->summoned = false;
+	budget = next_budget(lane);
 	while ((cmd = take_next(runner, lane, budget--))) {
 		spin_unlock(&lane->lock);
-		if (!plugged && !runner->spare && !list_empty(&lane->cmds)) {
+		if (!plugged && budget && !runner->spare &&
+		    !list_empty(&lane->cmds)) {
 			blk_start_plug(&plug);
 			plugged = true;
 		}
@@ -195,6 +234,8 @@ void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last)
 	struct srpt_lane *lane = first->lane;
 
 	spin_lock(&lane->lock);
+	if (first->req.data.immediate)
+		lane->new_writes += last->arrival - first->arrival + 1;
 	list_bulk_move_tail(&lane->cmds, &first->link, &last->link);
 	if (!lane->summoned)
 		summon(lane);
@@ -209,7 +250,7 @@ void srpt_dispatch(struct srpt_cmd *cmd)
 {
 	struct srpt_lane *lane;
 
-	if (unlikely(!srpt_cmd_needs_backend(cmd))) {
+	if (!cmd->fetched && unlikely(!srpt_cmd_needs_backend(cmd))) {
 		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
 		enter_lio(cmd);
 		return;
@@ -218,6 +259,7 @@ void srpt_dispatch(struct srpt_cmd *cmd)
 	cmd->lane = lane;
 	spin_lock(&lane->lock);
 	srpt_cmd_set_state(cmd, SRPT_CMD_QUEUED);
+	lane->new_writes += cmd->fetched;
 	if (unlikely(cmd->req.task_attr == SRPT_TASK_HEAD))
 		list_add(&cmd->link, &lane->cmds);
 	else

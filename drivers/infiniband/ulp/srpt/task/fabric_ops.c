@@ -12,6 +12,7 @@
 #include "lio/submit.h"
 #include "task/command.h"
 #include "task/fabric_ops.h"
+#include "task/pace.h"
 #include "task/response.h"
 #include "task/share.h"
 #include "task/tmf.h"
@@ -74,9 +75,12 @@ static void release_cmd(struct se_cmd *se_cmd)
 	srpt_task_ended(&cmd->task);
 	if (cmd->share)
 		srpt_share_return(cmd);
-	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT))
+	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT)) {
 		srpt_tmf_executed(cmd);
-	else if (likely(cmd->answered && !cmd->silenced))
+		return;
+	}
+	srpt_pace_released(cmd);
+	if (likely(cmd->answered && !cmd->silenced))
 		srpt_cmd_respond_promptly(cmd);
 	else
 		srpt_cmd_abandon(cmd);

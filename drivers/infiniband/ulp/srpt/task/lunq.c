@@ -17,8 +17,8 @@
 #include "task/response.h"
 #include "task/share.h"
 
-static struct srpt_lunq *create(struct srpt_cmdq *q, u64 lun,
-				struct srpt_device_id id)
+static noinline struct srpt_lunq *create(struct srpt_cmdq *q, u64 lun,
+					 struct srpt_device_id id)
 {
 	struct srpt_lunq *lunq = kzalloc(sizeof(*lunq), GFP_KERNEL);
 
@@ -87,7 +87,7 @@ static struct srpt_lunq *lunq_of(struct srpt_cmdq *q, u64 lun)
 	return create(q, lun, id);
 }
 
-static u32 buffer_size(const struct srpt_cmd *cmd)
+static __always_inline u32 buffer_size(const struct srpt_cmd *cmd)
 {
 	return PAGE_SIZE << get_order(cmd->req.data.len);
 }
@@ -97,7 +97,7 @@ static bool unwanted(const struct srpt_cmd *cmd)
 	return cmd->doomed || srpt_conn_closing(cmd->conn);
 }
 
-static void park(struct srpt_cmd *cmd)
+static noinline void park(struct srpt_cmd *cmd)
 {
 	struct srpt_lunq *lunq = cmd->lunq;
 
@@ -107,7 +107,7 @@ static void park(struct srpt_cmd *cmd)
 	WRITE_ONCE(lunq->stirred, true);
 }
 
-static void drop_unwanted_arrivals(struct srpt_cmdq *q)
+static noinline void drop_unwanted_arrivals(struct srpt_cmdq *q)
 {
 	struct srpt_cmd *cmd, *next;
 
@@ -205,7 +205,7 @@ static void start(struct srpt_cmd *cmd, int error)
 		srpt_cmd_refuse(cmd);
 }
 
-static void run(struct srpt_lunq *lunq)
+static noinline void run(struct srpt_lunq *lunq)
 {
 	struct walk walk = { .barred = lunq->barred };
 	struct srpt_cmd *cmd, *next;
@@ -245,7 +245,7 @@ static bool can_start_at_once(struct srpt_cmd *cmd)
 		     cmd->req.task_attr != SRPT_TASK_SIMPLE ||
 		     !srpt_cmd_needs_backend(cmd)))
 		return false;
-	if (!data->len || data->immediate)
+	if (data->immediate || !data->len)
 		return true;
 	return !data->table.len &&
 	       srpt_share_take(cmd, buffer_size(cmd)) == SRPT_SHARE_TAKEN &&

@@ -24,7 +24,7 @@ static noinline void release_tmfs(struct srpt_cmd *cmd)
 }
 
 /* Whatever @cmd kept from starting in its LUN queue gets another look. */
-static void leave_lunq(struct srpt_cmd *cmd)
+static __always_inline void leave_lunq(struct srpt_cmd *cmd)
 {
 	struct srpt_lunq *lunq = cmd->lunq;
 
@@ -39,12 +39,12 @@ static void leave_lunq(struct srpt_cmd *cmd)
 	WRITE_ONCE(lunq->stirred, true);
 }
 
-static void free_cmd(struct srpt_cmd *cmd)
+static __always_inline void free_cmd(struct srpt_cmd *cmd)
 {
 	struct srpt_cmdq *q = cmd->q;
 
 	if (cmd->buffer) {
-		srpt_transfer_end(&cmd->xfer, cmd->conn);
+		srpt_transfer_end(&cmd->xfer);
 		srpt_cache_put(&q->cache, cmd->buffer);
 	}
 	if (unlikely(cmd->table))

@@ -29,7 +29,7 @@ static atomic_long_t borrowed_bytes;
  * each. Adding first would be exact, but could refuse a command for which
  * nothing is left to wait.
  */
-static bool try_take(struct srpt_cmd *cmd, u32 size, u64 limit)
+static __always_inline bool try_take(struct srpt_cmd *cmd, u32 size, u64 limit)
 {
 	struct srpt_disk *disk = cmd->lunq->disk;
 	u64 held = atomic_long_read(&disk->bytes);

@@ -70,6 +70,8 @@ struct srpt_cmd_counts {
  * @abandoned: commands that LIO ended with no status, under @conn's lock
  * @depth: the most commands that it lately had with no response on its way;
  *	anyone may write this
+ * @slowness: how many more of its timed commands were slow than fast, within
+ *	bounds; anyone may write this
  * @held: no command may start; srpt_cmdq_hold() and its opposite write this
  */
 struct srpt_cmdq {
@@ -93,6 +95,7 @@ struct srpt_cmdq {
 	u64 tmfs_seen;
 	struct list_head abandoned;
 	u32 depth;
+	int slowness;
 	bool held;
 };
 
@@ -110,6 +113,9 @@ struct srpt_runner {
  * @lock: guards the rest, and the state of the commands in @cmds
  * @cmds: the QUEUED commands
  * @summoned: a runner is queued, and has not begun yet
+ * @new_writes: about how many writes that have their data were queued since a
+ *	runner last began
+ * @head_start: how many more runners make way for the first command of a batch
  * @idle: the first of @own that is neither queued nor running
  * @own: its own runners, which are enough while the backend doesn't sleep
  */
@@ -118,6 +124,8 @@ struct srpt_lane {
 	spinlock_t lock;
 	struct list_head cmds;
 	bool summoned;
+	u8 head_start;
+	u32 new_writes;
 	struct srpt_runner *idle;
 	struct srpt_runner own[2];
 };
@@ -197,6 +205,7 @@ struct srpt_orphan {
  * @conn: the connection of that table
  * @room: where the send queue builds its response
  * @req: the parsed request. It is fixed from arrival until the slot is free.
+ * @arrival: its number among the requests of its table, fixed likewise
  * @state: says who owns the fields from here to @task; see base/states.h
  * @link: its place among the parked, in a lane, or among the abandoned
  * @send: its RDMA read or its response, in the send queue
@@ -212,6 +221,7 @@ struct srpt_orphan {
  * @silenced: it was withdrawn, so no status of LIO's may be sent for it
  * @answered: LIO has given it a status
  * @report_abort: its LUN wants TASK ABORTED to be sent for it
+ * @entered: when it last entered LIO, if it is one that task/pace.c times
  * @xfer: the RDMA in progress
  * @task: what LIO holds
  * @next_free: the next free slot. The worker owns the fields from here to
@@ -222,7 +232,6 @@ struct srpt_orphan {
  * @started: it counts among the started commands of @lunq
  * @orphaned: LIO had it when its connection closed
  * @orphan: what it may still write after its connection has closed
- * @arrival: its number among the requests of its table
  * @tmfs_before: how many TMFs its table had applied when it arrived
  * @doomed: the response of a TMF waits until this slot is free
  * @doomed_by_sibling: such a TMF came on another connection of the nexus
@@ -235,6 +244,7 @@ struct srpt_cmd {
 	struct srpt_conn *conn;
 	u32 room;
 	struct srpt_request req;
+	u64 arrival;
 
 	enum srpt_cmd_state state;
 	struct list_head link;
@@ -251,6 +261,7 @@ struct srpt_cmd {
 	bool silenced;
 	bool answered;
 	bool report_abort;
+	ktime_t entered;
 	struct srpt_transfer xfer;
 	struct srpt_task task;
 
@@ -261,7 +272,6 @@ struct srpt_cmd {
 	bool started;
 	bool orphaned;
 	struct srpt_orphan orphan;
-	u64 arrival;
 	u64 tmfs_before;
 	bool doomed;
 	bool doomed_by_sibling;
@@ -271,8 +281,8 @@ struct srpt_cmd {
 	unsigned int holds;
 };
 
-static inline void srpt_cmd_set_state(struct srpt_cmd *cmd,
-				      enum srpt_cmd_state state)
+static __always_inline void srpt_cmd_set_state(struct srpt_cmd *cmd,
+					       enum srpt_cmd_state state)
 {
 	WRITE_ONCE(cmd->state, state);
 	if (state != SRPT_CMD_QUEUED)

@@ -133,7 +133,7 @@ static void take_abandoned(struct srpt_cmdq *q, struct list_head *abandoned)
 }
 
 /* An initiator expects no status for a command that it aborted itself. */
-static void end_abandoned(struct list_head *abandoned)
+static noinline void end_abandoned(struct list_head *abandoned)
 {
 	struct srpt_cmd *cmd, *next;
 
@@ -146,7 +146,7 @@ static void end_abandoned(struct list_head *abandoned)
 }
 
 /* Takes back the commands that are doomed, or all, from wherever they wait. */
-static void recall(struct srpt_cmdq *q, bool all)
+static noinline void recall(struct srpt_cmdq *q, bool all)
 {
 	struct srpt_cmd *cmd;
 
@@ -168,7 +168,7 @@ static void recall(struct srpt_cmdq *q, bool all)
 	}
 }
 
-static void apply_tmfs(struct srpt_cmdq *q, u64 count)
+static noinline void apply_tmfs(struct srpt_cmdq *q, u64 count)
 {
 	LIST_HEAD(ready);
 
@@ -178,7 +178,7 @@ static void apply_tmfs(struct srpt_cmdq *q, u64 count)
 }
 
 /* Task management overtakes parked commands, which it may be meant to end. */
-static void start_tmfs(struct srpt_cmdq *q)
+static noinline void start_tmfs(struct srpt_cmdq *q)
 {
 	struct srpt_cmd *tmf, *next;
 
@@ -192,8 +192,8 @@ static void start_tmfs(struct srpt_cmdq *q)
  * srpt_worker_pass() - Collect what has arrived, and move on whatever can move
  * @q: the command table of the connection
  *
- * Context: The connection's work item, which never runs beside itself. It may
- * sleep to allocate.
+ * Context: The connection's worker, which never runs beside itself. It may sleep
+ * to allocate.
  */
 void srpt_worker_pass(struct srpt_cmdq *q)
 {
@@ -229,9 +229,11 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 		srpt_sendq_reap(conn, completed);
 	if (unlikely(state == SRPT_CONN_DEAD))
 		srpt_sendq_cancel(conn);
-	end_abandoned(&abandoned);
+	if (unlikely(!list_empty(&abandoned)))
+		end_abandoned(&abandoned);
 	srpt_lunqs_run(q);
-	start_tmfs(q);
+	if (unlikely(!list_empty(&q->parked_tmfs)))
+		start_tmfs(q);
 	if (q->cache.warm)
 		srpt_cache_settle(&q->cache);
 

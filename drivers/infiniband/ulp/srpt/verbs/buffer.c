@@ -86,7 +86,8 @@ static int populate(struct srpt_buffer *buf)
 		return -ENOMEM;
 	describe(buf, &buf->by_page, entries, PAGE_SHIFT);
 	describe(buf, &buf->by_chunk, entries + pages, buf->chunk_shift);
-	srpt_buffer_to_cpu(buf, srpt_buffer_size(buf));
+	if (buf->needs_sync)
+		srpt_buffer_sync_for_cpu(buf, srpt_buffer_size(buf));
 	return 0;
 }
 
@@ -166,6 +167,13 @@ void srpt_buffer_sync_for_device(struct srpt_buffer *buf, u32 len)
 					      DMA_BIDIRECTIONAL);
 }
 
+/**
+ * srpt_buffer_sync_for_cpu() - Let the CPU see what the HCA wrote into a buffer
+ * @buf: the buffer
+ * @len: how many of its bytes the HCA had
+ *
+ * Context: Any, by the buffer's owner.
+ */
 void srpt_buffer_sync_for_cpu(struct srpt_buffer *buf, u32 len)
 {
 	u32 at, step = 1U << buf->chunk_shift;

@@ -55,18 +55,6 @@ static inline bool srpt_dma_needs_sync(struct ib_device *dev, u64 dma)
 	return !ib_uses_virt_dma(dev) && dma_need_sync(dev->dma_device, dma);
 }
 
-static inline void srpt_buffer_to_device(struct srpt_buffer *buf, u32 len)
-{
-	if (unlikely(buf->needs_sync))
-		srpt_buffer_sync_for_device(buf, len);
-}
-
-static inline void srpt_buffer_to_cpu(struct srpt_buffer *buf, u32 len)
-{
-	if (unlikely(buf->needs_sync))
-		srpt_buffer_sync_for_cpu(buf, len);
-}
-
 /**
  * srpt_buffer_size() - Find how much a buffer can hold
  * @buf: the buffer

@@ -19,7 +19,26 @@
  */
 void srpt_conn_kick(struct srpt_conn *conn)
 {
-	queue_work(srpt_io_wq, &conn->work);
+	if (READ_ONCE(conn->urgent))
+		queue_work(srpt_urgent_io_wq, &conn->urgent_work);
+	else
+		queue_work(srpt_io_wq, &conn->work);
+}
+
+/**
+ * srpt_conn_repeat_pass() - Kick the worker for a work item that was turned
+ *	away
+ * @conn: the connection
+ *
+ * Context: The end of a pass. The lock keeps the kick from coming after the
+ * teardown has cancelled the work items.
+ */
+void srpt_conn_repeat_pass(struct srpt_conn *conn)
+{
+	spin_lock_irq(&conn->lock);
+	if (conn->state != SRPT_CONN_DRAINED)
+		srpt_conn_kick(conn);
+	spin_unlock_irq(&conn->lock);
 }
 
 /* Enters @state, and queues whichever work item has a job to do in it. */

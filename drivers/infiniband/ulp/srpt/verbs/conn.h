@@ -47,7 +47,8 @@ enum srpt_conn_state {
 };
 
 /**
- * struct srpt_conn - One connection. Only verbs/ writes it after the login.
+ * struct srpt_conn - One connection. After the login, only verbs/ writes any
+ *	member but @urgent.
  * @id: a number that rises with each login
  * @port: the port that it came through
  * @cm: the operations of its connection manager
@@ -64,6 +65,10 @@ enum srpt_conn_state {
  * @sq: the send queue
  * @credit: the one SRP_CRED_REQ
  * @work: the worker, which alone polls. The layer above supplies its function.
+ * @urgent_work: the worker at high priority. It is a second work item because one
+ *	can't be cancelled reliably if it moves between workqueues.
+ * @passes: how often those two have begun since the last pass ended
+ * @urgent: the worker and the runners have high priority; task/pace.c decides
  * @teardown: runs on entering CLOSING, QUIESCED and DRAINED. The layer above
  *	supplies its function.
  * @timer: the login's deadline, then the health check, then a reminder that a
@@ -91,6 +96,9 @@ struct srpt_conn {
 	struct srpt_credit credit;
 
 	struct work_struct work;
+	struct work_struct urgent_work;
+	atomic_t passes;
+	bool urgent;
 	struct work_struct teardown;
 	struct delayed_work timer;
 	bool check_due;
@@ -101,11 +109,37 @@ struct srpt_conn {
 #define SRPT_HEALTH_PERIOD (15 * HZ)
 
 void srpt_conn_kick(struct srpt_conn *conn);
+void srpt_conn_repeat_pass(struct srpt_conn *conn);
 void srpt_conn_advance(struct srpt_conn *conn, enum srpt_conn_state state);
 void srpt_conn_established(struct srpt_conn *conn);
 void srpt_conn_heard_from_peer(struct srpt_conn *conn);
 void srpt_conn_close(struct srpt_conn *conn, enum srpt_reason reason,
 		     const char *detail);
+
+/**
+ * srpt_conn_begin_pass() - Keep the worker's two work items from running at
+ *	once
+ * @conn: the connection
+ *
+ * Context: Either work item.
+ * Return: false if the other is in a pass, which will then be repeated.
+ */
+static inline bool srpt_conn_begin_pass(struct srpt_conn *conn)
+{
+	return likely(atomic_inc_return(&conn->passes) == 1);
+}
+
+/**
+ * srpt_conn_end_pass() - Let either work item make the next pass
+ * @conn: the connection
+ *
+ * Context: The work item that began the pass.
+ */
+static inline void srpt_conn_end_pass(struct srpt_conn *conn)
+{
+	if (unlikely(atomic_xchg(&conn->passes, 0) > 1))
+		srpt_conn_repeat_pass(conn);
+}
 
 /**
  * srpt_conn_state() - Read a connection's state without its lock

@@ -61,15 +61,17 @@ void srpt_conn_check_health(struct srpt_conn *conn, bool progress)
  * srpt_conn_init() - Set up just enough of a zeroed connection to close it
  * @conn: the connection
  * @worker: the function of its worker
+ * @urgent_worker: the same for its work item of high priority
  * @teardown: the function of its teardown work
  *
  * Context: The login.
  */
 void srpt_conn_init(struct srpt_conn *conn, work_func_t worker,
-		    work_func_t teardown)
+		    work_func_t urgent_worker, work_func_t teardown)
 {
 	spin_lock_init(&conn->lock);
 	INIT_WORK(&conn->work, worker);
+	INIT_WORK(&conn->urgent_work, urgent_worker);
 	INIT_WORK(&conn->teardown, teardown);
 	INIT_DELAYED_WORK(&conn->timer, timer_expired);
 	init_completion(&conn->established);
@@ -192,6 +194,7 @@ void srpt_conn_destroy(struct srpt_conn *conn)
 	/* The send work goes first, since it can still queue the worker. */
 	cancel_work_sync(&conn->sq.work);
 	cancel_work_sync(&conn->work);
+	cancel_work_sync(&conn->urgent_work);
 	srpt_sendq_free(conn);
 	srpt_recvq_destroy(&conn->rq);
 }

@@ -6,7 +6,7 @@
 #include "verbs/conn.h"
 
 void srpt_conn_init(struct srpt_conn *conn, work_func_t worker,
-		    work_func_t teardown);
+		    work_func_t urgent_worker, work_func_t teardown);
 int srpt_conn_alloc_queues(struct srpt_conn *conn, bool use_srq);
 int srpt_conn_connect(struct srpt_conn *conn, u32 sq_size, u8 read_depth);
 void srpt_conn_check_health(struct srpt_conn *conn, bool progress);

@@ -8,49 +8,27 @@
  * as it is posted, so one small array serves transfers of any size.
  */
 
-#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "base/work.h"
 #include "verbs/conn.h"
 
 #define BATCH_WRS 64
-/* A signal this often keeps buffers coming back during a large batch. */
-#define SIGNAL_BYTES SZ_4M
 
 struct srpt_wr {
 	struct ib_rdma_wr rdma;
 	struct ib_sge sges[SRPT_MAX_SGES];
 };
 
-/**
- * srpt_sendq_signal() - Ask for a completion of the last work request so far
- * @conn: the connection
- *
- * Context: A build operation, after adding a work request.
- */
-void srpt_sendq_signal(struct srpt_conn *conn)
-{
-	conn->sq.last->send_flags |= IB_SEND_SIGNALED;
-	conn->sq.unsignalled_bytes = 0;
-}
-
-void srpt_sendq_added_bytes(struct srpt_conn *conn, u32 len)
-{
-	conn->sq.unsignalled_bytes += len;
-	if (conn->sq.unsignalled_bytes >= SIGNAL_BYTES)
-		srpt_sendq_signal(conn);
-}
-
 /* Returns the result of posting the batch, which is empty afterwards. */
-static int post_sends(struct srpt_conn *conn)
+static __always_inline int post_sends(struct srpt_conn *conn)
 {
 	struct srpt_sendq *sq = &conn->sq;
 	struct ib_send_wr *first = sq->first;
 
 	if (!first)
 		return 0;
-	srpt_sendq_signal(conn);
+	srpt_sendq_signal(sq);
 	sq->first = NULL;
 	sq->nr_wrs = 0;
 	return ib_post_send(conn->qp.qp, first, NULL);
@@ -171,18 +149,20 @@ static void build_waiting(struct srpt_conn *conn)
 {
 	struct srpt_sendq *sq = &conn->sq;
 	struct srpt_send *send;
-	LIST_HEAD(built);
+	bool blocked = false;
 
 	list_for_each_entry(send, &sq->waiting, link) {
-		if (!send->ops->build(send))
+		blocked = !send->ops->build(send);
+		if (unlikely(blocked))
 			break;
 		send->end = sq->built;
 	}
-	list_cut_before(&built, &sq->waiting, &send->link);
-	list_splice_tail(&built, &sq->posted);
-	if (!sq->blocked && !list_empty(&sq->waiting))
+	if (likely(send->link.prev != &sq->waiting))
+		list_bulk_move_tail(&sq->posted, sq->waiting.next,
+				    send->link.prev);
+	if (unlikely(blocked) && !sq->blocked)
 		sq->waits++;
-	sq->blocked = !list_empty(&sq->waiting);
+	sq->blocked = blocked;
 }
 
 /* The worker cancels the sends of a connection that is closing. */
@@ -244,18 +224,23 @@ void srpt_sendq_queue(struct srpt_conn *conn, struct srpt_send *send,
  * @send: the send
  * @ops: how to build it, and whom to tell when it is done
  *
- * Context: Process context. It takes the send queue's mutex.
+ * Context: Process context. If the send queue's mutex is taken, the send joins
+ * the next batch after all.
  */
 void srpt_sendq_post_now(struct srpt_conn *conn, struct srpt_send *send,
 			 const struct srpt_send_ops *ops)
 {
 	struct srpt_sendq *sq = &conn->sq;
 
+	/* Each runner that slept here would start another, to sleep here too. */
+	if (unlikely(!mutex_trylock(&sq->mutex))) {
+		srpt_sendq_queue(conn, send, ops);
+		return;
+	}
 	send->ops = ops;
 	send->holds_iu = false;
 	/* The send can end before mutex_unlock() has finished with the mutex. */
 	atomic_inc(&sq->posters);
-	mutex_lock(&sq->mutex);
 	list_add_tail(&send->link, &sq->waiting);
 	post_waiting(conn);
 	mutex_unlock(&sq->mutex);
@@ -270,7 +255,8 @@ static void finish(struct list_head *sends, bool ok)
 		send->ops->done(send, ok);
 }
 
-static void take_completed(struct srpt_sendq *sq, struct list_head *done)
+static __always_inline void take_completed(struct srpt_sendq *sq,
+					   struct list_head *done)
 {
 	struct srpt_send *send;
 

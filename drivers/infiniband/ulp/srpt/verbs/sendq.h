@@ -4,12 +4,15 @@
 #define SRPT_SENDQ_H
 
 #include <linux/mutex.h>
+#include <linux/sizes.h>
 #include <linux/workqueue.h>
 #include <rdma/ib_verbs.h>
 
 #include "verbs/buffer.h"
 
 #define SRPT_MAX_SGES 16
+/* A signal this often keeps buffers coming back during a large batch. */
+#define SRPT_SIGNAL_BYTES SZ_4M
 
 /*
  * Each IU to the initiator is built in a numbered room of this size, which is
@@ -117,8 +120,43 @@ struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
 void srpt_sendq_add_chain(struct srpt_conn *conn, struct ib_send_wr *wr);
 void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 room,
 		       const void *iu, u32 len, bool solicited);
-void srpt_sendq_added_bytes(struct srpt_conn *conn, u32 len);
-void srpt_sendq_signal(struct srpt_conn *conn);
+
+/**
+ * srpt_sendq_signal() - Ask for a completion of the last work request so far
+ * @sq: the send queue
+ *
+ * Context: A build operation, after adding a work request.
+ */
+static inline void srpt_sendq_signal(struct srpt_sendq *sq)
+{
+	sq->last->send_flags |= IB_SEND_SIGNALED;
+	sq->unsignalled_bytes = 0;
+}
+
+static inline void srpt_sendq_added_bytes(struct srpt_sendq *sq, u32 len)
+{
+	sq->unsignalled_bytes += len;
+	if (unlikely(sq->unsignalled_bytes >= SRPT_SIGNAL_BYTES))
+		srpt_sendq_signal(sq);
+}
+
+/**
+ * srpt_sendq_next_alike() - Find a send of the same kind that is built next
+ * @sq: the send queue
+ * @send: the send that is being built
+ *
+ * Context: A build operation.
+ * Return: the next send if it has the same operations, or NULL.
+ */
+static inline struct srpt_send *srpt_sendq_next_alike(struct srpt_sendq *sq,
+						      struct srpt_send *send)
+{
+	struct srpt_send *next = list_next_entry(send, link);
+
+	if (list_is_last(&send->link, &sq->waiting) || next->ops != send->ops)
+		return NULL;
+	return next;
+}
 
 /**
  * srpt_sendq_idle() - Guess whether the initiator has nothing on its way to it

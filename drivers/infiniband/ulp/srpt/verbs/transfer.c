@@ -19,29 +19,19 @@ static bool needs_mr(const struct srpt_transfer *xfer, struct srpt_conn *conn)
 	       xfer->opcode == IB_WR_RDMA_READ;
 }
 
-static void begin(struct srpt_transfer *xfer, struct srpt_conn *conn,
-		  enum ib_wr_opcode opcode, struct srpt_buffer *local, u32 len)
+static __always_inline void begin(struct srpt_transfer *xfer,
+				  struct srpt_conn *conn,
+				  enum ib_wr_opcode opcode,
+				  struct srpt_buffer *local, u32 len)
 {
 	xfer->local = local;
 	xfer->opcode = opcode;
 	xfer->len = len;
 	xfer->built = 0;
-	if (!needs_mr(xfer, conn))
-		srpt_buffer_to_device(local, len);
-}
-
-/**
- * srpt_transfer_end() - Give a transfer's buffer back to the CPU
- * @xfer: the transfer, which need not have been begun
- * @conn: its connection
- *
- * Context: Any, by the transfer's owner.
- */
-void srpt_transfer_end(struct srpt_transfer *xfer, struct srpt_conn *conn)
-{
-	if (xfer->len && !needs_mr(xfer, conn))
-		srpt_buffer_to_cpu(xfer->local, xfer->len);
-	xfer->len = 0;
+	if (unlikely(local->needs_sync) && !needs_mr(xfer, conn)) {
+		srpt_buffer_sync_for_device(local, len);
+		xfer->synced = true;
+	}
 }
 
 /**
@@ -110,7 +100,7 @@ void srpt_transfer_data(struct srpt_transfer *xfer, struct srpt_conn *conn,
 	      local, len);
 }
 
-static void find_remote(struct srpt_transfer *xfer)
+static __always_inline void find_remote(struct srpt_transfer *xfer)
 {
 	while (!xfer->remote.len) {
 		u32 at = xfer->next_desc++ * DESC_LEN;
@@ -154,12 +144,12 @@ static void add_wr(struct srpt_transfer *xfer, struct srpt_conn *conn)
 		};
 		advance(xfer, len);
 	}
-	srpt_sendq_added_bytes(conn, xfer->built - start);
+	srpt_sendq_added_bytes(&conn->sq, xfer->built - start);
 }
 
 /* Adds one piece only, so that a command needs one context and one region. */
-static bool add_registered_read(struct srpt_transfer *xfer,
-				struct srpt_conn *conn)
+static noinline bool add_registered_read(struct srpt_transfer *xfer,
+					 struct srpt_conn *conn)
 {
 	u32 len, port = conn->port->num;
 	int ret;

@@ -20,6 +20,7 @@ struct srpt_transfer {
 	u32 built; /* bytes that have a work request */
 	u32 next_desc;
 	struct srpt_extent remote; /* what is left of the current descriptor */
+	bool synced; /* srpt_transfer_end() must sync the buffer for the CPU */
 	/* These describe the piece in flight of a read that needs a region. */
 	bool registered;
 	struct scatterlist piece;
@@ -37,7 +38,20 @@ void srpt_transfer_data(struct srpt_transfer *xfer, struct srpt_conn *conn,
 bool srpt_transfer_build(struct srpt_transfer *xfer, struct srpt_conn *conn);
 void srpt_transfer_unregister(struct srpt_transfer *xfer,
 			      struct srpt_conn *conn);
-void srpt_transfer_end(struct srpt_transfer *xfer, struct srpt_conn *conn);
+
+/**
+ * srpt_transfer_end() - Give a transfer's buffer back to the CPU
+ * @xfer: the transfer, which need not have been begun
+ *
+ * Context: Any, by the transfer's owner.
+ */
+static inline void srpt_transfer_end(struct srpt_transfer *xfer)
+{
+	if (likely(!xfer->synced))
+		return;
+	xfer->synced = false;
+	srpt_buffer_sync_for_cpu(xfer->local, xfer->len);
+}
 
 /**
  * srpt_transfer_unfinished() - Find out whether a transfer has more to build

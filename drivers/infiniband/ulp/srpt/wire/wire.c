@@ -229,8 +229,8 @@ static enum srpt_wire_error parse_direct(const u8 *at, size_t room,
 	return wraps(extent) ? SRPT_WIRE_DESC_WRAPS : SRPT_WIRE_OK;
 }
 
-static enum srpt_wire_error parse_indirect(const u8 *at, size_t room,
-					   u32 included, struct srpt_data *data)
+static noinline enum srpt_wire_error
+parse_indirect(const u8 *at, size_t room, u32 included, struct srpt_data *data)
 {
 	const struct srp_indirect_buf *head = (const void *)at;
 	const size_t desc_len = sizeof(struct srp_direct_buf);
@@ -340,7 +340,7 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
  * Nearly every LUN has one level. The loop of scsilun_to_int() would cost those
  * 47 instructions more, which the benchmark has no room for.
  */
-static u64 read_lun(const u8 *lun)
+static __always_inline u64 read_lun(const u8 *lun)
 {
 	__be64 raw;
 	u64 levels;

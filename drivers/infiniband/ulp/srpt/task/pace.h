@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Times a sample of the commands in LIO; task/pace.c acts on the result. */
+#ifndef SRPT_PACE_H
+#define SRPT_PACE_H
+
+#include <linux/ktime.h>
+
+#include "task/types.h"
+
+#define SRPT_PACE_INTERVAL 32
+
+void srpt_pace_sample_ended(struct srpt_cmd *cmd);
+
+static inline bool srpt_pace_is_sample(const struct srpt_cmd *cmd)
+{
+	return unlikely(cmd->arrival % SRPT_PACE_INTERVAL == 0);
+}
+
+/* A write enters LIO again with its Data-Out, which restarts its clock. */
+static inline void srpt_pace_entering(struct srpt_cmd *cmd)
+{
+	if (srpt_pace_is_sample(cmd))
+		cmd->entered = ktime_get();
+}
+
+static inline void srpt_pace_released(struct srpt_cmd *cmd)
+{
+	if (srpt_pace_is_sample(cmd))
+		srpt_pace_sample_ended(cmd);
+}
+
+#endif
