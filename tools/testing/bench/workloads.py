@@ -12,7 +12,7 @@ _sections.read(JOBS)
 MEMORY_LOGINS = 8
 MEMORY_TARGET = 0.5  # ours over stock's, at most
 SCALE_CHANNELS = (12, 64, 128)
-SCALE_TOLERANCE = 0.2
+SCALE_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,12 @@
 #ifndef SRPT_PACE_H
 #define SRPT_PACE_H
 
-#include <linux/ktime.h>
-
 #include "task/types.h"
 
 #define SRPT_PACE_INTERVAL 32
 
-void srpt_pace_sample_ended(struct srpt_cmd *cmd);
+void srpt_pace_begin_sample(struct srpt_cmd *cmd);
+void srpt_pace_end_sample(struct srpt_cmd *cmd);
 
 static inline bool srpt_pace_is_sample(const struct srpt_cmd *cmd)
 {
@@ -20,13 +19,13 @@ static inline bool srpt_pace_is_sample(const struct srpt_cmd *cmd)
 static inline void srpt_pace_entering(struct srpt_cmd *cmd)
 {
 	if (srpt_pace_is_sample(cmd))
-		cmd->entered = ktime_get();
+		srpt_pace_begin_sample(cmd);
 }
 
 static inline void srpt_pace_released(struct srpt_cmd *cmd)
 {
 	if (srpt_pace_is_sample(cmd))
-		srpt_pace_sample_ended(cmd);
+		srpt_pace_end_sample(cmd);
 }
 
 #endif

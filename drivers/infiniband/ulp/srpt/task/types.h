@@ -200,6 +200,18 @@ struct srpt_orphan {
 };
 
 /**
+ * struct srpt_sample - The moment at which a timed command entered LIO
+ * @time: when that was
+ * @thread: who took it there. It is only compared, since the thread may exit.
+ * @sleeps: how often @thread had slept until then
+ */
+struct srpt_sample {
+	ktime_t time;
+	const struct task_struct *thread;
+	unsigned long sleeps;
+};
+
+/**
  * struct srpt_cmd - A SCSI command or a task-management function (TMF)
  * @q: its table
  * @conn: the connection of that table
@@ -221,7 +233,7 @@ struct srpt_orphan {
  * @silenced: it was withdrawn, so no status of LIO's may be sent for it
  * @answered: LIO has given it a status
  * @report_abort: its LUN wants TASK ABORTED to be sent for it
- * @entered: when it last entered LIO, if it is one that task/pace.c times
+ * @entered: how it last entered LIO, if it is one that task/pace.c times
  * @xfer: the RDMA in progress
  * @task: what LIO holds
  * @next_free: the next free slot. The worker owns the fields from here to
@@ -261,7 +273,7 @@ struct srpt_cmd {
 	bool silenced;
 	bool answered;
 	bool report_abort;
-	ktime_t entered;
+	struct srpt_sample entered;
 	struct srpt_transfer xfer;
 	struct srpt_task task;
 
