@@ -152,6 +152,8 @@ memory() {
 # scale CHANNELS...: in rising order. Login 0 bears the one-off costs, and idles.
 scale() {
 	local count have=0 free start logins=0 disks
+	# Up to a twentieth of a window's requests are in flight at once.
+	local METER_OPTIONS=(-w)
 
 	serve ours
 	admit 1 "${*: -1}"
