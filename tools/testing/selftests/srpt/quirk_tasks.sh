@@ -7,7 +7,11 @@
 . "$SUITE_DIR/lib/initiator.sh"
 
 prepare_aptpl
+modprobe null_blk gb=1
+defer rmmod null_blk
 SOFTIB_CABLES=1 scripted_ib
 backstore nullio null 1
 add_lun 2
+backstore device nullb /dev/nullb0
+add_lun 3
 run_scripted quirk_tasks

@@ -151,7 +151,9 @@ static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
 /*
  * Defect: LIO doesn't say whether a backend will fill a buffer, and a recycled
  * one holds someone else's data. A ramdisk with nullio fills nothing, and can't
- * be told from other ramdisks; pscsi and tcmu may fill only a part.
+ * be told from other ramdisks; pscsi and tcmu may fill only a part. Their
+ * buffers are always cleared. A block device may fill nothing too, as null_blk
+ * does, so its buffer is cleared unless that device was the last to use it.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_tasks.sh, "shows nothing of an earlier".
  */
@@ -161,11 +163,45 @@ static __always_inline bool reaches_block_or_file(const struct se_cmd *se_cmd)
 	       (backend_is(se_cmd, "iblock") || backend_is(se_cmd, "fileio"));
 }
 
-static bool will_be_filled(const struct se_cmd *se_cmd)
+static bool initiator_fills(const struct se_cmd *se_cmd)
 {
-	return reaches_block_or_file(se_cmd) ||
-	       (se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB &&
-		se_cmd->data_direction == DMA_TO_DEVICE);
+	return se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB &&
+	       se_cmd->data_direction == DMA_TO_DEVICE;
+}
+
+static void hide_other_devices(const struct se_cmd *se_cmd,
+			       struct srpt_buffer *buffer)
+{
+	/* A new device may get a deleted one's address, but not its index. */
+	u32 device = se_cmd->se_dev->dev_index, len = se_cmd->data_length;
+
+	if (unlikely(buffer->device != device)) {
+		buffer->device = device;
+		buffer->clean_len = 0;
+	}
+	if (likely(len <= buffer->clean_len) || initiator_fills(se_cmd))
+		return;
+	srpt_buffer_clear(buffer, len);
+	buffer->clean_len = len;
+}
+
+/* Returns how much of @buffer the backend may use. */
+static u32 hide_old_data(const struct se_cmd *se_cmd,
+			 struct srpt_buffer *buffer)
+{
+	u32 len = se_cmd->data_length;
+
+	if (likely(reaches_block_or_file(se_cmd))) {
+		hide_other_devices(se_cmd, buffer);
+		return len;
+	}
+	buffer->clean_len = 0;
+	if (initiator_fills(se_cmd))
+		return len;
+	len = min_t(u32, len + overrun(se_cmd->t_task_cdb),
+		    srpt_buffer_size(buffer));
+	srpt_buffer_clear(buffer, len);
+	return len;
 }
 
 /*
@@ -199,13 +235,9 @@ static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
 	} else {
 		struct srpt_sg_list *list = &buffer->by_page;
 
-		if (likely(takes_large_entries(se_cmd))) {
+		if (likely(takes_large_entries(se_cmd)))
 			list = &buffer->by_chunk;
-		} else if (!will_be_filled(se_cmd)) {
-			len = min_t(u32, len + overrun(req->cdb),
-				    srpt_buffer_size(buffer));
-			srpt_buffer_clear(buffer, len);
-		}
+		len = hide_old_data(se_cmd, buffer);
 		se_cmd->t_data_nents = srpt_sg_list_trim(list, len);
 		se_cmd->t_data_sg = list->entries;
 	}

@@ -142,6 +142,7 @@ static noinline int fetch_table(struct srpt_cmd *cmd)
 	ret = get_buffer(cmd, &cmd->table, data->table.len, NULL);
 	if (ret)
 		return ret;
+	cmd->table->clean_len = 0;
 	srpt_cmd_set_state(cmd, SRPT_CMD_FETCH_TABLE);
 	srpt_transfer_table(&cmd->xfer, cmd->conn, cmd->table, data);
 	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);

@@ -33,6 +33,9 @@ struct srpt_buffer {
 	u8 order;
 	u8 chunk_shift;
 	bool needs_sync; /* the HCA and the CPU may not see the same data */
+	/* Its first clean_len bytes hold no data but that of LIO's device. */
+	u32 device;
+	u32 clean_len;
 	/* Only verbs/pool.c uses the next four. */
 	bool stale; /* no command has used it since the last ageing */
 	struct srpt_overdraft *overdraft; /* what it was charged to, if any */

@@ -4,9 +4,10 @@
 Each case fails if the driver stops working around one defect of LIO.
 """
 
+import contextlib
 import os
 import struct
-from typing import Callable
+from typing import Callable, Iterator
 
 from bench import Bench, case, cases
 from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
@@ -15,8 +16,8 @@ from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
 from srpinit import iu, scsi
 from srpinit.channel import Channel, local_login
 
-# quirk_tasks.sh adds this ramdisk, whose reads fill no buffer.
-NULLIO_LUN = 2
+# quirk_tasks.sh adds these disks, whose reads fill no buffer.
+EMPTY_DISKS = {"a nullio ramdisk": 2, "null_blk": 3}
 
 PAGE = 4096
 DATA_PROTECT, MISCOMPARE = 0x7, 0xE
@@ -111,29 +112,52 @@ def fresh_sense(bench: Bench) -> None:
         same(channel.execute(past_the_end).sense, first)
 
 
-def read_into_used_buffer(bench: Bench, cdb: bytes, length: int,
-                          lun: int) -> bytes:
-    """Run @cdb on a channel whose one idle buffer is full of a disk's data."""
-    secret = os.urandom(length)
-    bench.route.login().write(0, secret, FREE_LUN)
-    # Demo mode maps every LUN.
-    with bench.route.attribute("generate_node_acls", 1):
+@contextlib.contextmanager
+def with_every_lun(bench: Bench, lun: int) -> Iterator[Channel]:
+    """A channel on which FREE_LUN and @lun are ready. Demo mode maps every LUN."""
+    with (bench.route.attribute("demo_mode_write_protect", 0),
+          bench.route.attribute("generate_node_acls", 1)):
         channel = bench.route.login(local_login(bench.route.new_id()))
         for each in FREE_LUN, lun:
             channel.complete(TEST_UNIT_READY._replace(lun=each))
-        same(channel.read(0, length, FREE_LUN), secret)
+        yield channel
+
+
+def into_idle_buffer(channel: Channel, cdb: bytes, length: int, lun: int) -> bytes:
+    until(lambda: not total("devices", "busy_bytes"), "the buffer is idle")
+    channel.poke(0, bytes(length))
+    command = iu.Command(cdb, channel.direct(0, length), lun=lun)
+    same(channel.execute(command).status, scsi.GOOD)
+    return channel.peek(0, length)
+
+
+def fill_buffer(bench: Bench, channel: Channel, length: int) -> None:
+    """Leave the channel's one idle buffer full of a disk's data."""
+    secret = os.urandom(length)
+    bench.route.login().write(0, secret, FREE_LUN)
+    same(into_idle_buffer(channel, scsi.read(0, length), length, FREE_LUN), secret)
+
+
+def reads_zeros(channel: Channel, length: int, lun: int) -> None:
+    same(into_idle_buffer(channel, scsi.read(0, length), length, lun), bytes(length))
+
+
+@cases("{} shows nothing of an earlier read's data", EMPTY_DISKS)
+def empty_after_read(bench: Bench, lun: int) -> None:
+    with with_every_lun(bench, lun) as channel:
+        fill_buffer(bench, channel, 4 * PAGE)
+        # Both lengths get the same buffer, and the first needs only part of it.
+        for length in 3 * PAGE, 4 * PAGE:
+            reads_zeros(channel, length, lun)
+
+
+@cases("{} shows nothing of an earlier write's data", EMPTY_DISKS)
+def empty_after_write(bench: Bench, lun: int) -> None:
+    with with_every_lun(bench, lun) as channel:
+        reads_zeros(channel, PAGE, lun)
         until(lambda: not total("devices", "busy_bytes"), "the buffer is idle")
-        channel.poke(0, bytes(length))
-        command = iu.Command(cdb, channel.direct(0, length), lun=lun)
-        same(channel.execute(command).status, scsi.GOOD)
-        return channel.peek(0, length)
-
-
-@case("a nullio ramdisk shows nothing of an earlier command's data")
-def nullio_read(bench: Bench) -> None:
-    length = 2 * PAGE
-    same(read_into_used_buffer(bench, scsi.read(0, length), length, NULLIO_LUN),
-         bytes(length))
+        channel.write(0, os.urandom(PAGE), FREE_LUN)
+        reads_zeros(channel, PAGE, lun)
 
 
 @case("a control command of many pages shows nothing of an earlier one's data")
@@ -141,7 +165,10 @@ def long_control_command(bench: Bench) -> None:
     # For RECEIVE COPY RESULTS, LIO fills a few bytes and returns them all.
     length = 8 * PAGE
     cdb = struct.pack(">BB8xI2x", 0x84, 0x03, length)
-    data = read_into_used_buffer(bench, cdb, length, FREE_LUN)
+    channel = ready(bench)
+    channel.complete(TEST_UNIT_READY._replace(lun=FREE_LUN))
+    fill_buffer(bench, channel, length)
+    data = into_idle_buffer(channel, cdb, length, FREE_LUN)
     assert any(data[:PAGE]), "the copy manager's parameters are missing"
     same(data[PAGE:], bytes(length - PAGE))
 
