@@ -124,6 +124,34 @@ static bool fit_protection(struct se_cmd *se_cmd)
 	return true;
 }
 
+static bool counts_blocks_without_data(const u8 *cdb)
+{
+	const u8 byte_check = 0x06;
+
+	if (cdb[0] == VERIFY || cdb[0] == VERIFY_16)
+		return !(cdb[1] & byte_check);
+	return cdb[0] == SYNCHRONIZE_CACHE || cdb[0] == SYNCHRONIZE_CACHE_16;
+}
+
+/*
+ * Defect: LIO takes the blocks of VERIFY and SYNCHRONIZE CACHE for data to
+ * transfer, and so reports an overflow. If there is a buffer, fileio flushes
+ * only as much as that holds; with no length, it flushes to the end.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_lengths.sh, "VERIFY and SYNCHRONIZE CACHE transfer nothing".
+ */
+static void expect_no_data(struct se_cmd *se_cmd, u32 buffer_len)
+{
+	if (!counts_blocks_without_data(se_cmd->t_task_cdb) ||
+	    passes_through(se_cmd))
+		return;
+	se_cmd->se_cmd_flags &= ~(SCF_OVERFLOW_BIT | SCF_UNDERFLOW_BIT);
+	if (buffer_len)
+		se_cmd->se_cmd_flags |= SCF_UNDERFLOW_BIT;
+	se_cmd->residual_count = buffer_len;
+	se_cmd->data_length = 0;
+}
+
 /* Returns whether every length that LIO took from the CDB fits the buffer. */
 static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
 			struct srpt_buffer *buffer)
@@ -283,6 +311,8 @@ bool srpt_quirk_prepare(struct srpt_task *task, const struct srpt_request *req,
 
 	if (unlikely(se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE))
 		guard_caw(task);
+	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)))
+		expect_no_data(se_cmd, req->data.len);
 	if (unlikely(!fit_lengths(se_cmd, req, buffer)))
 		return false;
 	/* This spares LIO the freeing of protection information that isn't there. */

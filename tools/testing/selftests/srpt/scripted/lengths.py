@@ -120,6 +120,19 @@ def fits_after_all(bench: Bench) -> None:
     same((response.flags, response.in_residual), (iu.DIUNDER, 512 - length))
 
 
+@cases("VERIFY and SYNCHRONIZE CACHE transfer nothing on {}", EMULATED)
+def no_data(bench: Bench, lun: int) -> None:
+    channel = connect(bench, lun)
+    for opcode in 0x2F, 0x8F, 0x35, 0x91:
+        bare = iu.Command(make_cdb(opcode, 0), lun=lun)
+        response = channel.execute(bare)
+        same((response.status, response.flags, response.in_residual), (scsi.GOOD, 0, 0))
+        for room in 8, EXACT, LONG:
+            response = channel.execute(bare._replace(data_in=channel.direct(0, room)))
+            same((response.status, response.flags, response.in_residual),
+                 (scsi.GOOD, iu.DIUNDER, room))
+
+
 @case("a length that wraps at 4 GiB is refused, not taken for a short one")
 def wrapped_length(bench: Bench) -> None:
     channel = connect(bench, HUGE_LUN)
