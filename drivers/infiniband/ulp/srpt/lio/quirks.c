@@ -300,27 +300,46 @@ static void guard_caw(struct srpt_task *task)
 }
 
 /*
- * Makes a command safe to submit, once LIO has parsed it without a buffer, and
- * gives it its data: the immediate data in @iu, or else @buffer. Returns false
- * if the command must be failed instead.
+ * Defect: where LUN 0 is not mapped, LIO puts a ramdisk of its own, which reads
+ * as zeros with GOOD. SAM lets only three commands reach a LUN that is absent.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "an unmapped LUN 0".
  */
-bool srpt_quirk_prepare(struct srpt_task *task, const struct srpt_request *req,
-			struct srpt_iu *iu, struct srpt_buffer *buffer)
+static bool needs_absent_lun(const struct se_cmd *se_cmd)
+{
+	const u8 *cdb = se_cmd->t_task_cdb;
+
+	return se_cmd->se_lun == se_cmd->se_lun->lun_tpg->tpg_virt_lun0 &&
+	       cdb[0] != INQUIRY && cdb[0] != REPORT_LUNS &&
+	       cdb[0] != REQUEST_SENSE;
+}
+
+/*
+ * Makes a command safe to submit, once LIO has parsed it without a buffer, and
+ * gives it its data: the immediate data in @iu, or else @buffer. Returns 0, or
+ * the reason for which the command must be failed instead.
+ */
+sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
+				  const struct srpt_request *req,
+				  struct srpt_iu *iu,
+				  struct srpt_buffer *buffer)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 
 	if (unlikely(se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE))
 		guard_caw(task);
+	if (unlikely(needs_absent_lun(se_cmd)))
+		return TCM_NON_EXISTENT_LUN;
 	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)))
 		expect_no_data(se_cmd, req->data.len);
 	if (unlikely(!fit_lengths(se_cmd, req, buffer)))
-		return false;
+		return TCM_INVALID_CDB_FIELD;
 	/* This spares LIO the freeing of protection information that isn't there. */
 	if (likely(!se_cmd->prot_op))
 		se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_PROT_SG_TO_MEM_NOALLOC;
 	if (se_cmd->data_length)
 		attach_buffer(se_cmd, req, iu, buffer);
-	return true;
+	return TCM_NO_SENSE;
 }
 
 /**

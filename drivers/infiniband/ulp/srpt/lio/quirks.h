@@ -24,8 +24,10 @@ struct srpt_acl {
 struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
 					     u64 lun);
 u32 srpt_quirk_buffer_len(const struct srpt_request *req);
-bool srpt_quirk_prepare(struct srpt_task *task, const struct srpt_request *req,
-			struct srpt_iu *iu, struct srpt_buffer *buffer);
+sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
+				  const struct srpt_request *req,
+				  struct srpt_iu *iu,
+				  struct srpt_buffer *buffer);
 void srpt_quirk_forget_sense(struct srpt_task *task);
 bool srpt_quirk_take_abort(struct srpt_task *task);
 void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result);

@@ -40,6 +40,7 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 		     struct srpt_buffer *buffer)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
+	sense_reason_t refusal;
 	int ret;
 
 	memset(se_cmd, 0, sizeof(*se_cmd));
@@ -54,11 +55,11 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 			       0, GFP_KERNEL))
 		return 0;
 
-	if (likely(srpt_quirk_prepare(task, req, iu, buffer)))
-		target_submit(se_cmd);
+	refusal = srpt_quirk_prepare(task, req, iu, buffer);
+	if (unlikely(refusal))
+		transport_generic_request_failure(se_cmd, refusal);
 	else
-		transport_generic_request_failure(se_cmd,
-						  TCM_INVALID_CDB_FIELD);
+		target_submit(se_cmd);
 	return 0;
 }
 

@@ -21,6 +21,7 @@ EMPTY_DISKS = {"a nullio ramdisk": 2, "null_blk": 3}
 
 PAGE = 4096
 DATA_PROTECT, MISCOMPARE = 0x7, 0xE
+LUN_NOT_SUPPORTED = 0x25
 RESERVE = 0x1
 RESERVE_6, RELEASE_6 = (iu.Command(bytes([opcode, 0, 0, 0, 0, 0]))
                         for opcode in (0x16, 0x17))
@@ -229,6 +230,27 @@ def read_as_data_out(bench: Bench) -> None:
 @case("a write with no buffer is refused")
 def write_without_buffer(bench: Bench) -> None:
     changes_nothing(ready(bench), iu.Command(scsi.write(0, scsi.BLOCK)))
+
+
+@case("an unmapped LUN 0 fails a read, and still lists the other LUNs")
+def absent_lun_zero(bench: Bench) -> None:
+    channel = ready(bench)
+    link = f"{bench.route.tpg}/acls/0x{channel.login.port_id.hex()}/lun_0/map"
+    room = channel.direct(0, scsi.BLOCK)
+    os.unlink(link)
+    try:
+        for command in (channel.read_command(0, scsi.BLOCK), TEST_UNIT_READY,
+                        iu.Command(bytes([0x25]).ljust(10, b"\0"), room),  # READ CAPACITY
+                        iu.Command(bytes([0x35]).ljust(10, b"\0"))):  # SYNCHRONIZE CACHE
+            response = channel.execute(command)
+            same(response.sense_key, scsi.ILLEGAL_REQUEST)
+            same(response.sense[12], LUN_NOT_SUPPORTED)
+        channel.complete(iu.Command(scsi.inquiry(36), channel.direct(0, 36)))
+        report_luns = struct.pack(">B5xI2x", 0xA0, 16)
+        channel.complete(iu.Command(report_luns, channel.direct(0, 16)))
+        same(channel.peek(0, 16), struct.pack(">I4xH6x", 8, FREE_LUN))
+    finally:
+        os.symlink(f"{bench.route.tpg}/lun/lun_0", link)
 
 
 @cases("ORDERED commands still run after {}", {
