@@ -220,11 +220,12 @@ def non_optimized(bench: Bench) -> None:
     group = f"{bench.route.tpg}/lun/lun_{HELD_LUN}/backstore/alua/default_tg_pt_gp"
     channel = bench.route.login()
     warm(channel)
-    # One after another, these delays would outlast the wait for any response.
     with setting(f"{group}/nonop_delay_msecs", 10000), setting(f"{group}/alua_access_state", 1):
         tags = write_pages(channel, range(8)) + [channel.submit(TEST_UNIT_READY)
                                                  for _ in range(8)]
-        channel.complete(write_page(channel, 4096, FREE_LUN))
+        other = channel.submit(write_page(channel, 4096, FREE_LUN))
+        # This wait is shorter than the delay of even one of those commands.
+        same(channel.wait(other, timeout=9).status, scsi.GOOD)
         for tag in tags:
             channel.wait(tag)
     verify_io(channel, ELSEWHERE)
