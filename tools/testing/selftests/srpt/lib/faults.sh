@@ -2,7 +2,9 @@
 # shellcheck shell=bash
 #
 # Faults that strike the load on DISK. Each returns with its cause undone, so
-# that they can follow one another in any order.
+# that they can follow one another in any order. A fault that makes Linux abort
+# commands also waits for their retries, because Linux resets the LUN if the next
+# fault makes one of those time out too.
 
 . "$SUITE_DIR/lib/load.sh"
 
@@ -56,6 +58,7 @@ fault_abort() {
 	wait_for 10 abort_waits_in_lio
 	command_timeout 30000
 	release_backend
+	await_requests_in_flight
 }
 
 # ib_srp learns of the commands that a reset took only when they time out.
@@ -63,8 +66,8 @@ fault_lun_reset() {
 	command_timeout 1000
 	load_advances
 	sg_reset --no-esc --device "$SG"
-	load_advances
 	command_timeout 30000
+	await_requests_in_flight
 }
 
 # Prints the device and number of each connected queue pair, at either end.

@@ -5,8 +5,8 @@
 # a test does its worst.
 
 readonly SLOW_NAME=srpt-slow SLOW_IMAGE=$TMP/slow.img
-# While LUN 0 is unmapped, LIO answers for it with 32 KiB of zeros. Past those,
-# a read fails instead of looking like lost data.
+# Under stock, an unmapped LUN 0 reads as 32 KiB of zeros. Past those, a read
+# fails instead of looking like lost data.
 readonly LOAD_START=32768
 
 # Sets SLOW_DEVICE: 4 MiB, on which every request takes 50 ms.
@@ -72,6 +72,22 @@ load_advances() {
 	local device=${1:-$SLOW_DEVICE}
 
 	wait_for 20 load_reached "$device" writes $(($(block_stat "$device" writes) + 12))
+}
+
+# every_thread_stopped PID
+every_thread_stopped() {
+	! grep -q '^State:.[^T]' /proc/"$1"/task/*/status
+}
+
+# Returns once each request that the load has in flight is done. A thread cannot
+# stop before its request ends.
+await_requests_in_flight() {
+	local pid
+
+	pid=$(<"$TMP/load.pid")
+	kill -STOP "$pid"
+	wait_for 20 every_thread_stopped "$pid"
+	kill -CONT "$pid"
 }
 
 # Returns once the load's commands are stuck in the backend.
