@@ -121,7 +121,7 @@ stallable_backstore() {
 	modprobe dm-zero
 	dmsetup create $STALLED --noudevsync --table "0 $((IMAGE_MIB << 11)) zero"
 	defer dmsetup remove $STALLED --noudevsync --deferred
-	backstore file_device stalled "/dev/$(dmsetup info $STALLED -c --noheadings -o blkdevname)"
+	backstore file_device stalled "$(dm_node $STALLED)"
 }
 
 # isolation DRIVER FAST-DISK: LUN 0 is the fast one.

@@ -81,7 +81,7 @@ start_multipathd() {
 	multipathd -d -v0 >&2 &
 	defer stop_multipathd $!
 	wait_for 30 active_paths 2
-	MULTIPATH=/dev/$(dmsetup info srpt-paths -c --noheadings -o blkdevname)
+	MULTIPATH=$(dm_node srpt-paths)
 }
 
 active_paths() {

@@ -24,8 +24,7 @@ add_host() {
 	loop_device "$TMP/stall$1.img" 4
 	dmsetup create "${STALLED[$1]}" --noudevsync --table "0 8192 linear $LOOP 0"
 	defer dmsetup remove "${STALLED[$1]}" --noudevsync --deferred
-	backstore "${KINDS[$1]}" "stall$1" \
-		"/dev/$(dmsetup info "${STALLED[$1]}" -c --noheadings -o blkdevname)"
+	backstore "${KINDS[$1]}" "stall$1" "$(dm_node "${STALLED[$1]}")"
 	mkdir "$TPG/lun/lun_1$1"
 	ln -s "$BACKSTORE" "$TPG/lun/lun_1$1/backstore"
 	map_lun "$acl" "1$1" 1

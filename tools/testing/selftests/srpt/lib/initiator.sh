@@ -31,8 +31,7 @@ scripted_backstores() {
 	for name in srpt-held srpt-free; do
 		dmsetup create "$name" --noudevsync --table "0 131072 linear /dev/ram0 0"
 		defer dmsetup remove "$name" --noudevsync
-		backstore "${kinds[$name]}" "$name" \
-			"/dev/$(dmsetup info "$name" -c --noheadings -o blkdevname)"
+		backstore "${kinds[$name]}" "$name" "$(dm_node "$name")"
 	done
 	defer clear_target
 	defer dmsetup resume srpt-held --noudevsync

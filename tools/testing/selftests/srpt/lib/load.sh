@@ -15,7 +15,7 @@ slow_device() {
 	loop_device "$SLOW_IMAGE" 4
 	dmsetup create "$SLOW_NAME" --noudevsync --table "0 8192 delay $LOOP 0 50"
 	defer dmsetup remove "$SLOW_NAME" --noudevsync --deferred
-	SLOW_DEVICE=/dev/$(dmsetup info "$SLOW_NAME" -c --noheadings -o blkdevname)
+	SLOW_DEVICE=$(dm_node "$SLOW_NAME")
 }
 
 # Requests that reach the backend from now on stay there.

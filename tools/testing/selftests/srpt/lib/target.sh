@@ -112,6 +112,11 @@ loop_device() {
 	defer losetup -d "$LOOP"
 }
 
+# dm_node NAME: prints a device-mapper disk's node, which needs no udev.
+dm_node() {
+	echo "/dev/$(dmsetup info "$1" -c --noheadings -o blkdevname)"
+}
+
 # add_tpg [TARGET [NAME]]: sets TPG. It starts disabled.
 add_tpg() {
 	TPG=$SRPT/${1:-$TARGET}/${2:-tpgt_1}
