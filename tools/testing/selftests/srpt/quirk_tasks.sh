@@ -14,4 +14,6 @@ backstore nullio null 1
 add_lun 2
 backstore device nullb /dev/nullb0
 add_lun 3
+backstore file_device held-file "$(dm_node srpt-held)"
+add_lun 4
 run_scripted quirk_tasks

@@ -124,13 +124,33 @@ static bool fit_protection(struct se_cmd *se_cmd)
 	return true;
 }
 
+static bool flushes_cache(const u8 *cdb)
+{
+	return cdb[0] == SYNCHRONIZE_CACHE || cdb[0] == SYNCHRONIZE_CACHE_16;
+}
+
+/*
+ * Defect: given the IMMED bit, fileio and iblock end a SYNCHRONIZE CACHE before
+ * they flush. They then use a backstore that may be deleted, and fileio reads a
+ * command that may be freed. So the bit is cleared in LIO's copy of the CDB.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_tasks.sh, "with IMMED is not answered while its backend has it".
+ */
+static void wait_for_flush(struct se_cmd *se_cmd)
+{
+	const u8 immed = 0x02;
+
+	if (flushes_cache(se_cmd->t_task_cdb) && !passes_through(se_cmd))
+		se_cmd->t_task_cdb[1] &= ~immed;
+}
+
 static bool counts_blocks_without_data(const u8 *cdb)
 {
 	const u8 byte_check = 0x06;
 
 	if (cdb[0] == VERIFY || cdb[0] == VERIFY_16)
 		return !(cdb[1] & byte_check);
-	return cdb[0] == SYNCHRONIZE_CACHE || cdb[0] == SYNCHRONIZE_CACHE_16;
+	return flushes_cache(cdb);
 }
 
 /*
@@ -330,8 +350,10 @@ sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
 		guard_caw(task);
 	if (unlikely(needs_absent_lun(se_cmd)))
 		return TCM_NON_EXISTENT_LUN;
-	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)))
+	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB))) {
 		expect_no_data(se_cmd, req->data.len);
+		wait_for_flush(se_cmd);
+	}
 	if (unlikely(!fit_lengths(se_cmd, req, buffer)))
 		return TCM_INVALID_CDB_FIELD;
 	/* This spares LIO the freeing of protection information that isn't there. */
@@ -652,7 +674,8 @@ static bool acl_is_listed(struct se_session *session)
 
 /*
  * Defect: LIO asks the fabric to close a session with no lock or reference held,
- * so a logout may have freed it already. Its owner is found by address instead.
+ * so a logout may have freed it already. Its owner is found by address instead,
+ * though a new session may have that address by then.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_sessions.sh, "a session that ends as its ACL is deleted".
  */

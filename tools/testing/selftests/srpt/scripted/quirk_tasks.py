@@ -11,17 +11,21 @@ from typing import Callable, Iterator
 
 from bench import Bench, case, cases
 from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
-                     answered, backend_held, barrier, on_disk, same, stall,
-                     store, total, until)
+                     answered, backend_held, barrier, good, on_disk, same,
+                     stall, store, total, until)
+from sleepers import asleep, write_page
 from srpinit import iu, scsi
 from srpinit.channel import Channel, local_login
 
 # quirk_tasks.sh adds these disks, whose reads fill no buffer.
 EMPTY_DISKS = {"a nullio ramdisk": 2, "null_blk": 3}
+# It also exports the disk of HELD_LUN through fileio.
+HELD_FILE_LUN = 4
 
 PAGE = 4096
 DATA_PROTECT, MISCOMPARE = 0x7, 0xE
 LUN_NOT_SUPPORTED = 0x25
+IMMED = 0x2
 RESERVE = 0x1
 RESERVE_6, RELEASE_6 = (iu.Command(bytes([opcode, 0, 0, 0, 0, 0]))
                         for opcode in (0x16, 0x17))
@@ -273,6 +277,18 @@ def order_survives(bench: Bench, row: tuple[int, int]) -> None:
     same(manager.wait(tag).code, iu.TMF_COMPLETE)
     for task_attr in iu.ORDERED, iu.SIMPLE, iu.ORDERED:
         victim.complete(TEST_UNIT_READY._replace(task_attr=task_attr))
+
+
+@cases("SYNCHRONIZE CACHE({}) with IMMED is not answered while its backend has it",
+       {"10": struct.pack(">BB8x", 0x35, IMMED), "16": struct.pack(">BB14x", 0x91, IMMED)})
+def immediate_flush(bench: Bench, cdb: bytes) -> None:
+    with with_every_lun(bench, HELD_FILE_LUN) as channel:
+        with backend_held():
+            write = channel.submit(write_page(channel, 0, HELD_FILE_LUN))
+            asleep(1)
+            flush = channel.submit(iu.Command(cdb, lun=HELD_FILE_LUN))
+            assert not answered(channel, flush), "the flush was answered early"
+        good(channel, [write, flush])
 
 
 @case("a command sent after a LUN RESET is answered")
