@@ -13,6 +13,9 @@
  * A task waits at a gate while "closed" is Y. "occupied" is Y from its arrival
  * until LIO's function returns.
  *
+ * While "reuse_address" is Y, a task that leaves before_close is given the newest
+ * session, as if that one had been allocated where its own was.
+ *
  * A kprobe's handler must not sleep, so it sends the caller to a wrapper, which
  * waits and calls the real function. A wrapper takes one task at a time, and
  * lets any other pass. Load the module after ib_srpt, and unload it only while
@@ -43,6 +46,8 @@ typedef int setup_callback(struct se_portal_group *tpg,
 static struct gate before_lookup, after_lookup, before_removal, before_close;
 static struct detour setup, removal, closing;
 static setup_callback *fabric_callback;
+static struct se_session *newest_session;
+static bool reuse_address;
 static struct dentry *root;
 
 /* The gate is polled because debugfs tells nobody of a write to a boolean. */
@@ -72,6 +77,7 @@ gated_setup(struct se_portal_group *tpg, unsigned int tag_num,
 	fabric_callback = callback;
 	session = target_setup_session(tpg, tag_num, tag_size, prot_op, name,
 				       private, acl_found);
+	WRITE_ONCE(newest_session, session);
 	WRITE_ONCE(before_lookup.occupied, false);
 	WRITE_ONCE(after_lookup.occupied, false);
 	xchg(&setup.task, NULL);
@@ -91,6 +97,8 @@ static void gated_close(struct se_session *session)
 	const struct target_core_fabric_ops *ops = session->se_tpg->se_tpg_tfo;
 
 	wait_at(&before_close);
+	if (READ_ONCE(reuse_address))
+		session = READ_ONCE(newest_session);
 	ops->close_session(session);
 	WRITE_ONCE(before_close.occupied, false);
 	xchg(&closing.task, NULL);
@@ -148,6 +156,7 @@ static int __init gates_init(void)
 	add_gate("after_lookup", &after_lookup);
 	add_gate("before_removal", &before_removal);
 	add_gate("before_close", &before_close);
+	debugfs_create_bool("reuse_address", 0600, root, &reuse_address);
 	return 0;
 }
 

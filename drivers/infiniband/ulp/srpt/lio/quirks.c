@@ -690,7 +690,10 @@ static DEFINE_XARRAY(owners);
  */
 void *srpt_quirk_session_owner(const struct se_session *session)
 {
-	return xa_load(&owners, (unsigned long)session);
+	void *owner = xa_load(&owners, (unsigned long)session);
+
+	/* LIO unlists a session to close it, so a listed one is a newcomer. */
+	return owner && list_empty(&session->sess_acl_list) ? owner : NULL;
 }
 
 static struct se_session *keep_or_remove(struct se_session *session,

@@ -19,6 +19,7 @@ from srpinit.channel import Channel, local_login
 from srpinit.device import TIMEOUT
 from srpinit.path import read_line
 
+GATES = "/sys/kernel/debug/lio_gates"
 LATE_LUN = 2
 LUN_NOT_SUPPORTED = 0x25
 
@@ -28,7 +29,7 @@ class Gate:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._dir = f"/sys/kernel/debug/lio_gates/{name}"
+        self._dir = f"{GATES}/{name}"
 
     def closed(self) -> contextlib.AbstractContextManager:
         return setting(f"{self._dir}/closed", "Y")
@@ -160,14 +161,29 @@ def logout_during_login(bench: Bench) -> None:
         new.complete(TEST_UNIT_READY._replace(lun=LATE_LUN))
 
 
-@case("a session that ends as its ACL is deleted is not used after that")
-def logout_during_deletion(bench: Bench) -> None:
-    login = local_login(bench.route.new_id())
-    acl = make_empty_acl(bench.route, login)
-    channel = bench.route.login(login)
+@contextlib.contextmanager
+def closing_freed_session(route: Route) -> Iterator[None]:
+    """When the block ends, LIO asks to close a session that has been freed."""
+    login = local_login(route.new_id())
+    acl = make_empty_acl(route, login)
+    channel = route.login(login)
     with BEFORE_CLOSE.closed():
         rmdir = subprocess.Popen(["rmdir", acl])
         BEFORE_CLOSE.wait_for_arrival()
         channel.close()
         gone(login)
+        yield
     same(rmdir.wait(TIMEOUT), 0)
+
+
+@case("a session that ends as its ACL is deleted is not used after that")
+def logout_during_deletion(bench: Bench) -> None:
+    with closing_freed_session(bench.route):
+        pass
+
+
+@case("a session that ends as its ACL is deleted is not confused with a new one")
+def address_reused(bench: Bench) -> None:
+    with setting(f"{GATES}/reuse_address", "Y"), closing_freed_session(bench.route):
+        bystander = bench.route.login(local_login(bench.route.new_id()))
+    bystander.complete(TEST_UNIT_READY._replace(lun=FREE_LUN))
