@@ -9,7 +9,7 @@
 #include "admin/attrib.h"
 #include "admin/status.h"
 #include "base/params.h"
-#include "lio/quirks.h"
+#include "lio/quirks_session.h"
 #include "listen/client.h"
 #include "listen/listeners.h"
 #include "nexus/nexus.h"

@@ -13,7 +13,7 @@
 #include <linux/wait_bit.h>
 #include <target/target_core_fabric.h>
 
-#include "lio/quirks.h"
+#include "lio/quirks_session.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
 #include "task/cmdq.h"

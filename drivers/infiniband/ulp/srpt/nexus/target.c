@@ -4,7 +4,7 @@
  * a target can exist before its device and outlive it.
  */
 
-#include "lio/quirks.h"
+#include "lio/quirks_session.h"
 #include "nexus/registry.h"
 #include "nexus/target.h"
 

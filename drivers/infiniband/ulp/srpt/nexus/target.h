@@ -10,7 +10,7 @@
 #include <target/target_core_base.h>
 
 #include "base/report.h"
-#include "lio/quirks.h"
+#include "lio/quirks_session.h"
 #include "wire/names.h"
 
 /* A target names a port, which may not exist yet. */
