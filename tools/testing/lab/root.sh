@@ -17,7 +17,7 @@ bootstrap() {
 	say "installing Debian $suite in $CACHE (a few minutes, once)"
 	for exclude in '/etc/kernel/postinst.d/*' '/usr/share/doc/*' '/usr/share/locale/*' \
 		'/usr/share/man/*' '*/kernel/sound/*' '*/kernel/drivers/gpu/*' \
-		'*/kernel/drivers/media/*' '*/kernel/drivers/net/wireless/*'; do
+		'*/kernel/drivers/media/*' '*/kernel/drivers/net/wireless/*' '*/botocore/data/*'; do
 		options+=("--dpkgopt=path-exclude=$exclude")
 	done
 	# Through tar, so that the files belong to the caller, who may not be root.
