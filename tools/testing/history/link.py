@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: GPL-2.0
+"""One SRP connection, on which every request and result is recorded."""
+
+import struct
+from typing import Any, NamedTuple, Optional
+
+import record
+from record import Event, Recorder
+from srpinit import iu, scsi
+from srpinit.channel import Channel, Rejected, local_login
+from srpinit.device import Transport
+from srpinit.path import Path
+
+# The disks, by LUN. LUN 0 is left out because LIO makes one up while it is unmapped.
+LUNS = {"iblock": 1, "fileio": 2}
+RECEIVES = 4
+
+_SLOTS, _SLOT_SIZE = 32, 4096
+_BULK_LBA, _BULK_SIZE = 2048, 512 << 10
+_STAMP = struct.Struct(">HHI")
+
+_REGISTRANTS_ONLY = 5
+_ACTIONS = {record.RESERVE: 1, record.PREEMPT: 4, record.PREEMPT_AND_ABORT: 5, record.REGISTER: 6}
+_FUNCTIONS = {record.ABORT_TASK: iu.ABORT_TASK, record.ABORT_TASK_SET: iu.ABORT_TASK_SET,
+              record.CLEAR_TASK_SET: iu.CLEAR_TASK_SET, record.LUN_RESET: iu.LUN_RESET}
+
+_BUSY, _TASK_SET_FULL, _DATA_PROTECT, _MISCOMPARE = 0x08, 0x28, 0x7, 0xE
+_BY_STATUS = {scsi.GOOD: record.GOOD, scsi.RESERVATION_CONFLICT: record.CONFLICT,
+              _BUSY: record.REFUSED, _TASK_SET_FULL: record.REFUSED}
+_BY_SENSE_KEY = {scsi.UNIT_ATTENTION: record.REFUSED, scsi.ILLEGAL_REQUEST: record.REFUSED,
+                 _DATA_PROTECT: record.REFUSED, _MISCOMPARE: record.MISCOMPARE}
+
+
+def _stamp(disk: str, block: int, value: int) -> bytes:
+    """Each word of a block names its place and its write, so that any mixture shows."""
+    return _STAMP.pack(LUNS[disk], block, value) * (scsi.BLOCK // _STAMP.size)
+
+
+def _value(disk: str, block: int, data: bytes) -> int:
+    if data != data[:_STAMP.size] * (scsi.BLOCK // _STAMP.size):
+        return record.TORN
+    *place, value = _STAMP.unpack_from(data)
+    return value if place == [LUNS[disk], block] else record.FOREIGN
+
+
+def _key(host: str) -> int:
+    return int.from_bytes(host.encode(), "big")
+
+
+def _outcome(response: iu.Response) -> tuple[str, str]:
+    if response.code is not None:
+        return ((record.GOOD, "") if response.code == iu.TMF_COMPLETE
+                else (record.FAILED, f"(code {response.code})"))
+    if response.sense_key is not None:
+        return (_BY_SENSE_KEY.get(response.sense_key, record.FAILED),
+                f"(sense key {response.sense_key:#x})")
+    outcome = _BY_STATUS.get(response.status, record.FAILED)
+    named = outcome in (record.GOOD, record.CONFLICT)
+    return outcome, "" if named else f"(status {response.status:#x})"
+
+
+class Nexus(NamedTuple):
+    """One of a host's ways to the target."""
+
+    host: str
+    number: int
+    path: Path
+
+    @property
+    def port_id(self) -> bytes:
+        return _key(self.host).to_bytes(8, "big") + self.path.src[8:]
+
+    def __str__(self) -> str:
+        return f"{self.host}/{self.number}"
+
+
+class Link:
+    """Logs in, or raises Rejected. Only one thread may use it."""
+
+    def __init__(self, nexus: Nexus, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._origin: dict[str, Any] = {"host": nexus.host, "path": nexus.number}
+        event = recorder.begin(record.LOGIN, **self._origin)
+        login = local_login(nexus.port_id)._replace(
+            flags=iu.IMMEDIATE, iu_length=2 * _SLOT_SIZE, immediate_offset=iu.IMMEDIATE_OFFSET)
+        transport = Transport(memory_size=_SLOTS * _SLOT_SIZE + _BULK_SIZE, depth=2 * _SLOTS)
+        try:
+            self.channel = Channel(nexus.path, login, transport, receive=False)
+        except Rejected:
+            recorder.end(event, record.REFUSED)
+            raise
+        self.channel.post_recv(RECEIVES)
+        recorder.end(event)
+        self._origin["connection"] = event.id
+        self._free = [slot * _SLOT_SIZE for slot in range(_SLOTS)]
+        self._offsets: dict[int, int] = {}
+        # An event's ID is also its tag.
+        self.pending: dict[int, Event] = {}
+
+    @property
+    def has_room(self) -> bool:
+        return bool(self._free) and self.channel.credits > 0
+
+    def _data_out(self, data: bytes, offset: int, immediate: bool) -> iu.Buffer:
+        if immediate:
+            return iu.immediate(data)
+        self.channel.poke(offset, data)
+        return self.channel.direct(offset, len(data))
+
+    def _reserve_out(self, event: Event, offset: int) -> iu.Command:
+        other = event.host if event.kind == record.REGISTER else event.victim
+        data = struct.pack(">QQ8x", _key(event.host), _key(other))
+        cdb = struct.pack(">BBB2xIx", 0x5F, _ACTIONS[event.kind], _REGISTRANTS_ONLY, len(data))
+        return iu.Command(cdb, data_out=self._data_out(data, offset, False))
+
+    def _command(self, event: Event, offset: int, immediate: bool) -> iu.Command:
+        lba, length = event.first_block, event.block_count * scsi.BLOCK
+        if event.kind == record.READ:
+            self.channel.poke(offset, bytes(length))
+            return self.channel.read_command(lba, length, offset=offset)
+        if event.kind == record.BULK_READ:
+            return self.channel.read_command(_BULK_LBA, _BULK_SIZE, offset=_SLOTS * _SLOT_SIZE)
+        if event.kind == record.PROBE:
+            return iu.Command(scsi.TEST_UNIT_READY)
+        if event.kind in _ACTIONS:
+            return self._reserve_out(event, offset)
+        cdb = scsi.write(lba, length)
+        data = b"".join(_stamp(event.disk, block, event.id) for block in event.blocks)
+        if event.kind == record.SWAP:
+            cdb, data = scsi.compare_and_write(lba), _stamp(event.disk, lba, event.subject) + data
+        return iu.Command(cdb, data_out=self._data_out(data, offset, immediate))
+
+    def send(self, kind: str, disk: str, immediate: bool = False, **fields: Any) -> Event:
+        """@fields are those of the event."""
+        event = self._recorder.begin(kind, disk=disk, **self._origin, **fields)
+        self.pending[event.id] = event
+        offset = self._offsets[event.id] = self._free.pop()
+        request = (iu.TaskManagement(_FUNCTIONS[kind], event.subject or 0) if kind in _FUNCTIONS
+                   else self._command(event, offset, immediate))
+        self.channel.submit(request._replace(lun=LUNS[disk]), event.id)
+        return event
+
+    def _retire(self, event: Event) -> None:
+        del self.pending[event.id]
+        self._free.append(self._offsets.pop(event.id))
+
+    def _retire_aborted(self, function: Event) -> None:
+        """The channel takes a later answer to one of these for a protocol error."""
+        for event in list(self.pending.values()):
+            in_set = (function.kind in record.SET_ABORTS and event.kind not in _FUNCTIONS
+                      and event.disk == function.disk and event.id < function.id)
+            if in_set or event.id == function.subject:
+                self.channel.outstanding.remove(event.id)
+                self._retire(event)
+
+    def _read_values(self, read: Event) -> list[int]:
+        data = self.channel.peek(self._offsets[read.id], read.block_count * scsi.BLOCK)
+        return [_value(read.disk, block, data[index * scsi.BLOCK:][:scsi.BLOCK])
+                for index, block in enumerate(read.blocks)]
+
+    def receive(self, timeout: float) -> Optional[Event]:
+        """Return the next request to be answered, if there is one in time."""
+        try:
+            self.channel.process(timeout)
+        except TimeoutError:
+            return None
+        if not self.channel.responses:
+            return None
+        response = self.channel.responses.pop()
+        event = self.pending[response.tag]
+        outcome, event.detail = _outcome(response)
+        self._recorder.end(event, outcome)
+        if outcome == record.GOOD and event.kind == record.READ:
+            event.values = self._read_values(event)
+        self._retire(event)
+        if outcome == record.GOOD and event.kind in _FUNCTIONS:
+            self._retire_aborted(event)
+        return event
