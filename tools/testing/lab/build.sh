@@ -36,6 +36,7 @@ build_part() {
 
 	if [[ $kind == kbuild ]]; then
 		dir=/src/$dir
+		[[ $name == module ]] || make+=(KCSAN_SANITIZE=n)
 		# BTF needs a vmlinux, which header packages lack.
 		in_build "$BUILD_ROOT" nice "${make[@]}" -C "$KDIR" M="${dir%/.}" \
 			CONFIG_DEBUG_INFO_BTF_MODULES= "${KBUILD_ARGS[@]}" modules

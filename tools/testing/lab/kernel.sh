@@ -14,16 +14,15 @@ debian_kernel() {
 	KDIR_BIND=()
 }
 
-debug_kernel() {
-	local dir
-
-	dir=$("$LAB/debug-kernel")
+# built_kernel debug|kcsan
+built_kernel() {
+	KERNEL_TREE=$("$LAB/debug-kernel" "$1")
 	BUILD_ROOT=$GUEST_ROOT
-	RELEASE=$(<"$dir/include/config/kernel.release")
-	KERNEL_IMAGE=$dir/arch/x86/boot/bzImage
-	KERNEL_MODULES=$dir/lib/modules/$RELEASE
+	RELEASE=$(<"$KERNEL_TREE/include/config/kernel.release")
+	KERNEL_IMAGE=$KERNEL_TREE/arch/x86/boot/bzImage
+	KERNEL_MODULES=$KERNEL_TREE/lib/modules/$RELEASE
 	KDIR=/kdir
-	KDIR_BIND=(--ro-bind "$dir" /kdir)
+	KDIR_BIND=(--ro-bind "$KERNEL_TREE" /kdir)
 }
 
 # Unpacked here because decompression is slow under emulation.
@@ -66,14 +65,15 @@ prepare_kernel() {
 	make_initramfs "$1"
 }
 
-# select_kernel 6.12|6.1|newest|debug
+# select_kernel 6.12|6.1|newest|debug|kcsan
 select_kernel() {
 	GUEST_ROOT=$(root_dir bookworm)
 	case $1 in
 	6.1 | 6.12) debian_kernel bookworm "$1." ;;
 	newest) debian_kernel trixie '' ;;
-	debug) debug_kernel ;;
-	*) die "no kernel '$1': choose 6.12, 6.1, newest or debug" ;;
+	debug) built_kernel debug ;;
+	kcsan) kcsan_kernel ;;
+	*) die "no kernel '$1': choose 6.12, 6.1, newest, debug or kcsan" ;;
 	esac
 	KERNEL_ID=$1-$(digest "$KERNEL_IMAGE")
 	BOOT_DIR=$CACHE/boot/$KERNEL_ID-$(digest "$(cat "$LAB"/{modules,guest/initramfs-init})")

@@ -2,9 +2,11 @@
 
 KERNEL ?= 6.12
 GUESTS ?= $(shell n=$$(nproc); echo $$((n < 4 ? n : 4)))
+LOAD_TESTS := io_rxe io_mlx5 io_srq cluster_compare_and_write cluster_offload \
+	history_faults recovery_* stall_crowd teardown_*
 lab_run = $(LAB_RUN) -k $(KERNEL) $(if $(STOCK),-S) $(if $(PARALLEL),-P)
 
-.PHONY: demo lab check check-debug selftest lint format sparse layers
+.PHONY: demo lab check check-debug check-races selftest lint format sparse layers
 
 demo: ## export a disk over InfiniBand in a guest, and use it
 	@$(lab_run) -x initiator,gates,bench -t 600 -- scripts/demo
@@ -20,6 +22,9 @@ selftest: ## run the suite in guests [TESTS='io_* @smoke' KERNEL=6.12 STOCK=1 PA
 
 check-debug: ## run the suite under KASAN and lockdep [TESTS=@fault]
 	@$(MAKE) --no-print-directory selftest KERNEL=debug
+
+check-races: ## run the load tests under KCSAN, and list ib_srpt's races [TESTS=io_rxe]
+	@set -f; $(LAB_RUN) -k kcsan -P -e SOAK_SECONDS=180 $(or $(TESTS),$(LOAD_TESTS))
 
 lint: ## run checkpatch, clang-format, shellcheck and flake8 [P=paths]
 	@scripts/lint $(P)

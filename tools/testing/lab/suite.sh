@@ -54,7 +54,7 @@ kernel_arguments() {
 write_plan() {
 	local test seconds default factor=1
 
-	[[ $KERNEL != debug ]] || factor=4
+	[[ $KERNEL != @(debug|kcsan) ]] || factor=4
 	default=$(sed -n 's/^timeout=//p' "$SOURCE/$SUITE/settings")
 	for test; do
 		seconds=$(header "$test" timeout)
@@ -77,7 +77,7 @@ next_unclaimed() {
 worker() {
 	local boots=0 held=0 threads name line args poison=slub_debug=FZP
 
-	[[ $KERNEL != debug ]] || poison=
+	[[ $KERNEL != @(debug|kcsan) ]] || poison=
 	while line=$(next_unclaimed); do
 		read -r _ _ args <<<"$line"
 		threads=$(guest_threads "$args")

@@ -3,7 +3,8 @@
 #
 # The kernel's log, since the current case began or klog_mark was last called.
 
-KLOG_TROUBLE='\bBUG\b|WARNING:|Oops|blocked for more than|general protection fault'
+# For grep -P. A data race may be anybody's, so KCSAN's reports are left to the caller.
+KLOG_TROUBLE='\bBUG\b(?!: KCSAN)|WARNING:|Oops|blocked for more than|general protection fault'
 KLOG_TROUBLE+='|UBSAN:|rcu.*detected stall|DMA-API: .*(device driver|exceeded)|refcount_t:'
 KLOG_TROUBLE+='|list_(add|del) corruption|new suspected memory leaks'
 
@@ -11,7 +12,7 @@ KLOG_TROUBLE+='|list_(add|del) corruption|new suspected memory leaks'
 klog_new_trouble() {
 	[[ ${klog_fd:-} ]] || exec {klog_fd}</dev/kmsg
 	# Not bash's own matching, which takes minutes over a long log.
-	(($(dd iflag=nonblock bs=8K <&"$klog_fd" 2>/dev/null | grep -Ec "$KLOG_TROUBLE" || true)))
+	(($(dd iflag=nonblock bs=8K <&"$klog_fd" 2>/dev/null | grep -Pc "$KLOG_TROUBLE" || true)))
 }
 
 klog_mark() {
