@@ -54,7 +54,7 @@ tsc_argument() {
 # qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND: paths in the last are relative to RUN_DIR.
 qemu() {
 	local cpu append="console=ttyS0 loglevel=5 panic=-1 oops=panic log_buf_len=4M"
-	local kernel=$KERNEL_IMAGE initrd=$BOOT_DIR/initrd root=$ROOT_IMAGE
+	local kernel=$KERNEL_IMAGE initrd=$BOOT_DIR/initrd root=$ROOT_IMAGE kept=$KEPT_DISK
 	local launch=(exec) threads=single
 
 	if is_parallel "$2" && [[ $(accelerator) == tcg ]]; then
@@ -62,6 +62,7 @@ qemu() {
 		launch=(in_root "$QEMU_ROOT" --bind "$RUN_DIR" /out --chdir /out
 			--setenv TMPDIR /out --ro-bind "$kernel" /tmp/kernel
 			--ro-bind "$initrd" /tmp/initrd --ro-bind "$root" /tmp/root.img)
+		[[ -z $kept ]] || { launch+=(--bind "$kept" /tmp/kept.img) && kept=/tmp/kept.img; }
 		kernel=/tmp/kernel initrd=/tmp/initrd root=/tmp/root.img threads=multi
 	fi
 	append+=" mitigations=off nokaslr no_timer_check tsc=reliable cryptomgr.notests"
@@ -73,6 +74,7 @@ qemu() {
 		-append "$append $(tsc_argument) $2 $KERNEL_ARGS LAB_GUEST=$1" \
 		-drive "file=$root,format=raw,if=virtio,snapshot=on" \
 		-drive file=srpt.img,format=raw,if=virtio,snapshot=on \
+		${kept:+-drive "file=$kept,format=raw,if=virtio,cache=unsafe"} \
 		-virtfs local,path=.,mount_tag=out,security_model=none \
 		-chardev "$3,id=serial" -serial chardev:serial
 }
