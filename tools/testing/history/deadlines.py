@@ -59,6 +59,18 @@ def _writes(events: list[Event]) -> list[Event]:
     return [event for event in events if event.may_have_written]
 
 
+def _known_to_wait(events: list[Event]) -> Iterator[tuple[Event, Event]]:
+    """Yield each write that a follower on its connection passed, and the first that did.
+
+    A connection delivers in order, so the follower's answer shows that the write had arrived.
+    """
+    followers = _Answers((event.connection, event) for event in events)
+    for write in _writes(events):
+        follower = followers.first(write.connection, write.sent)
+        if follower and follower.answered < write.answered:
+            yield write, follower
+
+
 def retried(events: list[Event]) -> Iterator[Deadline]:
     """A write is over when its retry is acknowledged, or a retry of that."""
     writes = {event.id: event for event in events if event.kind == record.WRITE}
@@ -69,21 +81,13 @@ def retried(events: list[Event]) -> Iterator[Deadline]:
 
 
 def overtaken(events: list[Event]) -> Iterator[Deadline]:
-    """A write is over when an overlapping one that reached the target later is acknowledged.
-
-    A connection delivers in order. So the target has a write before any that follows on
-    its connection, and before any that is sent once a follower has been answered.
-    """
+    """A write is over when an overlapping one that reached the target later is acknowledged."""
     acknowledged = [(block, event) for event in _good(events, record.WRITE, record.SWAP)
                     for block in event.blocks]
-    followers = _Answers((event.connection, event) for event in events)
     anywhere = _Answers(((event.disk, block), event) for block, event in acknowledged)
     behind = _Answers(((event.connection, event.disk, block), event)
                       for block, event in acknowledged)
-    for write in _writes(events):
-        follower = followers.first(write.connection, write.sent)
-        if not follower or follower.answered > write.answered:
-            continue
+    for write, follower in _known_to_wait(events):
         for block in write.blocks:
             if later := behind.first((write.connection, write.disk, block), write.sent):
                 yield Deadline(write, later)
@@ -103,8 +107,16 @@ def _aborts(events: list[Event], commands: list[Event]) -> Iterator[Deadline]:
 
 
 def aborted(events: list[Event]) -> Iterator[Deadline]:
-    """A write is over when a function that aborts it is answered on its connection."""
-    return _aborts(events, _writes(events))
+    """A write is over when a function that aborts it is answered.
+
+    CLEAR TASK SET and LUN RESET also abort what other connections had delivered before.
+    """
+    yield from _aborts(events, _writes(events))
+    clears = _Answers((event.disk, event)
+                      for event in _good(events, record.CLEAR_TASK_SET, record.LUN_RESET))
+    for write, follower in _known_to_wait(events):
+        if clear := clears.first(write.disk, follower.answered):
+            yield Deadline(write, clear, (follower,))
 
 
 class _Reservations:

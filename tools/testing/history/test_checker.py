@@ -130,6 +130,17 @@ class OrderTest(Story):
                 self.lands_now(write)
                 self.verdict(*titles)
 
+    def test_only_a_clear_or_a_reset_ends_what_another_host_had_delivered(self) -> None:
+        for kind, prober, titles in ((record.CLEAR_TASK_SET, "A1", [ABORTED]),
+                                     (record.LUN_RESET, "A1", [ABORTED]),
+                                     (record.LUN_RESET, "A2", []),
+                                     (record.ABORT_TASK_SET, "A1", [])):
+            write = self.send("A1", record.WRITE)
+            self.do(prober, record.PROBE)
+            self.do("B1", kind)
+            self.lands_now(write)
+            self.verdict(*titles)
+
     def test_a_reset_spares_other_disks_and_later_writes(self) -> None:
         reset = self.send("A1", record.LUN_RESET)
         write = self.send("A1", record.WRITE)
