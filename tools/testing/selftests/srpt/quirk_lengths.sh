@@ -7,16 +7,7 @@
 # kind of backstore.
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
-
-readonly DEBUG_DISKS=/sys/bus/pseudo/drivers/scsi_debug/adapter0
-
-# debug_disk LUN: sets DEBUG_DISK to the directory of that SCSI device.
-debug_disk() {
-	local found=("$DEBUG_DISKS"/host*/target*/*:"$1"/block/*)
-
-	DEBUG_DISK=${found[0]%/block/*} DISK=/dev/${found[0]##*/}
-	[[ -b $DISK ]] && true 2>/dev/null <"$DISK"
-}
+. "$SUITE_DIR/lib/scsi_debug.sh"
 
 # Some versions of scsi_debug run a tape's commands on a disk, and crash. Those
 # versions can also be told to refuse an opcode, as a real disk would.
@@ -27,18 +18,6 @@ refuse_tape_commands() {
 	for opcode in 0x01 0x04 0x05 0x10 0x11 0x19 0x2b 0x34; do
 		put "$errors" "2 1 $opcode 0 0 0x2 0x5 0x20 0"
 	done
-}
-
-passthrough_backstore() {
-	local host channel target lun
-
-	IFS=: read -r host channel target lun <<<"${DEBUG_DISK##*/}"
-	BACKSTORE=$LIO/core/pscsi_0/passed
-	mkdir -p "$BACKSTORE"
-	put "$BACKSTORE/control" \
-		"scsi_host_id=$host,scsi_channel_id=$channel,scsi_target_id=$target,scsi_lun_id=$lun"
-	put "$BACKSTORE/udev_path" "$DISK"
-	put "$BACKSTORE/enable" 1
 }
 
 # The numbers of these LUNs are in scripted/lengths.py too.
@@ -68,9 +47,7 @@ quiet_console() {
 }
 
 prepare_aptpl
-modprobe -a sd_mod target_core_pscsi
-modprobe scsi_debug dif=1 dix=1 max_luns=2 dev_size_mb=1 delay=0
-defer rmmod scsi_debug
+load_scsi_debug dif=1 dix=1
 SOFTIB_CABLES=1 scripted_ib
 add_every_kind
 add_acl

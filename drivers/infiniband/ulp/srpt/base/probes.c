@@ -40,9 +40,6 @@ static __always_unused void probe(struct target_core_fabric_ops *ops)
 #ifdef PROBE_SHRINKER_ALLOC
 	(void)shrinker_alloc;
 #endif
-#ifdef PROBE_ORDERED_SYNC
-	(void)SCF_TASK_ORDERED_SYNC;
-#endif
 #ifdef PROBE_WQ_PERCPU
 	(void)WQ_PERCPU;
 #endif

@@ -32,7 +32,9 @@ enum srpt_traced_state {
  * DATA_OUT     send queue  QUEUED, to be executed; IN_LIO, to be failed
  * RESPONDING   send queue  FREE, once it is sent or the connection is dead
  *
- * A task-management function stays IN_LIO until its last hold is dropped.
+ * FETCH_TABLE also fetches the start of a parameter list that names blocks. A
+ * request stays IN_LIO while it waits for a sweep, and a task-management function
+ * until its last hold is dropped.
  * Entering QUEUED is not traced, which keeps the sequence that scripts know.
  */
 enum srpt_cmd_state {

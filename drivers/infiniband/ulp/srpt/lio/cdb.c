@@ -5,6 +5,8 @@
  */
 
 #include <linux/kernel.h>
+#include <linux/string.h>
+#include <scsi/scsi_common.h>
 
 #include "lio/cdb.h"
 #include "wire/wire.h"
@@ -12,15 +14,92 @@
 #define UNMAP_HEADER_LEN 8
 #define UNMAP_DESCRIPTOR_LEN 16
 #define COPY_HEADER_LEN 16
+#define COPY_DISK_LEN 32
+#define COPY_DISK_NAME_OFFSET 8
 #define COPY_SEGMENT_LEN 28
 
-static u64 field(const u8 *bytes, int at, int len)
+static __always_inline u64 field(const u8 *bytes, int at, int len)
 {
-	u64 value = 0;
+	__be64 value = 0;
 
-	while (len--)
-		value = value << 8 | bytes[at++];
-	return value;
+	memcpy((u8 *)(&value + 1) - len, bytes + at, len);
+	return be64_to_cpu(value);
+}
+
+/* The group of an operation code says where its CDB has these two fields. */
+static __always_inline struct srpt_blocks named_blocks(const u8 *cdb)
+{
+	switch (cdb[0] >> 5) {
+	case READ_6 >> 5:
+		return (struct srpt_blocks){ field(cdb, 1, 3) & 0x1fffff,
+					     cdb[4] ?: 256 };
+	case READ_12 >> 5:
+		return (struct srpt_blocks){ field(cdb, 2, 4),
+					     field(cdb, 6, 4) };
+	case READ_16 >> 5:
+		return (struct srpt_blocks){ field(cdb, 2, 8),
+					     field(cdb, 10, 4) };
+	case VARIABLE_LENGTH_CMD >> 5:
+		return (struct srpt_blocks){ field(cdb, 12, 8),
+					     field(cdb, 28, 4) };
+	default:
+		return (struct srpt_blocks){ field(cdb, 2, 4),
+					     field(cdb, 7, 2) };
+	}
+}
+
+/* A WRITE SAME of no blocks goes on to the end of the disk. */
+static struct srpt_blocks filled_blocks(const u8 *cdb)
+{
+	struct srpt_blocks blocks = named_blocks(cdb);
+
+	blocks.count = blocks.count ?: U64_MAX - blocks.first;
+	return blocks;
+}
+
+static struct srpt_blocks variable_length_blocks(const u8 *cdb)
+{
+	if (scsi_command_size(cdb) >= 32) {
+		if (field(cdb, 8, 2) == WRITE_32)
+			return named_blocks(cdb);
+		if (field(cdb, 8, 2) == WRITE_SAME_32)
+			return filled_blocks(cdb);
+	}
+	return (struct srpt_blocks){};
+}
+
+/**
+ * srpt_cdb_written_blocks() - Find the blocks that a CDB says it writes
+ * @cdb: the CDB
+ *
+ * Context: Any.
+ * Return: the blocks, which are none for a command that names none.
+ */
+struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb)
+{
+	/* This is nearly every write, and needs no search among the rest. */
+	if (likely(cdb[0] == WRITE_10))
+		return named_blocks(cdb);
+	switch (cdb[0]) {
+	case WRITE_6:
+	case WRITE_12:
+	case WRITE_16:
+	case WRITE_VERIFY:
+	case WRITE_VERIFY_12:
+	case WRITE_VERIFY_16:
+	case COMPARE_AND_WRITE:
+		return named_blocks(cdb);
+	case SRPT_WRITE_ATOMIC_16:
+		return (struct srpt_blocks){ field(cdb, 2, 8),
+					     field(cdb, 12, 2) };
+	case WRITE_SAME:
+	case WRITE_SAME_16:
+		return filled_blocks(cdb);
+	case VARIABLE_LENGTH_CMD:
+		return variable_length_blocks(cdb);
+	default:
+		return (struct srpt_blocks){};
+	}
 }
 
 /**
@@ -33,39 +112,22 @@ static u64 field(const u8 *bytes, int at, int len)
  */
 bool srpt_cdb_blocks(const u8 *cdb, struct srpt_blocks *blocks)
 {
-	switch (cdb[0]) {
-	case READ_6:
-	case WRITE_6:
-		*blocks = (struct srpt_blocks){ field(cdb, 1, 3) & 0x1fffff,
-						cdb[4] ?: 256 };
-		return true;
-	case READ_10:
-	case WRITE_10:
-	case WRITE_VERIFY:
-	case WRITE_SAME:
-		*blocks = (struct srpt_blocks){ field(cdb, 2, 4),
-						field(cdb, 7, 2) };
-		return true;
-	case READ_12:
-	case WRITE_12:
-		*blocks = (struct srpt_blocks){ field(cdb, 2, 4),
-						field(cdb, 6, 4) };
-		return true;
-	case READ_16:
-	case WRITE_16:
-	case WRITE_VERIFY_16:
-	case WRITE_SAME_16:
-	case COMPARE_AND_WRITE:
-		*blocks = (struct srpt_blocks){ field(cdb, 2, 8),
-						field(cdb, 10, 4) };
-		return true;
-	default:
-		return false;
-	}
+	enum srpt_direction direction = srpt_cdb_direction(cdb);
+
+	*blocks = direction == SRPT_DATA_IN ? named_blocks(cdb) :
+					      srpt_cdb_written_blocks(cdb);
+	return direction != SRPT_NO_DATA;
 }
 
-/* The span runs from the first block of any descriptor to the last of any. */
-static struct srpt_blocks unmapped_span(const u8 *list, u32 len)
+/**
+ * srpt_unmapped_span() - Find the blocks that an UNMAP may change
+ * @list: its parameter list
+ * @len: the length of that
+ *
+ * Context: Any.
+ * Return: the span from the first block of any descriptor to the last of any.
+ */
+struct srpt_blocks srpt_unmapped_span(const u8 *list, u32 len)
 {
 	u64 first = U64_MAX, end = 0;
 	u32 at;
@@ -83,33 +145,32 @@ static struct srpt_blocks unmapped_span(const u8 *list, u32 len)
 }
 
 /**
- * srpt_parameter_blocks() - Find the blocks that UNMAP or EXTENDED COPY writes
- * @cdb: the CDB, for a device that LIO emulates
- * @list: its parameter list
- * @len: the length of that
- * @blocks: receives the blocks, which for a copy may be those of any disk
+ * srpt_parse_copy() - Read the parameter list of an EXTENDED COPY
+ * @list: the list
+ * @len: its length
+ * @copy: receives what it says
  *
  * Context: Any.
- * Return: false for any other command, or if the list doesn't tell.
+ * Return: false only for a list that LIO refuses too.
  */
-bool srpt_parameter_blocks(const u8 *cdb, const u8 *list, u32 len,
-			   struct srpt_blocks *blocks)
+bool srpt_parse_copy(const u8 *list, u32 len, struct srpt_copy *copy)
 {
-	u32 segment;
+	const u8 *names = list + COPY_HEADER_LEN + COPY_DISK_NAME_OFFSET;
+	u32 disks_len, segment, destination;
 
-	if (cdb[0] == UNMAP) {
-		*blocks = unmapped_span(list, len);
-		return true;
-	}
-	if (cdb[0] != EXTENDED_COPY || len < COPY_HEADER_LEN)
+	if (len < COPY_HEADER_LEN)
 		return false;
 	/* LIO takes one segment, which follows the descriptors of the disks. */
-	segment = COPY_HEADER_LEN + field(list, 2, 2);
-	if (field(list, 8, 4) != COPY_SEGMENT_LEN ||
-	    segment + COPY_SEGMENT_LEN > len)
+	disks_len = field(list, 2, 2);
+	segment = COPY_HEADER_LEN + disks_len;
+	if (segment + COPY_SEGMENT_LEN > len)
 		return false;
-	*blocks = (struct srpt_blocks){ field(list, segment + 20, 8),
-					field(list, segment + 10, 2) };
+	destination = field(list, segment + 6, 2) * COPY_DISK_LEN;
+	if (destination + COPY_DISK_LEN > disks_len)
+		return false;
+	copy->destination = names + destination;
+	copy->blocks.first = field(list, segment + 20, 8);
+	copy->blocks.count = field(list, segment + 10, 2);
 	return true;
 }
 

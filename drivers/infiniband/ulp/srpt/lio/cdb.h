@@ -8,16 +8,56 @@
 #include <linux/types.h>
 #include <scsi/scsi_proto.h>
 
+/* These are service actions of PERSISTENT RESERVE OUT. */
+#define SRPT_PREEMPT 0x04
+#define SRPT_PREEMPT_AND_ABORT 0x05
+
+#define SRPT_DISK_NAME_LEN 16
+/* LIO reads no more of a copy than its header, two disks and one segment. */
+#define SRPT_MAX_COPY_LEN (16 + 2 * 32 + 28)
+
 /* The logical blocks that a command touches. */
 struct srpt_blocks {
 	u64 first;
 	u64 count;
 };
 
+/* What an EXTENDED COPY writes. */
+struct srpt_copy {
+	const u8 *destination; /* the disk's name, within the parameter list */
+	struct srpt_blocks blocks;
+};
+
+struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb);
 bool srpt_cdb_blocks(const u8 *cdb, struct srpt_blocks *blocks);
-bool srpt_parameter_blocks(const u8 *cdb, const u8 *list, u32 len,
-			   struct srpt_blocks *blocks);
+struct srpt_blocks srpt_unmapped_span(const u8 *list, u32 len);
+bool srpt_parse_copy(const u8 *list, u32 len, struct srpt_copy *copy);
 bool srpt_cdb_may_write(const u8 *cdb);
+
+/**
+ * srpt_cdb_lists_blocks() - Find out whether a write's data names its blocks
+ * @cdb: the CDB
+ *
+ * Context: Any.
+ * Return: true for the commands that write what their parameter list says.
+ */
+static inline bool srpt_cdb_lists_blocks(const u8 *cdb)
+{
+	return cdb[0] == UNMAP || cdb[0] == EXTENDED_COPY;
+}
+
+/**
+ * srpt_cdb_preempts_and_aborts() - Recognise PREEMPT AND ABORT
+ * @cdb: the CDB
+ *
+ * Context: Any.
+ * Return: whether the CDB is one.
+ */
+static inline bool srpt_cdb_preempts_and_aborts(const u8 *cdb)
+{
+	return cdb[0] == PERSISTENT_RESERVE_OUT &&
+	       (cdb[1] & 0x1f) == SRPT_PREEMPT_AND_ABORT;
+}
 
 /**
  * srpt_cdb_needs_no_backend() - Find out whether LIO answers a CDB by itself

@@ -60,6 +60,22 @@ u32 srpt_quirk_buffer_len(const struct srpt_request *req)
  */
 
 /*
+ * Defect: LIO orders a write only once it has its Data-Out. It also goes on
+ * counting the parts of an EXTENDED COPY, and any command that it aborted in a
+ * backend, so that the next ORDERED command hangs the device. So LIO is given
+ * none that is ORDERED, and task/roster.c keeps the order.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_order.sh, "ORDERED".
+ */
+
+/*
+ * Defect: LIO's LUN RESET runs late, and also aborts the commands that its own
+ * initiator sent after it, with no status. So task/lunq.c holds those back.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_no_tas.sh, "a command sent after a LUN RESET".
+ */
+
+/*
  * Defect: LIO multiplies a CDB's blocks by their size in 32 bits, so it takes
  * 4 GiB and one block for one block, and says GOOD.
  * Kernels: 6.1, 6.12 and 7.3.
@@ -365,12 +381,14 @@ sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
 
 /**
  * srpt_quirk_forget_sense() - Clear sense data before its task is reused
- * @task: a task whose last command had sense data
+ * @task: a task whose last command had sense data, or was aborted
  *
  * Defect: LIO writes only some bytes of the sense data, so the rest would be
- * those of an earlier command.
+ * those of an earlier command. pscsi and tcmu write it even for a command that
+ * then gets no status.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "sense data holds nothing of an earlier command's".
+ * Test: quirk_tasks.sh, "sense data holds nothing of an earlier command's";
+ * quirk_devices.sh, the same.
  *
  * Context: Any, while LIO doesn't have the task.
  */
@@ -379,71 +397,16 @@ void srpt_quirk_forget_sense(struct srpt_task *task)
 	memset(task->sense, 0, sizeof(task->sense));
 }
 
-/* These do the job of transport_complete_task_attr(), which is static. */
-#ifdef HAVE_ORDERED_SYNC
-static void leave_task_order(struct se_cmd *se_cmd)
-{
-	struct se_device *dev = se_cmd->se_dev;
-
-	if (!(se_cmd->se_cmd_flags & SCF_TASK_ORDERED_SYNC)) {
-		if (se_cmd->sam_task_attr == TCM_SIMPLE_TAG)
-			percpu_ref_put(&dev->non_ordered);
-		return;
-	}
-	spin_lock_irq(&dev->delayed_cmd_lock);
-	dev->ordered_sync_in_progress = false;
-	if (list_empty(&dev->delayed_cmd_list))
-		percpu_ref_resurrect(&dev->non_ordered);
-	else
-		schedule_work(&dev->delayed_cmd_work);
-	spin_unlock_irq(&dev->delayed_cmd_lock);
-}
-#else
-static void leave_task_order(struct se_cmd *se_cmd)
-{
-	struct se_device *dev = se_cmd->se_dev;
-
-	spin_lock(&dev->delayed_cmd_lock);
-	if (se_cmd->sam_task_attr == TCM_ORDERED_TAG)
-		dev->ordered_sync_in_progress = false;
-	else
-		atomic_dec(&dev->non_ordered);
-	if (!list_empty(&dev->delayed_cmd_list))
-		schedule_work(&dev->delayed_cmd_work);
-	spin_unlock(&dev->delayed_cmd_lock);
-}
-#endif
-
-/*
- * Defect: LIO goes on counting a command that it aborted while the backend had
- * it. The next ORDERED command waits for ever, and the whole device behind it.
- * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "ORDERED commands still run after".
- */
-static void stop_counting(struct se_cmd *se_cmd)
-{
-	if (likely(!(se_cmd->se_cmd_flags & SCF_TASK_ATTR_SET)))
-		return;
-	se_cmd->se_cmd_flags &= ~SCF_TASK_ATTR_SET;
-	leave_task_order(se_cmd);
-}
-
 /**
- * srpt_quirk_take_abort() - Note that LIO has aborted a command with no status
- * @task: the command
- *
- * Defect: LIO's LUN RESET runs late, and also aborts the commands that its own
- * initiator sent after it. They would never be answered.
- * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "a command sent after a LUN RESET is answered".
+ * srpt_quirk_reports_aborts() - Find out how a LUN ends commands that are aborted
+ * @task: a command that LIO has aborted with no status
  *
  * Context: The aborted_task operation.
  * Return: whether the LUN reports aborts with TASK ABORTED. The caller omits that
  * status if the command's own initiator asked for the abort.
  */
-bool srpt_quirk_take_abort(struct srpt_task *task)
+bool srpt_quirk_reports_aborts(const struct srpt_task *task)
 {
-	stop_counting(&task->se_cmd);
 	return task->se_cmd.se_dev->dev_attrib.emulate_tas;
 }
 
@@ -464,7 +427,6 @@ void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result)
 	struct se_cmd *se_cmd = &task->se_cmd;
 	u32 flags = se_cmd->se_cmd_flags;
 
-	stop_counting(se_cmd);
 	result->status = se_cmd->scsi_status;
 	if (flags & (SCF_TRANSPORT_TASK_SENSE | SCF_EMULATED_TASK_SENSE))
 		result->sense_len = se_cmd->scsi_sense_length;
@@ -539,6 +501,7 @@ struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
 	}
 	id.emulated = id.dev &&
 		      !(id.dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH);
+	id.reports_aborts = id.dev && id.dev->dev_attrib.emulate_tas;
 	rcu_read_unlock();
 	return id;
 }

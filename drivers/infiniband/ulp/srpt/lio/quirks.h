@@ -11,6 +11,7 @@
 struct srpt_device_id {
 	const struct se_device *dev; /* has no reference; only compare it */
 	bool emulated; /* LIO interprets its CDBs, instead of passing them on */
+	bool reports_aborts; /* it sends TASK ABORTED for another host's abort */
 };
 
 struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
@@ -21,7 +22,7 @@ sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
 				  struct srpt_iu *iu,
 				  struct srpt_buffer *buffer);
 void srpt_quirk_forget_sense(struct srpt_task *task);
-bool srpt_quirk_take_abort(struct srpt_task *task);
+bool srpt_quirk_reports_aborts(const struct srpt_task *task);
 void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result);
 bool srpt_quirk_may_execute(struct srpt_task *task, work_func_t resume);
 bool srpt_quirk_tmf_may_go(struct srpt_task *task, struct se_session *session,

@@ -7,13 +7,17 @@
 
 #include <target/target_core_fabric.h>
 
+#include "lio/cdb.h"
 #include "lio/quirks.h"
+#include "lio/quirks_copy.h"
+#include "lio/quirks_preempt.h"
 #include "lio/submit.h"
 
+/* lio/quirks.c says why LIO gets no command that is ORDERED. */
 static const u8 task_attrs[] = {
 	[SRPT_TASK_SIMPLE] = TCM_SIMPLE_TAG,
 	[SRPT_TASK_HEAD] = TCM_HEAD_TAG,
-	[SRPT_TASK_ORDERED] = TCM_ORDERED_TAG,
+	[SRPT_TASK_ORDERED] = TCM_SIMPLE_TAG,
 	[SRPT_TASK_ACA] = TCM_ACA_TAG,
 };
 
@@ -27,6 +31,7 @@ static const u8 directions[] = {
  * srpt_task_submit() - Hand a SCSI command to LIO
  * @task: the task
  * @session: its session
+ * @dev: the device that its LUN was mapped to when it arrived
  * @req: the parsed command
  * @iu: the IU that it came in, which may hold its data
  * @buffer: srpt_quirk_buffer_len() bytes, or NULL if the data is immediate or
@@ -36,6 +41,7 @@ static const u8 directions[] = {
  * Return: 0 if LIO has taken the task, or an error if the session is stopped.
  */
 int srpt_task_submit(struct srpt_task *task, struct se_session *session,
+		     const struct se_device *dev,
 		     const struct srpt_request *req, struct srpt_iu *iu,
 		     struct srpt_buffer *buffer)
 {
@@ -56,6 +62,10 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 		return 0;
 
 	refusal = srpt_quirk_prepare(task, req, iu, buffer);
+	/* A command that has waited must not reach the next disk at its LUN. */
+	if (unlikely(se_cmd->se_dev != dev) &&
+	    !srpt_cdb_needs_no_backend(req->cdb))
+		refusal = TCM_NON_EXISTENT_LUN;
 	if (unlikely(refusal))
 		transport_generic_request_failure(se_cmd, refusal);
 	else
@@ -88,7 +98,10 @@ static void execute_in_turn(struct work_struct *work)
 {
 	struct srpt_task *task = container_of(work, typeof(*task), turn.work);
 
-	target_execute_cmd(&task->se_cmd);
+	if (srpt_quirk_note_preempted(task))
+		transport_generic_request_failure(&task->se_cmd, TCM_LUN_BUSY);
+	else
+		target_execute_cmd(&task->se_cmd);
 }
 
 /**
@@ -99,8 +112,13 @@ static void execute_in_turn(struct work_struct *work)
  */
 void srpt_task_execute(struct srpt_task *task)
 {
-	if (srpt_quirk_may_execute(task, execute_in_turn))
-		target_execute_cmd(&task->se_cmd);
+	struct se_cmd *se_cmd = &task->se_cmd;
+
+	if (unlikely(se_cmd->t_task_cdb[0] == EXTENDED_COPY) &&
+	    srpt_quirk_copy_is_forbidden(task))
+		transport_generic_request_failure(se_cmd, TCM_WRITE_PROTECTED);
+	else if (srpt_quirk_may_execute(task, execute_in_turn))
+		target_execute_cmd(se_cmd);
 }
 
 /**

@@ -9,6 +9,7 @@
 #include "wire/wire.h"
 
 int srpt_task_submit(struct srpt_task *task, struct se_session *session,
+		     const struct se_device *dev,
 		     const struct srpt_request *req, struct srpt_iu *iu,
 		     struct srpt_buffer *buffer);
 int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,

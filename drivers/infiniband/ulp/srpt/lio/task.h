@@ -6,15 +6,29 @@
 #ifndef SRPT_TASK_H
 #define SRPT_TASK_H
 
+#include <linux/xarray.h>
 #include <target/target_core_base.h>
 
 #include "lio/turn.h"
+
+/**
+ * struct srpt_preempted - Whose commands a PREEMPT AND ABORT must abort
+ * @noted: the rest is valid
+ * @report_aborts: its LUN wants TASK ABORTED to be sent for them
+ * @acls: their ACLs, by address. These may be freed, and are only compared.
+ */
+struct srpt_preempted {
+	bool noted;
+	bool report_aborts;
+	struct xarray acls;
+};
 
 /**
  * struct srpt_task - A request as LIO sees it
  * @caw_execute: LIO's own operation for COMPARE AND WRITE, while ours stands in
  * @caw_complete: LIO's completion callback for it, until it executes
  * @turn: its place in its device's line, if it needs one
+ * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
  * @se_cmd: LIO's state, from submission until the release_cmd operation
  * @sense: the sense data
  */
@@ -23,6 +37,7 @@ struct srpt_task {
 	sense_reason_t (*caw_complete)(struct se_cmd *se_cmd, bool success,
 				       int *post_ret);
 	struct srpt_turn turn;
+	struct srpt_preempted preempted;
 	struct se_cmd se_cmd;
 	u8 sense[TRANSPORT_SENSE_BUFFER];
 };

@@ -89,6 +89,7 @@ int srpt_cmdq_alloc_slots(struct srpt_cmdq *q)
 
 		cmd->q = q;
 		cmd->conn = q->conn;
+		cmd->entry.cmd = cmd;
 		cmd->room = SRPT_FIRST_SLOT_ROOM + i;
 		cmd->next_free = q->free;
 		q->free = cmd;

@@ -4,11 +4,9 @@
  * from the initiator, or refuses it as malformed.
  */
 
-#include <scsi/scsi_common.h>
 #include <scsi/scsi_proto.h>
 
 #include "lio/quirks.h"
-#include "lio/submit.h"
 #include "task/command.h"
 #include "task/dispatch.h"
 #include "task/response.h"
@@ -34,10 +32,9 @@ void srpt_cmd_refuse(struct srpt_cmd *cmd)
 		    too_large ? "raise that parameter, or lower max_sect" :
 				"update the initiator's driver");
 	/* The codes are INVALID FIELD IN CDB, and IN COMMAND INFORMATION UNIT. */
-	scsi_build_sense_buffer(0, cmd->task.sense, ILLEGAL_REQUEST,
-				too_large ? 0x24 : 0x0e, too_large ? 0 : 0x03);
-	cmd->result.sense_len = sizeof(cmd->task.sense);
-	srpt_cmd_respond_with(cmd, SAM_STAT_CHECK_CONDITION);
+	srpt_cmd_respond_with_sense(cmd, ILLEGAL_REQUEST,
+				    too_large ? 0x24 : 0x0e,
+				    too_large ? 0 : 0x03);
 }
 
 /*
@@ -78,7 +75,7 @@ static void read_done(struct srpt_send *send, bool ok)
 	WRITE_ONCE(cmd->lunq->stirred, true);
 
 	if (cmd->state == SRPT_CMD_FETCH_TABLE) {
-		if (ok)
+		if (ok && cmd->xfer.local == cmd->table)
 			cmd->error =
 				srpt_check_table(cmd->table, &cmd->req.data);
 		srpt_cmd_set_state(cmd, SRPT_CMD_PARKED);
@@ -90,9 +87,7 @@ static void read_done(struct srpt_send *send, bool ok)
 		cmd->fetched = true;
 		srpt_dispatch(cmd);
 	} else {
-		cmd->silenced = true;
-		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
-		srpt_task_fail(&cmd->task);
+		srpt_dispatch_stop(cmd);
 	}
 }
 
@@ -130,6 +125,11 @@ static __always_inline int get_buffer(struct srpt_cmd *cmd,
 	return 0;
 }
 
+static bool lacks_table(const struct srpt_cmd *cmd)
+{
+	return cmd->req.data.table.len && !cmd->table;
+}
+
 static noinline int fetch_table(struct srpt_cmd *cmd)
 {
 	const struct srpt_data *data = &cmd->req.data;
@@ -160,5 +160,40 @@ int srpt_cmd_prepare(struct srpt_cmd *cmd)
 			     srpt_quirk_buffer_len(&cmd->req),
 			     &cmd->q->set->overdraft);
 
-	return ret || likely(!cmd->req.data.table.len) ? ret : fetch_table(cmd);
+	return ret || likely(!lacks_table(cmd)) ? ret : fetch_table(cmd);
+}
+
+/*
+ * Returns the first @len bytes of a parked command's Data-Out, which fit a page.
+ * Until they are here it returns -EINPROGRESS, and the worker asks again. Like a
+ * table, they ignore max_buffer_mb, since other commands wait for them.
+ */
+const u8 *srpt_cmd_peek(struct srpt_cmd *cmd, u32 len)
+{
+	const struct srpt_data *data = &cmd->req.data;
+	int ret;
+
+	if (data->immediate)
+		return data->immediate;
+	if (cmd->buffer)
+		return srpt_buffer_virt(cmd->buffer, 0);
+	if (lacks_table(cmd))
+		return ERR_PTR(fetch_table(cmd));
+	ret = get_buffer(cmd, &cmd->buffer, len, NULL);
+	if (ret)
+		return ERR_PTR(ret);
+	cmd->buffer->clean_len = 0;
+	srpt_cmd_set_state(cmd, SRPT_CMD_FETCH_TABLE);
+	srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer, cmd->table, data,
+			   len);
+	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
+	return ERR_PTR(-EINPROGRESS);
+}
+
+/* The command gets its real buffer, within the limits, when its turn comes. */
+void srpt_cmd_end_peek(struct srpt_cmd *cmd)
+{
+	if (cmd->buffer)
+		srpt_cache_put(&cmd->q->cache, cmd->buffer);
+	cmd->buffer = NULL;
 }

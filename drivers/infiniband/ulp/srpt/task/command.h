@@ -7,6 +7,8 @@
 
 void srpt_cmd_refuse(struct srpt_cmd *cmd);
 int srpt_cmd_prepare(struct srpt_cmd *cmd);
+const u8 *srpt_cmd_peek(struct srpt_cmd *cmd, u32 len);
+void srpt_cmd_end_peek(struct srpt_cmd *cmd);
 void srpt_cmd_fetch_data(struct srpt_cmd *cmd, u32 len);
 
 #endif

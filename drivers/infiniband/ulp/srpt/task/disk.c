@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 
 #include "task/disk.h"
+#include "task/roster.h"
 
 static DEFINE_MUTEX(disks_mutex);
 static LIST_HEAD(disks);
@@ -48,6 +49,7 @@ static struct srpt_disk *create(const struct se_device *dev)
 	kref_init(&disk->ref);
 	spin_lock_init(&disk->lock);
 	INIT_LIST_HEAD(&disk->line);
+	srpt_roster_init(&disk->roster);
 	list_add(&disk->link, &disks);
 	WRITE_ONCE(nr_disks, nr_disks + 1);
 	return disk;

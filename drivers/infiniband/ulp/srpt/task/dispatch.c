@@ -22,6 +22,7 @@
 #include "task/dispatch.h"
 #include "task/pace.h"
 #include "task/response.h"
+#include "task/sweep.h"
 
 /*
  * The spares can fill half of one CPU's places in the workqueue. The other half
@@ -123,18 +124,42 @@ static void summon(struct srpt_lane *lane) __must_hold(&lane->lock)
 	queue_work(workqueue_of(lane), &runner->work);
 }
 
+/* Ends a command for which LIO awaits Data-Out, without executing it. */
+void srpt_dispatch_stop(struct srpt_cmd *cmd)
+{
+	cmd->silenced = true;
+	if (cmd->state != SRPT_CMD_IN_LIO)
+		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
+	srpt_task_fail(&cmd->task);
+}
+
+static noinline void turn_back(struct srpt_cmd *cmd)
+{
+	if (cmd->fetched) {
+		srpt_dispatch_stop(cmd);
+		return;
+	}
+	cmd->silenced = true;
+	srpt_cmd_abandon(cmd);
+}
+
 /* The command, and its connection too, may be gone when this returns. */
 static __always_inline void enter_lio(struct srpt_cmd *cmd)
 {
 	int ret;
 
 	srpt_pace_entering(cmd);
+	if (unlikely(srpt_cmd_swept(cmd))) {
+		turn_back(cmd);
+		return;
+	}
 	if (cmd->fetched) {
 		srpt_task_execute(&cmd->task);
 		return;
 	}
-	ret = srpt_task_submit(&cmd->task, cmd->q->set->session, &cmd->req,
-			       cmd->iu, cmd->buffer);
+	ret = srpt_task_submit(&cmd->task, cmd->q->set->session,
+			       cmd->lunq->disk->dev, &cmd->req, cmd->iu,
+			       cmd->buffer);
 	/* A session is stopped only after its last command table has gone. */
 	if (WARN_ON_ONCE(ret))
 		srpt_cmd_abandon(cmd);
@@ -286,12 +311,9 @@ bool srpt_dispatch_withdraw(struct srpt_cmd *cmd)
 	spin_unlock(&lane->lock);
 	if (!queued)
 		return false;
-	if (cmd->fetched) {
-		cmd->silenced = true;
-		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
-		srpt_task_fail(&cmd->task);
-	} else {
+	if (cmd->fetched)
+		srpt_dispatch_stop(cmd);
+	else
 		srpt_cmd_drop(cmd);
-	}
 	return true;
 }

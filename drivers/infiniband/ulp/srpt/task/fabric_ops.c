@@ -9,12 +9,15 @@
 
 #include "base/params.h"
 #include "lio/quirks.h"
+#include "lio/quirks_preempt.h"
 #include "lio/submit.h"
 #include "task/command.h"
 #include "task/fabric_ops.h"
 #include "task/pace.h"
 #include "task/response.h"
+#include "task/roster.h"
 #include "task/share.h"
+#include "task/sweep.h"
 #include "task/tmf.h"
 
 static struct srpt_cmd *to_cmd(struct se_cmd *se_cmd)
@@ -26,6 +29,8 @@ static int write_pending(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
+	if (unlikely(srpt_cdb_preempts_and_aborts(cmd->req.cdb)))
+		srpt_sweep_expect(cmd);
 	if (cmd->req.data.immediate)
 		srpt_task_execute(&cmd->task);
 	else
@@ -60,7 +65,7 @@ static void aborted_task(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
-	cmd->report_abort = srpt_quirk_take_abort(&cmd->task);
+	cmd->report_abort = srpt_quirk_reports_aborts(&cmd->task);
 }
 
 static int check_stop_free(struct se_cmd *se_cmd)
@@ -68,22 +73,53 @@ static int check_stop_free(struct se_cmd *se_cmd)
 	return target_put_sess_cmd(se_cmd);
 }
 
+/* A command that was aborted as it executed has no status of its own. */
+static __always_inline void answer(struct srpt_cmd *cmd)
+{
+	if (likely(cmd->answered && !cmd->silenced && !READ_ONCE(cmd->doomed) &&
+		   cmd->verdict != SRPT_SWEPT))
+		srpt_cmd_respond_promptly(cmd);
+	else
+		srpt_cmd_abandon(cmd);
+}
+
+static void answer_after_fence(struct work_struct *work)
+{
+	answer(container_of(work, struct srpt_cmd, swept));
+}
+
+/* The sweep comes within the turn, so that no victim has registered again. */
+static noinline void release_reservation_cmd(struct srpt_cmd *cmd)
+{
+	if (cmd->task.preempted.noted) {
+		if (cmd->answered && cmd->result.status == SAM_STAT_GOOD)
+			srpt_sweep_preempted(cmd);
+		srpt_quirk_forget_preempted(&cmd->task);
+	}
+	srpt_task_ended(&cmd->task);
+	srpt_roster_leave(cmd);
+	if (!srpt_sweep_await_fence(cmd, answer_after_fence))
+		answer(cmd);
+}
+
 static void release_cmd(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
-	srpt_task_ended(&cmd->task);
-	if (cmd->share)
-		srpt_share_return(cmd);
 	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT)) {
 		srpt_tmf_executed(cmd);
 		return;
 	}
+	if (cmd->share)
+		srpt_share_return(cmd);
 	srpt_pace_released(cmd);
-	if (likely(cmd->answered && !cmd->silenced))
-		srpt_cmd_respond_promptly(cmd);
-	else
-		srpt_cmd_abandon(cmd);
+	if (unlikely(cmd->req.cdb[0] == PERSISTENT_RESERVE_IN ||
+		     cmd->req.cdb[0] == PERSISTENT_RESERVE_OUT)) {
+		release_reservation_cmd(cmd);
+		return;
+	}
+	srpt_roster_leave(cmd);
+	answer(cmd);
 }
 
 static int get_cmd_state(struct se_cmd *se_cmd)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Gives each LUN of a connection its own queue, and decides when each parked
- * command starts. A command waits only for its task attribute, for an orphan
- * that it could race with, or for a buffer; those that need none of these pass
- * it.
+ * command starts. A command waits only for its turn on the disk's roster, for a
+ * reset or an orphan that it could race with, or for a buffer; those that need
+ * none of these pass it.
  */
 
 #include <linux/slab.h>
@@ -12,10 +12,13 @@
 #include "task/command.h"
 #include "task/disk.h"
 #include "task/dispatch.h"
+#include "task/footprint.h"
 #include "task/lunq.h"
 #include "task/orphan.h"
 #include "task/response.h"
+#include "task/roster.h"
 #include "task/share.h"
+#include "task/taskset.h"
 
 static noinline struct srpt_lunq *create(struct srpt_cmdq *q, u64 lun,
 					 struct srpt_device_id id)
@@ -121,13 +124,18 @@ static noinline void drop_unwanted_arrivals(struct srpt_cmdq *q)
 
 /* What one walk over a queue's parked commands has found so far. */
 struct walk {
+	bool held; /* the connection may not start commands yet */
+	bool resetting; /* this nexus is resetting the LUN */
 	bool passed_one; /* an earlier command stays parked */
 	bool barred; /* an earlier command is ORDERED, and has not ended */
 	bool starved; /* an earlier command waits for the disk's share */
 	bool in_line; /* it does so in the disk's line */
 };
 
-/* SPC gives INQUIRY and REPORT LUNS the head of the queue, as LIO does too. */
+/*
+ * The roster orders only the execution. Within a connection, an ORDERED command
+ * also waits for earlier responses, and later commands wait for its own.
+ */
 static bool order_allows(const struct srpt_cmd *cmd, struct walk *walk)
 {
 	bool barred = walk->barred;
@@ -136,8 +144,17 @@ static bool order_allows(const struct srpt_cmd *cmd, struct walk *walk)
 		walk->barred = true;
 		return !barred && !walk->passed_one && !cmd->lunq->nr_started;
 	}
-	return likely(!barred) || cmd->req.task_attr == SRPT_TASK_HEAD ||
-	       cmd->req.cdb[0] == INQUIRY || cmd->req.cdb[0] == REPORT_LUNS;
+	return likely(!barred) || srpt_cmd_heads_queue(cmd);
+}
+
+/* The end of either wait kicks the worker, but knows no LUN queue. */
+static bool nexus_allows(const struct srpt_cmd *cmd, const struct walk *walk)
+{
+	if (likely(!walk->held) &&
+	    likely(!walk->resetting || !srpt_cmd_needs_backend(cmd)))
+		return true;
+	WRITE_ONCE(cmd->lunq->stirred, true);
+	return false;
 }
 
 /*
@@ -155,17 +172,30 @@ static bool take_share(struct srpt_cmd *cmd, struct walk *walk)
 	return !walk->starved;
 }
 
-/* Returns 0 if @cmd can start, -EAGAIN if it must stay parked, or -ENOMEM. */
+/*
+ * Returns 0 if @cmd can start, -EAGAIN or -EINPROGRESS if it must stay parked, or
+ * another error if it must be answered with BUSY.
+ */
 static int make_ready(struct srpt_cmd *cmd, struct walk *walk)
 {
 	const struct srpt_data *data = &cmd->req.data;
 	bool needs_backend = srpt_cmd_needs_backend(cmd);
+	bool in_order = order_allows(cmd, walk);
 	int ret;
 
-	if (!order_allows(cmd, walk) || cmd->state != SRPT_CMD_PARKED)
+	if (cmd->state != SRPT_CMD_PARKED)
+		return -EINPROGRESS;
+	if (unlikely(srpt_footprint_unknown(cmd)) && !cmd->error) {
+		ret = srpt_footprint_find(cmd);
+		if (ret)
+			return ret;
+	}
+	if (!in_order || !nexus_allows(cmd, walk))
 		return -EAGAIN;
 	if (cmd->error)
 		return 0;
+	if (!srpt_roster_allows(cmd))
+		return -EAGAIN;
 	if (srpt_orphans_matter_to(cmd->lunq->disk) && needs_backend &&
 	    srpt_orphans_hold(cmd))
 		return -EAGAIN;
@@ -177,7 +207,7 @@ static int make_ready(struct srpt_cmd *cmd, struct walk *walk)
 	/* The pool kicks the worker when it has room, but knows no LUN queue. */
 	if (unlikely(ret == -EAGAIN))
 		WRITE_ONCE(cmd->lunq->stirred, true);
-	return ret == -EINPROGRESS ? -EAGAIN : ret;
+	return ret;
 }
 
 static void count_as_started(struct srpt_cmd *cmd)
@@ -186,45 +216,59 @@ static void count_as_started(struct srpt_cmd *cmd)
 	cmd->lunq->nr_started++;
 }
 
-static void start(struct srpt_cmd *cmd, int error)
+static void start(struct srpt_cmd *cmd)
 {
-	struct srpt_lunq *lunq = cmd->lunq;
-
-	list_del(&cmd->link);
 	count_as_started(cmd);
-	lunq->barred |= cmd->req.task_attr == SRPT_TASK_ORDERED;
-	if (likely(!error && !cmd->error)) {
+	cmd->lunq->barred |= cmd->req.task_attr == SRPT_TASK_ORDERED;
+	if (unlikely(cmd->error))
+		srpt_cmd_refuse(cmd);
+	else
 		srpt_dispatch(cmd);
-		return;
-	}
-	if (cmd->share)
-		srpt_share_return(cmd);
-	if (error)
+}
+
+/* Starts or ends @cmd if it can. Returns whether it has left the parked. */
+static bool move_on(struct srpt_cmd *cmd, struct walk *walk)
+{
+	bool swept = READ_ONCE(cmd->verdict), drop = unwanted(cmd);
+	int ret = 0;
+
+	if (likely(!drop && !swept) || cmd->state != SRPT_CMD_PARKED)
+		ret = make_ready(cmd, walk);
+	if (ret == -EAGAIN || ret == -EINPROGRESS)
+		return false;
+	list_del(&cmd->link);
+	if (unlikely(drop))
+		srpt_cmd_drop(cmd);
+	else if (unlikely(swept))
+		srpt_cmd_respond_swept(cmd);
+	else if (unlikely(ret))
 		srpt_cmd_respond_with(cmd, SAM_STAT_BUSY);
 	else
-		srpt_cmd_refuse(cmd);
+		start(cmd);
+	return true;
+}
+
+static bool has_tmfs(const struct srpt_cmdq *q)
+{
+	return !list_empty(&q->set->tmfs);
 }
 
 static noinline void run(struct srpt_lunq *lunq)
 {
-	struct walk walk = { .barred = lunq->barred };
+	struct srpt_cmdq *q = lunq->q;
+	struct walk walk = {
+		.held = srpt_cmdq_held(q),
+		.resetting = has_tmfs(q) &&
+			     srpt_taskset_resets(q->set, lunq->lun),
+		.barred = lunq->barred,
+	};
 	struct srpt_cmd *cmd, *next;
-	int ret;
 
-	list_for_each_entry_safe(cmd, next, &lunq->parked, link) {
-		if (unlikely(unwanted(cmd)) && cmd->state == SRPT_CMD_PARKED) {
-			list_del(&cmd->link);
-			srpt_cmd_drop(cmd);
-			continue;
-		}
-		ret = make_ready(cmd, &walk);
-		if (ret == -EAGAIN)
+	list_for_each_entry_safe(cmd, next, &lunq->parked, link)
+		if (!move_on(cmd, &walk))
 			walk.passed_one = true;
-		else
-			start(cmd, ret);
-	}
 	if (unlikely(walk.starved))
-		lunq->q->counts.share_waits++;
+		q->counts.share_waits++;
 	if (unlikely(!list_empty(&lunq->line_link)) && !walk.in_line)
 		srpt_share_leave_line(lunq);
 	if (!walk.passed_one)
@@ -243,7 +287,7 @@ static bool can_start_at_once(struct srpt_cmd *cmd)
 	if (unlikely(!list_empty(&lunq->parked) || lunq->barred ||
 		     cmd->doomed || cmd->error ||
 		     cmd->req.task_attr != SRPT_TASK_SIMPLE ||
-		     !srpt_cmd_needs_backend(cmd)))
+		     !srpt_roster_allows(cmd) || !srpt_cmd_needs_backend(cmd)))
 		return false;
 	if (data->immediate || !data->len)
 		return true;
@@ -264,7 +308,7 @@ static void sort_some_arrivals(struct srpt_cmdq *q)
 	u64 lun = cmd->req.lun;
 	struct srpt_lunq *lunq = lunq_of(q, lun);
 	struct srpt_lane *lane;
-	bool orphans;
+	bool careful;
 
 	if (unlikely(!lunq)) {
 		list_del(&cmd->link);
@@ -276,12 +320,13 @@ static void sort_some_arrivals(struct srpt_cmdq *q)
 	}
 	lunq->used = true;
 	lane = srpt_local_lane(lunq->disk);
-	orphans = srpt_orphans_matter_to(lunq->disk);
+	srpt_roster_enrol(lunq, &q->arrived, lun);
+	careful = srpt_cmdq_held(q) || has_tmfs(q) ||
+		  srpt_orphans_matter_to(lunq->disk);
 	list_for_each_entry_safe(cmd, next, &q->arrived, link) {
 		if (cmd->req.lun != lun)
 			break;
-		cmd->lunq = lunq;
-		if (unlikely(orphans) || !can_start_at_once(cmd)) {
+		if (unlikely(careful) || !can_start_at_once(cmd)) {
 			park(cmd);
 			continue;
 		}
@@ -303,8 +348,7 @@ void srpt_lunqs_run(struct srpt_cmdq *q)
 {
 	struct srpt_lunq *lunq, *next;
 
-	if (likely(srpt_conn_state(q->conn) == SRPT_CONN_LIVE &&
-		   !srpt_cmdq_held(q)))
+	if (likely(srpt_conn_state(q->conn) == SRPT_CONN_LIVE))
 		while (!list_empty(&q->arrived))
 			sort_some_arrivals(q);
 	else
@@ -313,7 +357,8 @@ void srpt_lunqs_run(struct srpt_cmdq *q)
 	list_for_each_entry_safe(lunq, next, &q->backlog, backlog_link) {
 		if (!READ_ONCE(lunq->stirred))
 			continue;
-		WRITE_ONCE(lunq->stirred, false);
+		/* Either the walk sees a waker's reason, or the flag stays set. */
+		smp_store_mb(lunq->stirred, false);
 		run(lunq);
 	}
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeps a write of a closed connection from landing after its retry.
+ * Makes the commands of a closed connection look as if they had ended with it.
  *
- * An initiator retries its commands as soon as it has a new connection, while a
- * backend may still have the old ones, which are called orphans. Those that can
- * write are listed here, and a new command stays parked while it could race
- * with one of them.
+ * An initiator goes on as soon as it has a new connection, while a backend may
+ * still have the old commands, which are called orphans. Those that can write are
+ * listed here, and a new command stays parked while it could race with one of
+ * them. Unlike the claims of task/roster.c, this also holds reads, and commands
+ * that name no blocks.
  */
 
 #include "task/orphan.h"
@@ -37,20 +38,17 @@ static bool cdb_names_blocks(const struct srpt_cmd *cmd,
 	return cmd->lunq->emulated && srpt_cdb_blocks(cmd->req.cdb, blocks);
 }
 
-static bool data_names_blocks(const struct srpt_cmd *cmd,
-			      struct srpt_blocks *blocks)
+/* Only the worker sets the blocks of a claim, so it may read them with no lock. */
+static bool claims_blocks(const struct srpt_cmd *cmd,
+			  struct srpt_blocks *blocks)
 {
-	const struct srpt_data *data = &cmd->req.data;
+	const struct srpt_claim *claim = &(cmd->guest ?: &cmd->entry)->claim;
 
-	if (!cmd->lunq->emulated || data->dir != SRPT_DATA_OUT || !data->len)
+	if (!srpt_cdb_lists_blocks(cmd->req.cdb) || !cmd->req.data.len)
 		return false;
-	if (data->immediate)
-		return srpt_parameter_blocks(cmd->req.cdb, data->immediate,
-					     data->len, blocks);
-	return data->len <= srpt_buffer_run(cmd->buffer, 0) &&
-	       srpt_parameter_blocks(cmd->req.cdb,
-				     srpt_buffer_virt(cmd->buffer, 0),
-				     data->len, blocks);
+	blocks->first = claim->first;
+	blocks->count = claim->last - claim->first + 1;
+	return claim->first || claim->last < U64_MAX - 1;
 }
 
 /* LIO has @cmd, whose connection is closing. */
@@ -64,7 +62,7 @@ void srpt_orphan_add(struct srpt_cmd *cmd)
 	INIT_LIST_HEAD(&orphan->link);
 	orphan->any_disk = writes && cmd->req.cdb[0] == EXTENDED_COPY;
 	orphan->any_block = writes && !cdb_names_blocks(cmd, &orphan->blocks) &&
-			    !data_names_blocks(cmd, &orphan->blocks);
+			    !claims_blocks(cmd, &orphan->blocks);
 	spin_lock(&orphans_lock);
 	if (writes)
 		list_add_tail(&orphan->link, &writers);

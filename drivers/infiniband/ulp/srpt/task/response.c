@@ -4,11 +4,15 @@
  * and then frees its slot.
  */
 
+#include <linux/slab.h>
+#include <scsi/scsi_common.h>
 #include <scsi/scsi_proto.h>
 
 #include "base/compat.h"
+#include "task/disk.h"
 #include "task/orphan.h"
 #include "task/response.h"
+#include "task/roster.h"
 #include "task/share.h"
 #include "task/taskset.h"
 
@@ -23,13 +27,28 @@ static noinline void release_tmfs(struct srpt_cmd *cmd)
 	srpt_tmfs_respond(&ready);
 }
 
+static noinline void leave_other_disk(struct srpt_cmd *cmd)
+{
+	kfree(cmd->guest);
+	cmd->guest = NULL;
+	srpt_disk_put(cmd->other_disk);
+	cmd->other_disk = NULL;
+}
+
+/* Gives back what others may wait for, of a command that LIO will never have. */
+static void step_aside(struct srpt_cmd *cmd)
+{
+	if (cmd->share)
+		srpt_share_return(cmd);
+	if (cmd->enrolled)
+		srpt_roster_leave(cmd);
+}
+
 /* Whatever @cmd kept from starting in its LUN queue gets another look. */
 static __always_inline void leave_lunq(struct srpt_cmd *cmd)
 {
 	struct srpt_lunq *lunq = cmd->lunq;
 
-	if (unlikely(cmd->share))
-		srpt_share_return(cmd);
 	if (unlikely(cmd->orphaned))
 		srpt_orphan_remove(cmd);
 	if (unlikely(cmd->req.task_attr == SRPT_TASK_ORDERED) && cmd->started)
@@ -51,6 +70,8 @@ static __always_inline void free_cmd(struct srpt_cmd *cmd)
 		srpt_cache_put(&q->cache, cmd->table);
 	if (likely(cmd->lunq))
 		leave_lunq(cmd);
+	if (unlikely(cmd->other_disk))
+		leave_other_disk(cmd);
 	/* The IU goes first, so that a TMF's response can carry its credit. */
 	if (unlikely(cmd->iu))
 		srpt_sendq_recycle(cmd->conn, cmd->iu, true);
@@ -65,6 +86,7 @@ static __always_inline void free_cmd(struct srpt_cmd *cmd)
 /* Ends a command without a response. Only the worker may call this. */
 void srpt_cmd_drop(struct srpt_cmd *cmd)
 {
+	step_aside(cmd);
 	cmd->q->counts.aborts++;
 	srpt_sendq_recycle(cmd->conn, cmd->iu, true);
 	cmd->iu = NULL;
@@ -168,10 +190,33 @@ void srpt_cmd_respond_promptly(struct srpt_cmd *cmd)
 		srpt_sendq_queue(cmd->conn, &cmd->send, &response_ops);
 }
 
+/* Answers a request that LIO doesn't have. Only the worker may call this. */
 void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status)
 {
+	step_aside(cmd);
 	cmd->result.status = status;
 	srpt_cmd_respond(cmd);
+}
+
+void srpt_cmd_respond_with_sense(struct srpt_cmd *cmd, u8 key, u8 code,
+				 u8 qualifier)
+{
+	scsi_build_sense_buffer(0, cmd->task.sense, key, code, qualifier);
+	cmd->result.sense_len = sizeof(cmd->task.sense);
+	srpt_cmd_respond_with(cmd, SAM_STAT_CHECK_CONDITION);
+}
+
+/*
+ * Answers a command that a sweep has stopped before it executed. Where the LUN
+ * sends no TASK ABORTED, the command carries the unit attention that SAM asks for:
+ * COMMANDS CLEARED BY ANOTHER INITIATOR.
+ */
+void srpt_cmd_respond_swept(struct srpt_cmd *cmd)
+{
+	if (READ_ONCE(cmd->verdict) == SRPT_SWEPT)
+		srpt_cmd_respond_with(cmd, SAM_STAT_TASK_ABORTED);
+	else
+		srpt_cmd_respond_with_sense(cmd, UNIT_ATTENTION, 0x2f, 0);
 }
 
 /* Answers the task-management functions that have no hold left. */

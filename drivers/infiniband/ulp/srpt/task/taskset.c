@@ -38,15 +38,36 @@ static bool affects(const struct srpt_cmd *tmf, const struct srpt_cmd *cmd)
 		return false;
 	if (cmd->req.lun != tmf->req.lun)
 		return false;
-	return tmf->req.function == SRP_TSK_LUN_RESET ||
+	return tmf->req.function != SRP_TSK_ABORT_TASK ||
 	       cmd->req.tag == tmf->req.task_tag;
 }
 
 static void drop_hold(struct srpt_cmd *tmf, struct list_head *ready)
 {
-	lockdep_assert_held(&tmf->q->set->lock);
-	if (!--tmf->holds)
-		list_move_tail(&tmf->tmf_link, ready);
+	struct srpt_taskset *set = tmf->q->set;
+	struct srpt_cmdq *q;
+
+	lockdep_assert_held(&set->lock);
+	if (--tmf->holds)
+		return;
+	list_move_tail(&tmf->tmf_link, ready);
+	if (tmf->req.function == SRP_TSK_LUN_RESET)
+		list_for_each_entry(q, &set->queues, link)
+			srpt_conn_kick(q->conn);
+}
+
+/* Returns whether @lun is being reset. If so, the reset's end kicks each worker. */
+bool srpt_taskset_resets(struct srpt_taskset *set, u64 lun)
+{
+	struct srpt_cmd *tmf;
+	bool found = false;
+
+	spin_lock(&set->lock);
+	list_for_each_entry(tmf, &set->tmfs, tmf_link)
+		found |= tmf->req.function == SRP_TSK_LUN_RESET &&
+			 tmf->req.lun == lun;
+	spin_unlock(&set->lock);
+	return found;
 }
 
 /* A new table has no commands that earlier TMFs could affect. */
@@ -109,7 +130,7 @@ static void doom_commands(struct srpt_cmd *tmf, struct srpt_cmdq *q)
 		if (READ_ONCE(cmd->state) == SRPT_CMD_FREE ||
 		    !affects(tmf, cmd))
 			continue;
-		cmd->doomed = true;
+		WRITE_ONCE(cmd->doomed, true);
 		cmd->doomed_by_sibling |= tmf->q != q;
 		tmf->holds++;
 	}

@@ -12,6 +12,7 @@
 void srpt_taskset_init(struct srpt_taskset *set, struct se_session *session);
 void srpt_taskset_add(struct srpt_taskset *set, struct srpt_cmdq *q);
 void srpt_taskset_remove(struct srpt_cmdq *q, struct list_head *ready);
+bool srpt_taskset_resets(struct srpt_taskset *set, u64 lun);
 void srpt_taskset_announce(struct srpt_cmd *tmf);
 void srpt_taskset_apply(struct srpt_cmdq *q, u64 count,
 			struct list_head *ready);

@@ -1,19 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Takes a task-management function (TMF) through LIO. Its response then waits
- * for the holds that task/taskset.c keeps.
+ * Carries out a task-management function (TMF). task/taskset.c ends the commands
+ * of its own nexus and holds its response, and task/sweep.c ends those of others.
+ * LIO takes part only in ABORT TASK and LUN RESET, and supports no other.
  */
 
 #include "lio/quirks.h"
 #include "lio/submit.h"
+#include "task/disk.h"
 #include "task/response.h"
+#include "task/sweep.h"
 #include "task/taskset.h"
 #include "task/tmf.h"
 
-static bool supported(const struct srpt_cmd *tmf)
+static bool is_for_lio(const struct srpt_cmd *tmf)
 {
 	return tmf->req.function == SRP_TSK_ABORT_TASK ||
 	       tmf->req.function == SRP_TSK_LUN_RESET;
+}
+
+static bool aborts_other_hosts(const struct srpt_cmd *tmf)
+{
+	return tmf->req.function == SRP_TSK_CLEAR_TASK_SET ||
+	       tmf->req.function == SRP_TSK_LUN_RESET;
+}
+
+static bool supported(const struct srpt_cmd *tmf)
+{
+	return is_for_lio(tmf) || aborts_other_hosts(tmf) ||
+	       tmf->req.function == SRP_TSK_ABORT_TASK_SET;
 }
 
 /*
@@ -25,8 +40,7 @@ void srpt_tmf_arrived(struct srpt_cmd *tmf)
 		srpt_taskset_announce(tmf);
 }
 
-/* LIO has released @tmf, or never took it. The caller no longer owns it. */
-void srpt_tmf_executed(struct srpt_cmd *tmf)
+static void finish(struct srpt_cmd *tmf)
 {
 	LIST_HEAD(ready);
 
@@ -34,22 +48,54 @@ void srpt_tmf_executed(struct srpt_cmd *tmf)
 	srpt_tmfs_respond(&ready);
 }
 
+static void finish_after_sweep(struct work_struct *work)
+{
+	finish(container_of(work, struct srpt_cmd, swept));
+}
+
+/* LIO has released @tmf, or never took it. The caller no longer owns it. */
+void srpt_tmf_executed(struct srpt_cmd *tmf)
+{
+	srpt_task_ended(&tmf->task);
+	if (!tmf->other_disk || !srpt_sweep_await(tmf, finish_after_sweep))
+		finish(tmf);
+}
+
+static void fail(struct srpt_cmd *tmf)
+{
+	tmf->result.status = SRPT_TMF_FAILED;
+	srpt_tmf_executed(tmf);
+}
+
 /*
  * Hands @tmf to LIO. If a LUN RESET aborts it there, it still counts as done.
  */
 static void submit(struct srpt_cmd *tmf)
 {
-	if (!srpt_conn_closing(tmf->conn) &&
-	    !srpt_task_submit_tmf(&tmf->task, tmf->q->set->session, &tmf->req))
-		return;
-	tmf->result.status = SRPT_TMF_FAILED;
-	srpt_task_ended(&tmf->task);
-	srpt_tmf_executed(tmf);
+	if (srpt_conn_closing(tmf->conn) ||
+	    srpt_task_submit_tmf(&tmf->task, tmf->q->set->session, &tmf->req))
+		fail(tmf);
 }
 
 static void submit_in_turn(struct work_struct *work)
 {
 	submit(container_of(work, struct srpt_cmd, task.turn.work));
+}
+
+/* Does what comes before LIO's part. Returns false if the function has failed. */
+static bool begin(struct srpt_cmd *tmf)
+{
+	struct srpt_device_id id =
+		srpt_quirk_find_device(tmf->q->set->session, tmf->req.lun);
+
+	if (!id.dev || srpt_conn_closing(tmf->conn))
+		return false;
+	if (!aborts_other_hosts(tmf))
+		return true;
+	tmf->other_disk = srpt_disk_get(id.dev);
+	if (tmf->other_disk)
+		srpt_sweep_others(tmf, id.reports_aborts);
+	return tmf->other_disk;
 }
 
 /* The worker calls this once the connection is past its login. */
@@ -60,8 +106,12 @@ void srpt_tmf_start(struct srpt_cmd *tmf)
 		return;
 	}
 	srpt_cmd_set_state(tmf, SRPT_CMD_IN_LIO);
-	if (srpt_quirk_tmf_may_go(&tmf->task, tmf->q->set->session, &tmf->req,
-				  submit_in_turn))
+	if (!begin(tmf))
+		fail(tmf);
+	else if (!is_for_lio(tmf))
+		srpt_tmf_executed(tmf);
+	else if (srpt_quirk_tmf_may_go(&tmf->task, tmf->q->set->session,
+				       &tmf->req, submit_in_turn))
 		submit(tmf);
 }
 

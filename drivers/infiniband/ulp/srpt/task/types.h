@@ -12,6 +12,7 @@
 #include "base/trace.h"
 #include "lio/cdb.h"
 #include "lio/task.h"
+#include "task/claim.h"
 #include "verbs/conn.h"
 #include "verbs/transfer.h"
 
@@ -131,10 +132,51 @@ struct srpt_lane {
 };
 
 /**
+ * struct srpt_entry - A command's place on a roster, whose lock guards it
+ * @link: its place in one of the roster's lists
+ * @cmd: the command
+ * @dormant: a task attribute holds it back; the worker reads this without the lock
+ * @awaited: it counts among the roster's awaited entries
+ * @claim: its claim on the blocks that it writes
+ */
+struct srpt_entry {
+	struct list_head link;
+	struct srpt_cmd *cmd;
+	bool dormant;
+	bool awaited;
+	struct srpt_claim claim;
+};
+
+/**
+ * struct srpt_roster - The commands of all hosts that may yet reach one backend
+ * @lock: guards the rest
+ * @enabled: the entries that no task attribute holds back
+ * @dormant: the other entries, in order of arrival
+ * @barrier: the enabled entry that is ORDERED or HEAD OF QUEUE, or NULL
+ * @claims: the blocks that the entries write
+ * @guests: the entries that take no part in the order of task attributes
+ * @nr_awaited: how many entries must end before @sweepers are answered
+ * @fencing: a PREEMPT AND ABORT, or a victim of one, is among those
+ * @sweepers: the requests that wait for them
+ */
+struct srpt_roster {
+	spinlock_t lock;
+	struct list_head enabled;
+	struct list_head dormant;
+	struct srpt_entry *barrier;
+	struct srpt_claims claims;
+	struct list_head guests;
+	unsigned int nr_awaited;
+	bool fencing;
+	struct list_head sweepers;
+};
+
+/**
  * struct srpt_disk - What the commands of all hosts share on one backstore
  * @dev: LIO's device, which is only compared; NULL stands for unmapped LUNs
  * @link: its place in the list of task/disk.c
- * @ref: one reference for each LUN queue, and for each runner that isn't idle
+ * @ref: one reference for each LUN queue, each runner that isn't idle, and each
+ *	request whose other_disk it is
  * @lanes: its lane on each CPU
  * @spares: how many runners it has borrowed; task/dispatch.c has the lock
  * @bytes: the buffers that its commands hold until LIO releases them
@@ -142,6 +184,7 @@ struct srpt_lane {
  *	has the lock
  * @lock: guards @line, which anyone may test for emptiness
  * @line: LUN queues that wait for its share of the buffers, in order
+ * @roster: its commands
  */
 struct srpt_disk {
 	const struct se_device *dev;
@@ -153,6 +196,7 @@ struct srpt_disk {
 	unsigned int nr_orphans;
 	spinlock_t lock;
 	struct list_head line;
+	struct srpt_roster roster;
 };
 
 /**
@@ -211,6 +255,13 @@ struct srpt_sample {
 	unsigned long sleeps;
 };
 
+/* Whether another nexus has aborted a command, and how its LUN reports that. */
+enum srpt_verdict {
+	SRPT_NOT_SWEPT,
+	SRPT_SWEPT,
+	SRPT_SWEPT_QUIETLY, /* the LUN sends no TASK ABORTED */
+};
+
 /**
  * struct srpt_cmd - A SCSI command or a task-management function (TMF)
  * @q: its table
@@ -219,7 +270,8 @@ struct srpt_sample {
  * @req: the parsed request. It is fixed from arrival until the slot is free.
  * @arrival: its number among the requests of its table, fixed likewise
  * @state: says who owns the fields from here to @task; see base/states.h
- * @link: its place among the parked, in a lane, or among the abandoned
+ * @link: its place among the parked, in a lane, among a roster's sweepers, or
+ *	among the abandoned
  * @send: its RDMA read or its response, in the send queue
  * @iu: the IU that it came in, until its response is built
  * @error: what is wrong with the request, if it is to be refused
@@ -233,6 +285,11 @@ struct srpt_sample {
  * @silenced: it was withdrawn, so no status of LIO's may be sent for it
  * @answered: LIO has given it a status
  * @report_abort: its LUN wants TASK ABORTED to be sent for it
+ * @enrolled: it has joined its disk's roster, and has not asked to leave
+ * @other_disk: the disk that a TMF sweeps, or that a copy writes to if that is
+ *	not its own
+ * @guest: such a copy's entry on the roster of @other_disk
+ * @swept: resumes it after a wait among a roster's sweepers
  * @entered: how it last entered LIO, if it is one that task/pace.c times
  * @xfer: the RDMA in progress
  * @task: what LIO holds
@@ -245,8 +302,11 @@ struct srpt_sample {
  * @orphaned: LIO had it when its connection closed
  * @orphan: what it may still write after its connection has closed
  * @tmfs_before: how many TMFs its table had applied when it arrived
- * @doomed: the response of a TMF waits until this slot is free
+ * @doomed: the response of a TMF waits until this slot is free; its owner may
+ *	read this
  * @doomed_by_sibling: such a TMF came on another connection of the nexus
+ * @entry: its place on its disk's roster
+ * @verdict: what a sweep has decided, while it was on a roster
  * @tmf_link: a TMF's place in its task set, whose lock guards the last three
  * @tmf_number: its number among the TMFs of that set
  * @holds: how many things its response still waits for
@@ -273,6 +333,10 @@ struct srpt_cmd {
 	bool silenced;
 	bool answered;
 	bool report_abort;
+	bool enrolled;
+	struct srpt_disk *other_disk;
+	struct srpt_entry *guest;
+	struct work_struct swept;
 	struct srpt_sample entered;
 	struct srpt_transfer xfer;
 	struct srpt_task task;
@@ -287,6 +351,9 @@ struct srpt_cmd {
 	u64 tmfs_before;
 	bool doomed;
 	bool doomed_by_sibling;
+
+	struct srpt_entry entry;
+	enum srpt_verdict verdict;
 
 	struct list_head tmf_link;
 	u64 tmf_number;
@@ -312,7 +379,8 @@ static inline void srpt_runner_push(struct srpt_runner **idle,
 /* The caller holds the lock of a list that has @lunq, and so keeps it alive. */
 static inline void srpt_lunq_wake(struct srpt_lunq *lunq)
 {
-	WRITE_ONCE(lunq->stirred, true);
+	/* The worker that sees this must see the reason too; see task/lunq.c. */
+	smp_store_release(&lunq->stirred, true);
 	srpt_conn_kick(lunq->q->conn);
 }
 
@@ -320,6 +388,15 @@ static inline bool srpt_cmdq_held(const struct srpt_cmdq *q)
 {
 	/* This pairs with srpt_cmdq_unhold(), so the caller sees new orphans. */
 	return smp_load_acquire(&q->held);
+}
+
+/* SPC gives INQUIRY and REPORT LUNS the head of the queue, as LIO does too. */
+static inline bool srpt_cmd_heads_queue(const struct srpt_cmd *cmd)
+{
+	if (cmd->req.task_attr == SRPT_TASK_ORDERED)
+		return false;
+	return cmd->req.task_attr == SRPT_TASK_HEAD ||
+	       cmd->req.cdb[0] == INQUIRY || cmd->req.cdb[0] == REPORT_LUNS;
 }
 
 static inline bool srpt_cmd_needs_backend(const struct srpt_cmd *cmd)

@@ -34,6 +34,7 @@ static void reset_slot(struct srpt_cmd *cmd)
 	cmd->started = false;
 	cmd->doomed = false;
 	cmd->doomed_by_sibling = false;
+	cmd->verdict = SRPT_NOT_SWEPT;
 }
 
 /* The first free slot holds a parsed request whose credit was good. */
@@ -132,17 +133,35 @@ static void take_abandoned(struct srpt_cmdq *q, struct list_head *abandoned)
 	spin_unlock_irq(&q->conn->lock);
 }
 
-/* An initiator expects no status for a command that it aborted itself. */
+/*
+ * An initiator expects no status for a command that it aborted itself. A probe is
+ * not held behind its own initiator's LUN RESET, and so may have been hit by it.
+ */
+static void end_without_own_status(struct srpt_cmd *cmd)
+{
+	enum srpt_verdict verdict = READ_ONCE(cmd->verdict);
+
+	srpt_quirk_forget_sense(&cmd->task);
+	cmd->result = (struct srpt_result){ .sense = cmd->task.sense };
+	cmd->data_in_len = 0;
+	if (cmd->doomed)
+		srpt_cmd_drop(cmd);
+	else if (cmd->report_abort || verdict == SRPT_SWEPT)
+		srpt_cmd_respond_with(cmd, SAM_STAT_TASK_ABORTED);
+	else if (verdict && cmd->silenced)
+		srpt_cmd_respond_swept(cmd);
+	else if (!srpt_cmd_needs_backend(cmd))
+		srpt_cmd_respond_with(cmd, SAM_STAT_BUSY);
+	else
+		srpt_cmd_drop(cmd);
+}
+
 static noinline void end_abandoned(struct list_head *abandoned)
 {
 	struct srpt_cmd *cmd, *next;
 
-	list_for_each_entry_safe(cmd, next, abandoned, link) {
-		if (!cmd->doomed && cmd->report_abort)
-			srpt_cmd_respond_with(cmd, SAM_STAT_TASK_ABORTED);
-		else
-			srpt_cmd_drop(cmd);
-	}
+	list_for_each_entry_safe(cmd, next, abandoned, link)
+		end_without_own_status(cmd);
 }
 
 /* Takes back the commands that are doomed, or all, from wherever they wait. */

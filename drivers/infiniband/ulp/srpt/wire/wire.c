@@ -325,6 +325,7 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 	case WRITE_VERIFY_16:
 	case WRITE_SAME:
 	case WRITE_SAME_16:
+	case SRPT_WRITE_ATOMIC_16:
 	case COMPARE_AND_WRITE:
 		return SRPT_DATA_OUT;
 	case VARIABLE_LENGTH_CMD:

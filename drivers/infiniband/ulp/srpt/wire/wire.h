@@ -65,6 +65,9 @@ struct srpt_terms {
 	u32 max_data_len;
 };
 
+/* Older kernels have no name for this operation code. */
+#define SRPT_WRITE_ATOMIC_16 0x9c
+
 enum srpt_direction {
 	SRPT_NO_DATA,
 	SRPT_DATA_IN,

@@ -21,6 +21,7 @@ scripted_login() {
 
 # Two backstores over the blocks of one RAM disk; scripted/fixture.py says why.
 # With HELD_KIND=file_device, the one that can be held is fileio, which sleeps.
+# HELD_TAS is its emulate_tas, which can't be changed once it is exported.
 scripted_backstores() {
 	local name
 	local -A kinds=([srpt-held]=${HELD_KIND:-device} [srpt-free]=device)
@@ -33,6 +34,7 @@ scripted_backstores() {
 		defer dmsetup remove "$name" --noudevsync
 		backstore "${kinds[$name]}" "$name" "$(dm_node "$name")"
 	done
+	put "$LIO"/core/*/srpt-held/attrib/emulate_tas "${HELD_TAS:-1}"
 	defer clear_target
 	defer dmsetup resume srpt-held --noudevsync
 }

@@ -30,6 +30,9 @@ QUIET = 0.3
 
 TEST_UNIT_READY = iu.Command(scsi.TEST_UNIT_READY)
 
+# The RAM disk of Linux 6.1 can't discard, so LIO offers no UNMAP there.
+CAN_UNMAP = read_line("/sys/block/ram0/queue/discard_max_bytes") != "0"
+
 _extensions = itertools.count(os.getpid() << 16)
 
 
@@ -162,6 +165,9 @@ class Route:
         for lun in HELD_LUN, FREE_LUN:
             os.mkdir(f"{acl}/lun_{lun}")
             os.symlink(f"{self.tpg}/lun/lun_{lun}", f"{acl}/lun_{lun}/map")
+
+    def acl_of(self, login: iu.Login) -> str:
+        return f"{self.tpg}/acls/0x{login.port_id.hex()}"
 
     def new_id(self) -> bytes:
         return next(_extensions).to_bytes(8, "big") + self.path.src[8:]

@@ -2,7 +2,6 @@
 """Aborts, resets and relogins while commands are held, across channels."""
 
 import os
-import struct
 
 from bench import Bench, case, cases
 from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
@@ -10,7 +9,7 @@ from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
                      stall, status, total, until, verify_io, with_parameter)
 from srpinit import iu, scsi
 from srpinit.channel import Channel
-from srpinit.path import read_line
+from waits import commands_in_lio, name_of
 
 FUNCTIONS = {"an abort": iu.ABORT_TASK, "a LUN reset": iu.LUN_RESET}
 
@@ -161,12 +160,11 @@ def transfer_in_flight(bench: Bench, row: tuple[int, int]) -> None:
 
 def stays_out_of_lio(bench: Bench, channel: Channel, command: iu.Command) -> int:
     """Submit @command to HELD_LUN, where the backend could put it before an older one."""
-    counter = f"{bench.route.tpg}/lun/lun_{HELD_LUN}/backstore/statistics/scsi_lu/num_cmds"
-    before = read_line(counter)
+    before = commands_in_lio(bench)
     tag = channel.submit(command)
     barrier(channel)
     channel.drain(QUIET)
-    same(read_line(counter), before)
+    same(commands_in_lio(bench), before)
     return tag
 
 
@@ -231,20 +229,13 @@ def lingering(bench: Bench, use_srq: int) -> None:
         good(channel, [tag])
 
 
-def copy_within_disk(channel: Channel, lba: int, blocks: int) -> tuple[bytes, bytes]:
-    channel.complete(iu.Command(scsi.vpd(0x83, 64), channel.direct(0, 64)))
-    disk = struct.pack(">B3x20s8x", 0xE4, channel.peek(4, 20))
-    data = (struct.pack(">BBH4xI4x", 0, 0x18, 2 * len(disk), 28) + 2 * disk +
-            struct.pack(">BxHHH2xHQQ", 2, 24, 0, 1, blocks, 4096, lba))
-    return struct.pack(">B9xI2x", 0x83, len(data)), data
-
-
 @case("an orphaned copy holds the blocks that it writes, and no others")
 def orphaned_copy(bench: Bench) -> None:
     login = bench.route.initiator()
     old = bench.route.login(login)
     old.complete(TEST_UNIT_READY)
-    cdb, data = copy_within_disk(old, 8, 2)
+    name = name_of(old, HELD_LUN)
+    cdb, data = scsi.copy(name, 4096, name, 8, 2)
     with backend_held():
         old.poke(0, data)
         copy = old.submit(iu.Command(cdb, data_out=old.direct(0, len(data))))

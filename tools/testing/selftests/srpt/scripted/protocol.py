@@ -40,11 +40,10 @@ def solicited_notification(bench: Bench) -> None:
             same(response.sol_not, iu.SOLNT if asked & outcome else 0)
 
 
-@case("task management functions that LIO lacks are not supported")
+@case("task management functions that the target lacks are not supported")
 def unsupported_functions(bench: Bench) -> None:
     channel = bench.route.login()
-    for function in (iu.ABORT_TASK_SET, iu.CLEAR_TASK_SET, iu.CLEAR_ACA, 0x00,
-                     0xFF):
+    for function in iu.CLEAR_ACA, 0x00, 0xFF:
         same(channel.execute(iu.TaskManagement(function)).code,
              iu.TMF_NOT_SUPPORTED)
     all_credits(channel)

@@ -23,12 +23,10 @@ EMPTY_DISKS = {"a nullio ramdisk": 2, "null_blk": 3}
 HELD_FILE_LUN = 4
 
 PAGE = 4096
-DATA_PROTECT, MISCOMPARE = 0x7, 0xE
+MISCOMPARE = 0xE
 LUN_NOT_SUPPORTED = 0x25
 IMMED = 0x2
-RESERVE = 0x1
-RESERVE_6, RELEASE_6 = (iu.Command(bytes([opcode, 0, 0, 0, 0, 0]))
-                        for opcode in (0x16, 0x17))
+RESERVE_6, RELEASE_6 = iu.Command(scsi.RESERVE_6), iu.Command(scsi.RELEASE_6)
 
 
 def ready(bench: Bench) -> Channel:
@@ -188,16 +186,15 @@ def changes_nothing(channel: Channel, command: iu.Command) -> None:
 
 
 def protect(bench: Bench, channel: Channel) -> None:
-    acl = f"{bench.route.tpg}/acls/0x{channel.login.port_id.hex()}"
-    store(f"{acl}/lun_{HELD_LUN}/write_protect", 1)
+    store(f"{bench.route.acl_of(channel.login)}/lun_{HELD_LUN}/write_protect", 1)
     write = channel.write_command(0, bytes(scsi.BLOCK))
-    same(channel.execute(write).sense_key, DATA_PROTECT)
+    same(channel.execute(write).sense_key, scsi.DATA_PROTECT)
 
 
 def reserve_against(bench: Bench, channel: Channel) -> None:
     holder = ready(bench)
     holder.complete(reserve_out(holder, scsi.REGISTER, 0, 1))
-    holder.complete(reserve_out(holder, RESERVE, 1, 0))
+    holder.complete(reserve_out(holder, scsi.RESERVE, 1, 0))
     write = channel.write_command(0, bytes(scsi.BLOCK))
     same(channel.execute(write).status, scsi.RESERVATION_CONFLICT)
 
@@ -239,7 +236,7 @@ def write_without_buffer(bench: Bench) -> None:
 @case("an unmapped LUN 0 fails a read, and still lists the other LUNs")
 def absent_lun_zero(bench: Bench) -> None:
     channel = ready(bench)
-    link = f"{bench.route.tpg}/acls/0x{channel.login.port_id.hex()}/lun_0/map"
+    link = f"{bench.route.acl_of(channel.login)}/lun_0/map"
     room = channel.direct(0, scsi.BLOCK)
     os.unlink(link)
     try:

@@ -6,9 +6,9 @@ import struct
 from typing import Callable
 
 from bench import Bench, case, cases
-from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits, answered,
-                     backend_held, barrier, good, on_disk, same, setting, status, total, until,
-                     verify_io, with_parameter)
+from fixture import (CAN_UNMAP, FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
+                     answered, backend_held, barrier, good, on_disk, same, setting, status, total,
+                     until, verify_io, with_parameter)
 from sleepers import (MOST_THREADS, PAGE, SPARES_OF_ONE_DISK, asleep, lba_of, sleepers, warm,
                       write_page)
 from srpinit import iu, scsi
@@ -162,12 +162,11 @@ def orphaned_unmap(bench: Bench) -> None:
     old, other = bench.route.login(login), bench.route.login()
     warm(old)
     data = warm(other)
-    span = struct.pack(">HH4xQI4x", 22, 16, lba_of(1), lba_of(1))
+    cdb, span = scsi.unmap(lba_of(1), lba_of(1))
     old.poke(PAGE, span)
     unmap = f"{bench.route.tpg}/lun/lun_{HELD_LUN}/backstore/attrib/emulate_tpu"
     with setting(unmap, 1), backend_held():
-        old.submit(iu.Command(struct.pack(">B6xHx", 0x42, len(span)),
-                              data_out=old.direct(PAGE, len(span))))
+        old.submit(iu.Command(cdb, data_out=old.direct(PAGE, len(span))))
         old.drain(QUIET)
         same(old.responses, [])
         new = bench.route.login(login)
@@ -182,8 +181,7 @@ def orphaned_unmap(bench: Bench) -> None:
     same(on_disk(lba_of(1), PAGE), data)
 
 
-# The RAM disk of Linux 6.1 can't discard, so LIO offers no UNMAP there.
-if read_line("/sys/block/ram0/queue/discard_max_bytes") != "0":
+if CAN_UNMAP:
     case("an orphaned UNMAP holds any host's write to its blocks, and no other")(orphaned_unmap)
 
 
@@ -191,10 +189,11 @@ if read_line("/sys/block/ram0/queue/discard_max_bytes") != "0":
 def no_data(bench: Bench) -> None:
     channel = bench.route.login(transport=Transport(memory_size=1 << 20))
     warm(channel)
-    write = iu.Command(scsi.write(0, 1 << 20), data_out=channel.direct(0, 1 << 20))
+    writes = [iu.Command(scsi.write(mib << 11, 1 << 20), data_out=channel.direct(0, 1 << 20))
+              for mib in range(4)]
     with with_parameter("max_buffer_mb", 2):
         with backend_held():
-            tags = [channel.submit(write) for _ in range(4)]
+            tags = [channel.submit(write) for write in writes]
             until(lambda: total("sessions", "buffer_waits"), "a write waits")
             channel.complete(VERIFY)
         good(channel, tags)

@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: GPL-2.0
+"""No write lands after a later one that overlaps it, from whichever host."""
+
+import os
+import struct
+from typing import Callable
+
+from bench import Bench, case, cases
+from fixture import (CAN_UNMAP, FREE_LUN, HELD_LUN, TEST_UNIT_READY, answered, backend_held,
+                     barrier, good, on_disk, same, setting, status, store, until)
+from srpinit import iu, scsi
+from srpinit.scsi import BLOCK
+from waits import (FAR_LBA, PLACES, Build, commands_in_lio, for_data, host, in_backend, name_of,
+                   ready, with_data, writes)
+
+# Each kind of write changes this page, and no block beside it.
+LBA, BLOCKS = 16, 8
+LAST = LBA + BLOCKS - 1
+
+
+def stays_behind(bench: Bench, wait: Callable, build: Build, lba: int = LAST) -> None:
+    """Another host, on another port, writes a block that a waiting command writes."""
+    login, other, new = host(bench), ready(bench.other.login()), os.urandom(BLOCK)
+    with wait(bench, login, build) as old:
+        before = commands_in_lio(bench)
+        tag = other.submit(other.write_command(lba, new))
+        barrier(other)
+        assert not answered(other, tag), "the later write was acknowledged first"
+        assert commands_in_lio(bench) == before, "the backend could reorder the two"
+    good(old.channel, [old.tag])
+    good(other, [tag])
+    same(on_disk(lba, BLOCK), new)
+
+
+@cases("a write that waits {} is not passed by a later one", PLACES)
+def wherever(bench: Bench, wait: Callable) -> None:
+    stays_behind(bench, wait, writes(LBA, os.urandom(BLOCKS * BLOCK)))
+
+
+@case("nor is one that a task attribute holds back")
+def behind_ordered(bench: Bench) -> None:
+    first, second = ready(bench.route.login()), ready(bench.other.login())
+    new = os.urandom(BLOCK)
+    with backend_held():
+        tags = [first.submit(first.read_command(0, BLOCK, offset=4096)._replace(
+                    task_attr=iu.ORDERED)),
+                first.submit(first.write_command(LBA, os.urandom(BLOCK)))]
+        barrier(first)
+        tag = second.submit(second.write_command(LBA, new)._replace(task_attr=iu.HEAD_OF_QUEUE))
+        barrier(second)
+    good(first, tags)
+    good(second, [tag])
+    same(on_disk(LBA, BLOCK), new)
+
+
+def plain(cdb: bytes, blocks: int = BLOCKS) -> Callable[[Bench], Build]:
+    return lambda _: lambda channel: with_data(channel, cdb, os.urandom(blocks * BLOCK))
+
+
+def swap(_: Bench) -> Build:
+    return lambda channel: with_data(channel, scsi.compare_and_write(LAST),
+                                     on_disk(LAST, BLOCK) + os.urandom(BLOCK))
+
+
+def unmap(_: Bench) -> Build:
+    return lambda channel: with_data(channel, *scsi.unmap(LBA, BLOCKS))
+
+
+def copy(bench: Bench, source: int = HELD_LUN, via: int = HELD_LUN) -> Build:
+    asker = ready(bench.route.login())
+    request = scsi.copy(name_of(asker, source), FAR_LBA, name_of(asker, HELD_LUN), LBA, BLOCKS)
+    return lambda channel: with_data(channel, *request, via)
+
+
+KINDS = {
+    "WRITE(6)": plain(struct.pack(">BxHBx", 0x0A, LBA, BLOCKS)),
+    "WRITE(10)": plain(struct.pack(">BxIxHx", 0x2A, LBA, BLOCKS)),
+    "WRITE(12)": plain(struct.pack(">BxII2x", 0xAA, LBA, BLOCKS)),
+    "WRITE AND VERIFY(10)": plain(struct.pack(">BxIxHx", 0x2E, LBA, BLOCKS)),
+    "WRITE AND VERIFY(16)": plain(struct.pack(">BxQI2x", 0x8E, LBA, BLOCKS)),
+    "WRITE SAME(10)": plain(struct.pack(">BxIxHx", 0x41, LBA, BLOCKS), 1),
+    "WRITE SAME(16)": plain(struct.pack(">BxQI2x", 0x93, LBA, BLOCKS), 1),
+    "WRITE SAME(32)": plain(struct.pack(">B6xBH2xQ8xI", 0x7F, 24, 0x0D, LBA, BLOCKS), 1),
+    "COMPARE AND WRITE": swap,
+    "EXTENDED COPY": copy,
+    **({"UNMAP": unmap} if CAN_UNMAP else {}),
+}
+
+
+def attribute(bench: Bench, name: str) -> str:
+    return f"{bench.route.tpg}/lun/lun_{HELD_LUN}/backstore/attrib/{name}"
+
+
+@cases("{} is not passed while it waits for its data", KINDS)
+def every_kind(bench: Bench, kind: Callable[[Bench], Build]) -> None:
+    with setting(attribute(bench, "emulate_tpu"), int(CAN_UNMAP)):
+        stays_behind(bench, for_data, kind(bench))
+
+
+@cases("{} in the backend holds up no write beside it", KINDS)
+def neighbours(bench: Bench, kind: Callable[[Bench], Build]) -> None:
+    other = ready(bench.other.login())
+    with (setting(attribute(bench, "emulate_tpu"), int(CAN_UNMAP)),
+          in_backend(bench, host(bench), kind(bench)) as old):
+        before = commands_in_lio(bench)
+        tags = [other.submit(other.write_command(lba, bytes(BLOCK))) for lba in (LBA - 1, LAST + 1)]
+        until(lambda: commands_in_lio(bench) == before + 2, "both are in the backend too")
+    good(old.channel, [old.tag])
+    good(other, tags)
+
+
+@case("a copy from another disk is not passed on the disk that it writes to")
+def copy_across(bench: Bench) -> None:
+    stays_behind(bench, in_backend, copy(bench, FREE_LUN, FREE_LUN))
+
+
+@case("a copy from another disk does not pass a write, and succeeds when it is retried")
+def copy_meets_write(bench: Bench) -> None:
+    copier = ready(bench.route.login())
+    copier.write(FAR_LBA, os.urandom(BLOCKS * BLOCK))
+    command = copy(bench, FREE_LUN, FREE_LUN)(copier)
+    with for_data(bench, host(bench), writes(LAST, os.urandom(BLOCK))) as old:
+        same(copier.execute(command).status, scsi.BUSY)
+    good(old.channel, [old.tag])
+    copier.complete(command)
+    same(on_disk(LBA, BLOCKS * BLOCK), on_disk(FAR_LBA, BLOCKS * BLOCK))
+
+
+@case("a copy from another disk does not get past write protection")
+def copy_forbidden(bench: Bench) -> None:
+    copier, build = ready(bench.route.login()), copy(bench, FREE_LUN, FREE_LUN)
+    copier.write(FAR_LBA, os.urandom(BLOCKS * BLOCK))
+    before = on_disk(LBA, BLOCKS * BLOCK)
+    store(f"{bench.route.acl_of(copier.login)}/lun_{HELD_LUN}/write_protect", 1)
+    same(copier.execute(build(copier)).sense_key, scsi.DATA_PROTECT)
+    same(on_disk(LBA, BLOCKS * BLOCK), before)
+
+
+@case("a write that has waited does not reach the next disk at its LUN")
+def remapped(bench: Bench) -> None:
+    channel, before = ready(bench.route.login()), on_disk(LBA, BLOCK)
+    acl, tpg = bench.route.acl_of(channel.login), bench.route.tpg
+    ordered = iu.Command(TEST_UNIT_READY.cdb, task_attr=iu.ORDERED)
+    channel = bench.route.login(channel.login, receive=False)
+    assert not answered(channel, channel.submit(ordered))
+    tag = channel.submit(channel.write_command(LBA, os.urandom(BLOCK)))
+    assert not answered(channel, tag)
+    for lun in HELD_LUN, FREE_LUN:
+        os.unlink(f"{acl}/lun_{lun}/map")
+    for lun, disk in (FREE_LUN, HELD_LUN), (HELD_LUN, FREE_LUN):
+        os.symlink(f"{tpg}/lun/lun_{disk}", f"{acl}/lun_{lun}/map")
+    channel.post_recv(4)
+    same(channel.wait(tag).sense_key, scsi.ILLEGAL_REQUEST)
+    same(on_disk(LBA, BLOCK), before)
+
+
+@case("a later write goes on when the path of the earlier one dies")
+def dead_path(bench: Bench) -> None:
+    other, new = ready(bench.other.login()), os.urandom(BLOCK)
+    stuck = bench.route.login(receive=False)
+    assert not answered(stuck, stuck.submit(TEST_UNIT_READY))
+    assert not answered(stuck, stuck.submit(stuck.write_command(LBA, os.urandom(BLOCK))))
+    tag = other.submit(other.write_command(LBA, new))
+    assert not answered(other, tag)
+    stuck.close()
+    good(other, [tag])
+    until(lambda: len(status("sessions")) == 1, "the dead path's session has ended")
+    same(on_disk(LBA, BLOCK), new)
