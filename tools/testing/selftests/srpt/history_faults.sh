@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# groups: manual
+# groups: fault
 # timeout: 400
 #
 # Three hosts share a few blocks under a seeded schedule of faults, and their history
