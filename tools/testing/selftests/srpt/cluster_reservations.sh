@@ -61,7 +61,8 @@ reset_breaks_reserve6() {
 relogin_ends_reserve6() {
 	assert_status 0 reserve6 0 1
 	sg_reset --no-esc --host "${SGS[0]}"
-	wait_for 5 write_block 1 0 2>/dev/null
+	assert_attention 0 'I_T nexus loss occurred'
+	assert_writes 1 0
 }
 
 new_lun_is_announced() {
@@ -119,7 +120,7 @@ node_login 0
 node_login 1
 run_case "RESERVE(6) fences the other initiator and spans channels" reserve6_fences
 run_case "a LUN reset breaks RESERVE(6), with a unit attention" reset_breaks_reserve6
-run_case "RESERVE(6) ends with its nexus" relogin_ends_reserve6
+run_case "RESERVE(6) ends with its nexus, with a unit attention" relogin_ends_reserve6
 run_case "a new LUN is announced once to each initiator" new_lun_is_announced
 run_case "a persistent reservation fences, spans channels and is preempted" \
 	persistent_reservation_fences

@@ -9,6 +9,7 @@
 #include "admin/attrib.h"
 #include "admin/status.h"
 #include "base/params.h"
+#include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
 #include "listen/client.h"
 #include "listen/listeners.h"
@@ -40,8 +41,8 @@ static struct srpt_tpg *item_to_tpg(struct config_item *item)
 	return srpt_to_tpg(attrib_to_tpg(item));
 }
 
-static int store_attrib(u32 *field, const char *name, const char *text, u32 min,
-			u32 max)
+static int store_attrib(struct srpt_tpg *tpg, u32 *field, const char *name,
+			const char *text, u32 min, u32 max)
 {
 	u32 value;
 	int ret = parse_number(name, text, min, max, &value);
@@ -51,6 +52,7 @@ static int store_attrib(u32 *field, const char *name, const char *text, u32 min,
 	/* Sessions keep the terms of their login, but demo mode ends at once. */
 	mutex_lock(&srpt_mutex);
 	WRITE_ONCE(*field, value);
+	srpt_quirk_restore_acls(&tpg->se_tpg);
 	srpt_review_dynamic_nexuses();
 	mutex_unlock(&srpt_mutex);
 	srpt_match_ports();
@@ -67,8 +69,8 @@ static int store_attrib(u32 *field, const char *name, const char *text, u32 min,
 					  const char *text, size_t len)        \
 	{                                                                      \
 		struct srpt_tpg *tpg = item_to_tpg(item);                      \
-		int ret = store_attrib(&tpg->attribs.name, #name, text, min,   \
-				       max);                                   \
+		int ret = store_attrib(tpg, &tpg->attribs.name, #name, text,   \
+				       min, max);                              \
 		return ret ?: len;                                             \
 	}                                                                      \
 	CONFIGFS_ATTR(tpg_, name)
@@ -165,13 +167,14 @@ static int demo_mode(struct se_portal_group *se_tpg)
 {
 	struct srpt_tpg *tpg = srpt_to_tpg(se_tpg);
 
-	return READ_ONCE(tpg->attribs.generate_node_acls) &&
-	       srpt_quirk_may_invent_acl();
+	return srpt_quirk_serves_dynamic_acls(
+		READ_ONCE(tpg->attribs.generate_node_acls));
 }
 
+/* LIO keeps every dynamic ACL, and srpt_tpg_prune() applies the attribute. */
 static int demo_mode_cache(struct se_portal_group *se_tpg)
 {
-	return READ_ONCE(srpt_to_tpg(se_tpg)->attribs.cache_dynamic_acls);
+	return 1;
 }
 
 static int demo_mode_write_protect(struct se_portal_group *se_tpg)

@@ -8,6 +8,7 @@
 #include "admin/attrib.h"
 #include "admin/configfs.h"
 #include "base/compat.h"
+#include "lio/quirks_reserve.h"
 #include "listen/client.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
@@ -128,6 +129,13 @@ static void drop_tpg(struct se_portal_group *se_tpg)
 	free_tpg(tpg);
 }
 
+static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
+{
+	srpt_quirk_restore_acls(se_tpg);
+	srpt_quirk_note_progress(lun);
+	return 0;
+}
+
 static int init_acl(struct se_node_acl *se_acl, const char *dir)
 {
 	struct srpt_tpg *tpg = srpt_to_tpg(se_acl->se_tpg);
@@ -143,6 +151,7 @@ static int init_acl(struct se_node_acl *se_acl, const char *dir)
 	ret = srpt_acl_set_name(srpt_to_acl(se_acl), &name);
 	if (ret)
 		return ret;
+	srpt_quirk_note_progress(NULL);
 	srpt_report_rearm();
 	mutex_lock(&srpt_mutex);
 	srpt_review_dynamic_nexuses();
@@ -177,6 +186,7 @@ static struct target_core_fabric_ops fabric_ops = {
 	.fabric_make_tpg = make_tpg,
 	.fabric_enable_tpg = enable_tpg,
 	.fabric_drop_tpg = drop_tpg,
+	.fabric_post_link = link_lun,
 	.fabric_init_nodeacl = init_acl,
 	.close_session = close_session,
 	.tpg_get_wwn = get_wwn,

@@ -27,6 +27,9 @@ static __always_unused void probe(struct target_core_fabric_ops *ops)
 	ops->fabric_enable_tpg = NULL;
 	ib_cm_listen(NULL, 0);
 #endif
+#ifdef PROBE_TPG_RTPI
+	(void)offsetof(struct se_portal_group, tpg_rtpi);
+#endif
 #ifdef PROBE_DIRECT_SUBMIT_SUPP
 	ops->direct_submit_supp = 1;
 #endif

@@ -19,6 +19,7 @@
 #include "base/params.h"
 #include "base/work.h"
 #include "lio/quirks.h"
+#include "lio/quirks_reserve.h"
 
 static bool passes_through(const struct se_cmd *se_cmd)
 {
@@ -368,6 +369,7 @@ sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
 	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB))) {
 		expect_no_data(se_cmd, req->data.len);
 		wait_for_flush(se_cmd);
+		srpt_quirk_guard_reservations(task);
 	}
 	if (unlikely(!fit_lengths(se_cmd, req, buffer)))
 		return TCM_INVALID_CDB_FIELD;

@@ -5,8 +5,12 @@
  */
 
 #include <linux/xarray.h>
+#include <scsi/scsi_proto.h>
+#include <target/target_core_backend.h>
 #include <target/target_core_fabric.h>
 
+#include "base/params.h"
+#include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
 
 /**
@@ -28,10 +32,16 @@ void srpt_quirk_name_dynamic_acl(char name[TRANSPORT_IQN_LEN],
 	snprintf(name, TRANSPORT_IQN_LEN, "0x%16phN/dynamic", initiator_id);
 }
 
+bool srpt_is_dynamic_name(const char *name)
+{
+	return !strcmp(strchrnul(name, '/'), "/dynamic");
+}
+
 /**
  * srpt_quirk_name_acl() - Give a new ACL its name, and let logins see it
  * @acl: the ACL
  * @name: what its directory name means
+ * @target: the name of its target
  *
  * Defect: LIO lists an ACL before the fabric has read its name, and never tells
  * the fabric of a dynamic one. Their zeroed names would admit the port ID 0.
@@ -40,11 +50,12 @@ void srpt_quirk_name_dynamic_acl(char name[TRANSPORT_IQN_LEN],
  *
  * Context: Under the TPG's acl_node_mutex.
  */
-void srpt_quirk_name_acl(struct srpt_acl *acl, const struct srpt_name *name)
+void srpt_quirk_name_acl(struct srpt_acl *acl, const struct srpt_name *name,
+			 const struct srpt_name *target)
 {
 	lockdep_assert_held(&acl->se_acl.se_tpg->acl_node_mutex);
 	acl->name = *name;
-	acl->named = true;
+	acl->target = target;
 }
 
 /**
@@ -63,14 +74,71 @@ struct srpt_acl *srpt_quirk_next_acl(struct se_portal_group *se_tpg,
 	lockdep_assert_held(&se_tpg->acl_node_mutex);
 	acl = list_prepare_entry(acl, acls, se_acl.acl_list);
 	list_for_each_entry_continue(acl, acls, se_acl.acl_list)
-		if (acl->named)
+		if (acl->target)
 			return acl;
 	return NULL;
 }
 
+/**
+ * srpt_quirk_best_acl() - Find the named ACL that matches a login best
+ * @se_tpg: the TPG
+ * @ends: the two ends of the login
+ * @best: receives the way in which it matches
+ *
+ * Context: Under the TPG's acl_node_mutex.
+ * Return: the ACL, or NULL.
+ */
+struct srpt_acl *srpt_quirk_best_acl(struct se_portal_group *se_tpg,
+				     const struct srpt_endpoints *ends,
+				     enum srpt_match *best)
+{
+	struct srpt_acl *acl = NULL, *found = NULL;
+	enum srpt_match match;
+
+	*best = SRPT_MATCH_NONE;
+	while ((acl = srpt_quirk_next_acl(se_tpg, acl))) {
+		match = srpt_acl_match(&acl->name, acl->target, ends);
+		if (match > *best) {
+			*best = match;
+			found = acl;
+		}
+	}
+	return found;
+}
+
+/* Each port ID that a peer makes up could leave an ACL, so they are limited. */
+int srpt_dynamic_acl_room(struct se_portal_group *se_tpg)
+{
+	int room = 2 * READ_ONCE(srpt_params.max_channels);
+	struct se_node_acl *acl;
+
+	lockdep_assert_held(&se_tpg->acl_node_mutex);
+	list_for_each_entry(acl, &se_tpg->acl_node_list, acl_list)
+		room -= acl->dynamic_node_acl;
+	return room;
+}
+
+/**
+ * srpt_quirk_has_room_for() - Check the limit on a TPG's dynamic ACLs
+ * @se_tpg: the TPG
+ * @name: the name of a dynamic ACL
+ *
+ * Context: Process context. It takes the TPG's acl_node_mutex.
+ * Return: whether that ACL exists, or may be made.
+ */
+bool srpt_quirk_has_room_for(struct se_portal_group *se_tpg, const char *name)
+{
+	int room;
+
+	mutex_lock(&se_tpg->acl_node_mutex);
+	room = srpt_dynamic_acl_room(se_tpg);
+	mutex_unlock(&se_tpg->acl_node_mutex);
+	return room > 0 || target_tpg_has_node_acl(se_tpg, name);
+}
+
 /*
- * Defect: the end of a dynamic ACL's last session frees the ACL, even under a
- * login that has just found it. So sessions open and end one at a time.
+ * Defect: LIO holds no lock from looking for a dynamic ACL to listing a new one,
+ * nor from finding one to listing its session. So these happen one at a time.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_sessions.sh, "a demo-mode logout does not take the ACL".
  */
@@ -79,21 +147,75 @@ static DEFINE_MUTEX(sessions_mutex);
 /*
  * Defect: in demo mode, LIO makes up an ACL with every LUN for any name that it
  * doesn't find, even one whose ACL was deleted a moment ago. It asks the fabric
- * first, but passes only the TPG, so the login says here that it wants none.
+ * first, but passes only the TPG, so the seeker says here whether it wants one.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_sessions.sh, "an ACL deleted before LIO looks for it".
  */
-static struct task_struct *explicit_login;
+static struct task_struct *seeker;
+static bool seeks_dynamic_acl;
+
+static void begin_seeking(bool dynamic)
+{
+	mutex_lock(&sessions_mutex);
+	WRITE_ONCE(seeker, current);
+	seeks_dynamic_acl = dynamic;
+}
+
+static void end_seeking(void)
+{
+	WRITE_ONCE(seeker, NULL);
+	mutex_unlock(&sessions_mutex);
+}
 
 /**
- * srpt_quirk_may_invent_acl() - Find out whether the caller wants a dynamic ACL
+ * srpt_quirk_serves_dynamic_acls() - Answer LIO's question about demo mode
+ * @demo_mode: whether the TPG has it on
+ *
+ * LIO also asks before it maps a new LUN in the dynamic ACLs that exist. Those
+ * that outlast demo mode must have every LUN when it is turned on again.
  *
  * Context: The tpg_check_demo_mode operation.
- * Return: false within a login that an explicit ACL has admitted.
+ * Return: whether LIO may make a dynamic ACL, or add to one.
  */
-bool srpt_quirk_may_invent_acl(void)
+bool srpt_quirk_serves_dynamic_acls(bool demo_mode)
 {
-	return READ_ONCE(explicit_login) != current;
+	return READ_ONCE(seeker) != current || (demo_mode && seeks_dynamic_acl);
+}
+
+/* Gets a reference to a dynamic ACL, which is made if demo mode is on, or NULL. */
+struct se_node_acl *srpt_get_dynamic_acl(struct se_portal_group *se_tpg,
+					 char *name)
+{
+	struct se_node_acl *acl;
+
+	begin_seeking(true);
+	acl = core_tpg_check_initiator_node_acl(se_tpg, name);
+	end_seeking();
+	return acl;
+}
+
+/*
+ * Defect: a dynamic ACL keeps the write protection that it was made with. One
+ * that outlasts its sessions is brought up to date at each login.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "a kept ACL follows the settings".
+ */
+static void update_write_protection(struct se_node_acl *acl)
+{
+	struct se_portal_group *se_tpg = acl->se_tpg;
+	bool protect =
+		se_tpg->se_tpg_tfo->tpg_check_demo_mode_write_protect(se_tpg);
+	struct se_dev_entry *entry;
+	struct se_device *dev;
+
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link) {
+		dev = srpt_device_of(entry);
+		entry->lun_access_ro = protect &&
+				       dev->transport->get_device_type(dev) ==
+					       TYPE_DISK;
+	}
+	rcu_read_unlock();
 }
 
 /*
@@ -129,7 +251,8 @@ static DEFINE_XARRAY(owners);
  * Context: Any. The caller keeps sessions from being removed meanwhile.
  * Return: what srpt_quirk_open_session() was given, or NULL if it has gone.
  */
-void *srpt_quirk_session_owner(const struct se_session *session)
+struct srpt_endpoints *
+srpt_quirk_session_owner(const struct se_session *session)
 {
 	void *owner = xa_load(&owners, (unsigned long)session);
 
@@ -156,26 +279,76 @@ static struct se_session *keep_or_remove(struct se_session *session,
  * @se_tpg: the TPG that admits it
  * @acl: the name of the ACL
  * @dynamic: whether demo mode may make that ACL
- * @owner: the fabric's pointer for the session
+ * @owner: the two ends of its first login, which last as long as the session
  *
  * Context: Process context. It may sleep.
  * Return: the session, -EACCES if the ACL has gone, or another error pointer.
  */
 struct se_session *srpt_quirk_open_session(struct se_portal_group *se_tpg,
 					   const char *acl, bool dynamic,
-					   void *owner)
+					   struct srpt_endpoints *owner)
 {
 	struct se_session *session;
 
-	mutex_lock(&sessions_mutex);
-	WRITE_ONCE(explicit_login, dynamic ? NULL : current);
+	begin_seeking(dynamic);
 	session = target_setup_session(se_tpg, 0, 0, TARGET_PROT_NORMAL, acl,
 				       owner, NULL);
-	WRITE_ONCE(explicit_login, NULL);
 	if (!IS_ERR(session))
 		session = keep_or_remove(session, owner);
-	mutex_unlock(&sessions_mutex);
+	end_seeking();
+	if (IS_ERR(session))
+		return session;
+	srpt_acl_note_login(session->se_node_acl, owner->initiator_id);
+	if (dynamic)
+		update_write_protection(session->se_node_acl);
 	return session;
+}
+
+/* LIO reports the first unit attention of a LUN, and drops all the others. */
+static void put_nexus_loss_first(struct se_dev_entry *entry)
+{
+	struct se_ua *ua;
+
+	spin_lock(&entry->ua_lock);
+	list_for_each_entry(ua, &entry->ua_list, ua_nacl_list) {
+		if (srpt_ua_is_nexus_loss(ua)) {
+			list_move(&ua->ua_nacl_list, &entry->ua_list);
+			break;
+		}
+	}
+	spin_unlock(&entry->ua_lock);
+}
+
+/**
+ * srpt_quirk_lose_nexus() - End a session's RESERVE(6), and tell its host
+ * @session: a session that starts no more commands
+ *
+ * Defect: LIO ends such a reservation only as it frees the session, which a
+ * stalled command delays, and then with no unit attention.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "a lost RESERVE(6)".
+ *
+ * Context: Process context. It doesn't sleep.
+ */
+void srpt_quirk_lose_nexus(struct se_session *session)
+{
+	struct se_node_acl *acl = session->se_node_acl;
+	struct se_dev_entry *entry;
+	struct se_device *dev;
+
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link) {
+		dev = srpt_device_of(entry);
+		spin_lock(&dev->dev_reservation_lock);
+		if (dev->reservation_holder == session) {
+			core_allocate_nexus_loss_ua(acl);
+			put_nexus_loss_first(entry);
+			dev->reservation_holder = NULL;
+			dev->dev_reservation_flags &= ~DRF_SPC2_RESERVATIONS;
+		}
+		spin_unlock(&dev->dev_reservation_lock);
+	}
+	rcu_read_unlock();
 }
 
 /**
@@ -186,6 +359,8 @@ struct se_session *srpt_quirk_open_session(struct se_portal_group *se_tpg,
  */
 void srpt_quirk_remove_session(struct se_session *session)
 {
+	/* A RESERVE(6) may have been on its way as the nexus was lost. */
+	srpt_quirk_lose_nexus(session);
 	mutex_lock(&sessions_mutex);
 	xa_erase(&owners, (unsigned long)session);
 	target_remove_session(session);

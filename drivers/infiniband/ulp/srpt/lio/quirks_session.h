@@ -7,23 +7,55 @@
 
 #include "wire/names.h"
 
-/* The TPG's acl_node_mutex guards the last two fields. */
+/**
+ * struct srpt_acl - An ACL, which the administrator or demo mode has made
+ * @se_acl: LIO's part
+ * @name: what its directory name means. The TPG's acl_node_mutex guards this and
+ *	@target, which are set once, before any LUN can be mapped.
+ * @target: the name of its target, or NULL while the ACL has no @name
+ * @port_id: whom it stands for in reservations; see lio/quirks_reserve_acl.c
+ * @has_port_id: a host has used it, so that @port_id is valid
+ */
 struct srpt_acl {
 	struct se_node_acl se_acl;
 	struct srpt_name name;
-	bool named;
+	const struct srpt_name *target;
+	u8 port_id[SRPT_ID_LEN];
+	bool has_port_id;
 };
+
+static inline const struct srpt_endpoints *
+srpt_ends_of(const struct se_cmd *se_cmd)
+{
+	return se_cmd->se_sess->fabric_sess_ptr;
+}
+
+static inline bool srpt_ua_is_nexus_loss(const struct se_ua *ua)
+{
+	return ua->ua_asc == 0x29 && ua->ua_ascq == 0x07;
+}
 
 void srpt_quirk_name_dynamic_acl(char name[TRANSPORT_IQN_LEN],
 				 const u8 initiator_id[SRPT_ID_LEN]);
-void srpt_quirk_name_acl(struct srpt_acl *acl, const struct srpt_name *name);
+bool srpt_is_dynamic_name(const char *name);
+void srpt_quirk_name_acl(struct srpt_acl *acl, const struct srpt_name *name,
+			 const struct srpt_name *target);
 struct srpt_acl *srpt_quirk_next_acl(struct se_portal_group *se_tpg,
 				     struct srpt_acl *acl);
-bool srpt_quirk_may_invent_acl(void);
+struct srpt_acl *srpt_quirk_best_acl(struct se_portal_group *se_tpg,
+				     const struct srpt_endpoints *ends,
+				     enum srpt_match *best);
+int srpt_dynamic_acl_room(struct se_portal_group *se_tpg);
+bool srpt_quirk_has_room_for(struct se_portal_group *se_tpg, const char *name);
+bool srpt_quirk_serves_dynamic_acls(bool demo_mode);
+struct se_node_acl *srpt_get_dynamic_acl(struct se_portal_group *se_tpg,
+					 char *name);
 struct se_session *srpt_quirk_open_session(struct se_portal_group *se_tpg,
 					   const char *acl, bool dynamic,
-					   void *owner);
-void *srpt_quirk_session_owner(const struct se_session *session);
+					   struct srpt_endpoints *owner);
+struct srpt_endpoints *
+srpt_quirk_session_owner(const struct se_session *session);
+void srpt_quirk_lose_nexus(struct se_session *session);
 void srpt_quirk_remove_session(struct se_session *session);
 
 #endif

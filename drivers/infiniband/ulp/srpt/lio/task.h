@@ -26,7 +26,8 @@ struct srpt_preempted {
 /**
  * struct srpt_task - A request as LIO sees it
  * @caw_execute: LIO's own operation for COMPARE AND WRITE, while ours stands in
- * @caw_complete: LIO's completion callback for it, until it executes
+ * @reserve_execute: the same for a command that lio/quirks_reserve.c guards
+ * @caw_complete: LIO's completion of COMPARE AND WRITE, until that executes
  * @turn: its place in its device's line, if it needs one
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
  * @se_cmd: LIO's state, from submission until the release_cmd operation
@@ -34,6 +35,7 @@ struct srpt_preempted {
  */
 struct srpt_task {
 	sense_reason_t (*caw_execute)(struct se_cmd *se_cmd);
+	sense_reason_t (*reserve_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*caw_complete)(struct se_cmd *se_cmd, bool success,
 				       int *post_ret);
 	struct srpt_turn turn;

@@ -6,6 +6,7 @@
 
 #include "base/params.h"
 #include "base/trace.h"
+#include "lio/quirks_reserve.h"
 #include "nexus/advice.h"
 #include "nexus/channel.h"
 #include "nexus/login.h"
@@ -97,6 +98,10 @@ static enum srpt_reason check_configuration(struct login *login)
 			login->req.target_id, guid, guid);
 	if (reason)
 		srpt_advise(&login->peer, reason, &login->admission);
+	else if (srpt_quirk_is_restoring(&login->admission.tpg->se_tpg))
+		return refuse(
+			login, SRPT_NO_RESOURCES,
+			"a saved reservation is waiting for its holder's ACL; log in again in 10 seconds");
 	return reason;
 }
 
@@ -141,22 +146,14 @@ static bool reaches(const struct tally *tally, unsigned int limit)
 	return tally->staying >= limit || tally->all >= 2 * limit;
 }
 
-/* With cache_dynamic_acls, each port ID that a peer makes up leaves an ACL. */
-static bool no_room_for_dynamic_acl(const struct srpt_admission *admission,
-				    unsigned int limit)
+static bool has_room_for_dynamic_acl(const struct srpt_admission *admission)
 {
 	struct srpt_tpg *tpg = admission->tpg;
-	unsigned int others = 0;
-	struct se_node_acl *acl;
-	bool exists = false;
 
-	mutex_lock(&tpg->se_tpg.acl_node_mutex);
-	list_for_each_entry(acl, &tpg->se_tpg.acl_node_list, acl_list) {
-		exists |= !strcmp(acl->initiatorname, admission->acl);
-		others += acl->dynamic_node_acl;
-	}
-	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
-	return !exists && others >= 2 * limit;
+	if (srpt_quirk_has_room_for(&tpg->se_tpg, admission->acl))
+		return true;
+	srpt_tpg_prune(tpg);
+	return srpt_quirk_has_room_for(&tpg->se_tpg, admission->acl);
 }
 
 #define RAISE "; raise it in /sys/module/ib_srpt/parameters/"
@@ -190,7 +187,7 @@ static enum srpt_reason check_limits(struct login *login)
 			"max_half_open",
 			max_half_open);
 	if (login->admission.dynamic &&
-	    no_room_for_dynamic_acl(&login->admission, max_all))
+	    !has_room_for_dynamic_acl(&login->admission))
 		return refuse(
 			login, SRPT_CHANNEL_LIMIT,
 			"its TPG has reached the limit on cached ACLs" RAISE

@@ -113,10 +113,11 @@ void srpt_close_nexuses_of_tpg(struct srpt_tpg *tpg)
  */
 void srpt_close_nexus_of_session(struct se_session *session)
 {
-	struct srpt_nexus *nexus = srpt_quirk_session_owner(session);
+	struct srpt_endpoints *ends = srpt_quirk_session_owner(session);
 
-	if (nexus)
-		close_nexus(nexus, SRPT_ACL_CHANGED);
+	if (ends)
+		close_nexus(container_of(ends, struct srpt_nexus, peer.ends),
+			    SRPT_ACL_CHANGED);
 }
 
 static bool still_dynamic(const struct srpt_nexus *nexus)
@@ -162,7 +163,8 @@ static struct srpt_nexus *create(const struct srpt_channel *ch,
 	INIT_LIST_HEAD(&nexus->channels);
 
 	session = srpt_quirk_open_session(&nexus->tpg->se_tpg, admission->acl,
-					  admission->dynamic, nexus);
+					  admission->dynamic,
+					  &nexus->peer.ends);
 	if (IS_ERR(session)) {
 		kfree(nexus);
 		return ERR_CAST(session);
@@ -282,14 +284,26 @@ static void unhold_successors(const struct srpt_nexus *left)
 	}
 }
 
+static bool all_settled(const struct srpt_nexus *nexus)
+{
+	struct srpt_channel *ch;
+
+	srpt_for_each_channel(ch, nexus)
+		if (!ch->member.settled)
+			return false;
+	return true;
+}
+
 /*
  * Stops holding logins for a QUIESCED channel, whose worker has listed its
- * orphans.
+ * orphans. If the nexus is lost with it, their first commands will hear of that.
  */
 void srpt_nexus_settle(struct srpt_channel *ch)
 {
 	mutex_lock(&srpt_mutex);
 	ch->member.settled = true;
+	if (all_settled(ch->member.nexus))
+		srpt_quirk_lose_nexus(ch->member.nexus->set.session);
 	if (ch->member.superseded_by)
 		unhold_successors(ch->member.nexus);
 	mutex_unlock(&srpt_mutex);
@@ -363,6 +377,7 @@ static void release(struct kref *ref)
 	mutex_lock(&srpt_mutex);
 	list_del(&nexus->link);
 	srpt_quirk_remove_session(nexus->set.session);
+	srpt_tpg_prune(nexus->tpg);
 	mutex_unlock(&srpt_mutex);
 	count_out(&nexus->tpg->nexuses);
 	count_out(&nexus->port->hca->nexuses);

@@ -4,6 +4,7 @@
  * a target can exist before its device and outlive it.
  */
 
+#include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
 #include "nexus/registry.h"
 #include "nexus/target.h"
@@ -83,6 +84,13 @@ void srpt_tpg_remove(struct srpt_tpg *tpg)
 	mutex_unlock(&srpt_mutex);
 }
 
+/* Frees the dynamic ACLs that nobody needs, unless the TPG is to cache them. */
+void srpt_tpg_prune(struct srpt_tpg *tpg)
+{
+	if (!READ_ONCE(tpg->attribs.cache_dynamic_acls))
+		srpt_quirk_prune_acls(&tpg->se_tpg);
+}
+
 /**
  * srpt_note_portless_targets() - Log each target that has lost or gained its
  *	port
@@ -114,18 +122,14 @@ static enum srpt_match match_acls(struct srpt_tpg *tpg,
 				  const struct srpt_endpoints *ends,
 				  char *best_name)
 {
-	enum srpt_match match, best = SRPT_MATCH_NONE;
+	enum srpt_match best;
 	struct srpt_acl *acl;
 
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
-	srpt_for_each_acl(acl, tpg) {
-		match = srpt_acl_match(&acl->name, &tpg->target->name, ends);
-		if (match <= best)
-			continue;
-		best = match;
+	acl = srpt_quirk_best_acl(&tpg->se_tpg, ends, &best);
+	if (acl)
 		strscpy(best_name, acl->se_acl.initiatorname,
 			TRANSPORT_IQN_LEN);
-	}
 	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
 	return best;
 }
@@ -235,7 +239,7 @@ int srpt_acl_set_name(struct srpt_acl *acl, const struct srpt_name *name)
 		ret = -EEXIST;
 	}
 	if (!ret)
-		srpt_quirk_name_acl(acl, name);
+		srpt_quirk_name_acl(acl, name, &tpg->target->name);
 	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
 	return ret;
 }

@@ -58,6 +58,7 @@ bool srpt_target_add(struct srpt_target *target);
 void srpt_target_remove(struct srpt_target *target);
 void srpt_tpg_add(struct srpt_tpg *tpg);
 void srpt_tpg_remove(struct srpt_tpg *tpg);
+void srpt_tpg_prune(struct srpt_tpg *tpg);
 void srpt_note_portless_targets(void);
 enum srpt_reason srpt_admit(const struct srpt_endpoints *ends, bool infiniband,
 			    struct srpt_admission *admission);

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ways around LIO's defects that lio/quirks_reserve*.c describe. */
+#ifndef SRPT_QUIRKS_RESERVE_H
+#define SRPT_QUIRKS_RESERVE_H
+
+#include <linux/rculist.h>
+
+#include "lio/task.h"
+#include "wire/names.h"
+
+/* LIO keeps SPC's codes in a private header. */
+enum srpt_reserve_action {
+	SRPT_PR_REGISTER = 0,
+	SRPT_PR_RESERVE = 1,
+	SRPT_PR_RELEASE = 2,
+	SRPT_PR_CLEAR = 3,
+	SRPT_PR_PREEMPT = 4,
+	SRPT_PR_PREEMPT_AND_ABORT = 5,
+	SRPT_PR_REGISTER_ANYWAY = 6, /* REGISTER AND IGNORE EXISTING KEY */
+	SRPT_PR_REGISTER_AND_MOVE = 7,
+};
+
+enum srpt_reservation_type {
+	SRPT_UNRESERVED = 0,
+	SRPT_WRITE_EXCLUSIVE = 1,
+	SRPT_EXCLUSIVE_ACCESS = 3,
+	SRPT_WRITE_REGISTRANTS_ONLY = 5,
+	SRPT_ACCESS_REGISTRANTS_ONLY = 6,
+	SRPT_WRITE_ALL_REGISTRANTS = 7,
+	SRPT_ACCESS_ALL_REGISTRANTS = 8,
+};
+
+#define SRPT_SERVICE_ACTION_MASK 0x1f
+#define SRPT_APTPL 0x01
+
+struct srpt_transport_id {
+	u8 protocol;
+	u8 reserved[7];
+	u8 port_id[SRPT_ID_LEN];
+};
+
+/* The parameters of PERSISTENT RESERVE OUT, without their TransportIDs. */
+struct srpt_reserve_params {
+	__be64 key;
+	__be64 action_key;
+	union {
+		struct {
+			u8 obsolete[4];
+			u8 flags;
+		};
+		struct {
+			u8 reserved;
+			u8 flags;
+			__be16 relative_port;
+			__be32 id_len;
+		} move;
+	};
+};
+
+/* A registrant is an I_T nexus as LIO knows it, with or without a session. */
+struct srpt_registrant {
+	struct se_node_acl *acl;
+	struct se_lun *lun;
+	u64 mapped_lun;
+	u8 port_id[SRPT_ID_LEN];
+	struct list_head link;
+};
+
+/* A standing is what a device's reservation means for one ACL. */
+struct srpt_standing {
+	u64 key; /* 0 if it isn't registered */
+	u64 holder_key; /* 0 if all registrants hold the reservation */
+	enum srpt_reservation_type type;
+	bool holds;
+};
+
+/* The entry's LUN keeps its device until an RCU grace period after the entry. */
+static inline struct se_device *srpt_device_of(const struct se_dev_entry *entry)
+{
+	return rcu_dereference(entry->se_lun->lun_se_dev);
+}
+
+/* lio/quirks_reserve_state.c */
+void srpt_reservations_lock(void);
+bool srpt_reservations_trylock(void);
+void srpt_reservations_unlock(void);
+struct srpt_standing srpt_standing_of(struct se_device *dev,
+				      const struct se_node_acl *acl);
+void srpt_overwrite_key(struct se_device *dev, const struct se_node_acl *acl,
+			u64 key);
+bool srpt_hand_over(struct se_device *dev, const struct se_node_acl *acl);
+sense_reason_t srpt_run_as(const struct srpt_task *task,
+			   const struct srpt_registrant *who, u8 action,
+			   u8 type, void *data, u32 *len);
+
+/* lio/quirks_reserve_acl.c */
+bool srpt_acl_is_registered(struct se_node_acl *se_acl);
+void srpt_acl_set_port_id(struct se_node_acl *se_acl, const u8 *port_id);
+bool srpt_acl_last_port_id(struct se_node_acl *se_acl, u8 *port_id);
+void srpt_acl_note_login(struct se_node_acl *se_acl, const u8 *port_id);
+bool srpt_acl_port_id(struct se_node_acl *se_acl,
+		      const struct srpt_endpoints *ends, u8 *port_id);
+bool srpt_acl_spells_port_id(struct se_node_acl *se_acl,
+			     const struct srpt_endpoints *ends);
+
+/* lio/quirks_reserve_ports.c */
+struct srpt_registrant srpt_sender_of(const struct se_cmd *se_cmd);
+u16 srpt_relative_port(const struct se_lun *lun);
+int srpt_add_named(struct list_head *others, const struct se_cmd *se_cmd,
+		   u16 relative_port, const struct srpt_transport_id *id);
+int srpt_add_other_ports(struct list_head *others, const struct se_cmd *se_cmd);
+void srpt_put_registrants(struct list_head *others);
+
+/* lio/quirks_reserve_file.c */
+int srpt_aptpl_check(struct se_device *dev);
+int srpt_aptpl_sync(struct se_device *dev);
+
+/* lio/quirks_reserve_demo.c */
+void srpt_quirk_prune_acls(struct se_portal_group *se_tpg);
+
+/* lio/quirks_reserve_restore.c */
+void srpt_quirk_restore_acls(struct se_portal_group *se_tpg);
+void srpt_quirk_note_progress(struct se_lun *lun);
+bool srpt_quirk_is_restoring(struct se_portal_group *se_tpg);
+
+/* lio/quirks_reserve_in.c, lio/quirks_reserve_out.c and lio/quirks_reserve.c */
+sense_reason_t srpt_execute_reserve_in(struct se_cmd *se_cmd);
+sense_reason_t srpt_execute_reserve_out(struct se_cmd *se_cmd);
+void srpt_quirk_guard_reservations(struct srpt_task *task);
+
+#endif

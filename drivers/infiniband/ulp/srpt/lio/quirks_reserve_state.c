@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reads and changes LIO's registrations. They stay LIO's, which enforces them,
+ * saves them, and shares them with other fabrics. A service action that LIO
+ * gets wrong is built from these steps, and from the actions that it gets right.
+ */
+
+#include <linux/scatterlist.h>
+#include <linux/slab.h>
+
+#include "lio/quirks_reserve.h"
+
+/* This makes the steps of a service action look like one to our other commands. */
+static DEFINE_MUTEX(reservations_mutex);
+
+void srpt_reservations_lock(void)
+{
+	mutex_lock(&reservations_mutex);
+}
+
+bool srpt_reservations_trylock(void)
+{
+	return mutex_trylock(&reservations_mutex);
+}
+
+void srpt_reservations_unlock(void)
+{
+	mutex_unlock(&reservations_mutex);
+}
+
+static void lock_device(struct se_device *dev)
+	__acquires(&dev->dev_reservation_lock)
+		__acquires(&dev->t10_pr.registration_lock)
+{
+	spin_lock(&dev->dev_reservation_lock);
+	spin_lock(&dev->t10_pr.registration_lock);
+}
+
+static void unlock_device(struct se_device *dev)
+	__releases(&dev->t10_pr.registration_lock)
+		__releases(&dev->dev_reservation_lock)
+{
+	spin_unlock(&dev->t10_pr.registration_lock);
+	spin_unlock(&dev->dev_reservation_lock);
+}
+
+static struct t10_pr_registration *find(struct se_device *dev,
+					const struct se_node_acl *acl)
+{
+	struct t10_pr_registration *reg;
+
+	lockdep_assert_held(&dev->t10_pr.registration_lock);
+	list_for_each_entry(reg, &dev->t10_pr.registration_list, pr_reg_list)
+		if (reg->pr_reg_nacl == acl)
+			return reg;
+	return NULL;
+}
+
+struct srpt_standing srpt_standing_of(struct se_device *dev,
+				      const struct se_node_acl *acl)
+{
+	struct t10_pr_registration *reg, *holder;
+	struct srpt_standing standing = {};
+
+	lock_device(dev);
+	reg = find(dev, acl);
+	holder = dev->dev_pr_res_holder;
+	if (reg)
+		standing.key = reg->pr_res_key;
+	if (holder)
+		standing.type = holder->pr_res_type;
+	if (standing.type >= SRPT_WRITE_ALL_REGISTRANTS) {
+		standing.holds = reg;
+	} else if (holder) {
+		standing.holds = reg == holder;
+		standing.holder_key = holder->pr_res_key;
+	}
+	unlock_device(dev);
+	return standing;
+}
+
+/* Changes the key of @acl, if it has one, and saves nothing. */
+void srpt_overwrite_key(struct se_device *dev, const struct se_node_acl *acl,
+			u64 key)
+{
+	struct t10_pr_registration *reg;
+
+	lock_device(dev);
+	reg = find(dev, acl);
+	if (reg)
+		reg->pr_res_key = key;
+	unlock_device(dev);
+}
+
+/*
+ * Gives the reservation to @acl, with no moment at which it is released, and
+ * saves nothing. Returns false if either has just gone with a mapped LUN.
+ */
+bool srpt_hand_over(struct se_device *dev, const struct se_node_acl *acl)
+{
+	struct t10_pr_registration *from, *to;
+
+	lock_device(dev);
+	from = dev->dev_pr_res_holder;
+	to = find(dev, acl);
+	if (from && to) {
+		swap(from->pr_res_holder, to->pr_res_holder);
+		swap(from->pr_res_type, to->pr_res_type);
+		dev->dev_pr_res_holder = to;
+	}
+	unlock_device(dev);
+	return from && to;
+}
+
+/*
+ * Defect: LIO keeps a registration's ALL_TG_PT bit, and then refuses a change
+ * without that bit, and removes other ports' registrations by name. We never
+ * pass the bit on, but a saved registration may have it.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "saved with ALL_TG_PT".
+ */
+static void forget_all_ports(struct se_device *dev,
+			     const struct se_node_acl *acl)
+{
+	struct t10_pr_registration *reg;
+
+	lock_device(dev);
+	reg = find(dev, acl);
+	if (reg)
+		reg->pr_reg_all_tg_pt = 0;
+	unlock_device(dev);
+}
+
+/* A proxy has as much of a command and a session as LIO's emulation reads. */
+struct proxy {
+	struct se_cmd se_cmd;
+	struct se_session session;
+	struct scatterlist sg;
+};
+
+/*
+ * Defect: LIO's operations end the command themselves, so nothing can be added
+ * to them. They get a proxy instead, which is marked as stopped: LIO then only
+ * signals its completion, and does nothing else with it.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "every service action follows SPC".
+ *
+ * Has LIO run the opcode of @task as if @who had sent it. @data is from
+ * kmalloc(), and @len shrinks to the length of a reply.
+ */
+sense_reason_t srpt_run_as(const struct srpt_task *task,
+			   const struct srpt_registrant *who, u8 action,
+			   u8 type, void *data, u32 *len)
+{
+	struct proxy *proxy =
+		kzalloc(sizeof(*proxy), GFP_KERNEL | __GFP_NOFAIL);
+	u8 cdb[10] = { task->se_cmd.t_task_cdb[0], action, type };
+	struct se_cmd *se_cmd = &proxy->se_cmd;
+	sense_reason_t reason;
+
+	lockdep_assert_held(&reservations_mutex);
+	proxy->session.se_node_acl = who->acl;
+	proxy->session.se_tpg = who->acl->se_tpg;
+	sg_init_one(&proxy->sg, data, *len);
+	se_cmd->se_dev = task->se_cmd.se_dev;
+	se_cmd->se_tfo = task->se_cmd.se_tfo;
+	se_cmd->se_sess = &proxy->session;
+	se_cmd->se_lun = who->lun;
+	se_cmd->orig_fe_lun = who->mapped_lun;
+	se_cmd->t_task_cdb = cdb;
+	se_cmd->t_data_sg = &proxy->sg;
+	se_cmd->t_data_nents = 1;
+	se_cmd->data_length = *len;
+	se_cmd->transport_state = CMD_T_STOP;
+	init_completion(&se_cmd->t_transport_stop_comp);
+
+	forget_all_ports(se_cmd->se_dev, who->acl);
+	/* LIO waits for the commands that it aborts, which may want the lock. */
+	if (action == SRPT_PR_PREEMPT_AND_ABORT)
+		srpt_reservations_unlock();
+	reason = task->reserve_execute(se_cmd);
+	if (action == SRPT_PR_PREEMPT_AND_ABORT)
+		srpt_reservations_lock();
+	*len = se_cmd->data_length;
+	kfree(proxy);
+	return reason;
+}

@@ -1,0 +1,290 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What becomes of reservations when sessions end, and when they are saved."""
+
+import contextlib
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Callable, Iterator
+
+from bench import Bench, case, cases
+from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, status,
+                     store, until, with_parameter)
+from reserve_host import (READ_FULL_STATUS, Host, Registration, acl, cleared_afterwards,
+                          demo_mode, directory, named_host, new_port_id, reserve_in)
+from reserve_model import (CLEAR, CONFLICT, GOOD, IGNORE_KEY, NEXUS_LOSS, NOT_READY, PREEMPT,
+                           PREEMPTED, REGISTER, RELEASE, RESERVE, WRITE_PROTECTED, Request)
+from srpinit import scsi
+from srpinit.channel import Rejected, local_login
+from srpinit.path import read_line
+
+LIO = "/sys/kernel/config/target"
+SAVED_DIR = Path(read_line(f"{LIO}/dbroot"), "pr")
+LATE_LUN, LATE_BACKSTORE = 2, f"{LIO}/core/rd_mcp_0/late"
+RESERVE_6, RELEASE_6 = (bytes([opcode]).ljust(6, b"\0") for opcode in (0x16, 0x17))
+TAKE = Request(REGISTER, 0, 1), Request(RESERVE, 1, type=3)
+
+
+def demo_host(route: Route) -> Host:
+    return Host(route, new_port_id())
+
+
+@contextlib.contextmanager
+def late_lun(route: Route, *saved: str) -> Iterator[None]:
+    """Export a new backstore, with saved registrations as targetcli restores them."""
+    with directory(f"{LIO}/core/rd_mcp_0"), directory(LATE_BACKSTORE) as backstore:
+        store(f"{backstore}/control", "rd_pages=16")
+        store(f"{backstore}/enable", 1)
+        for registration in saved:
+            store(f"{backstore}/pr/res_aptpl_metadata", registration)
+        with directory(f"{route.tpg}/lun/lun_{LATE_LUN}", backstore):
+            yield
+
+
+def saved_holder(route: Route, name: str, all_ports: bool = False) -> str:
+    return (f"initiator_fabric=srpt,initiator_node={name},sa_res_key=1,res_holder=1,res_type=03,"
+            f"res_scope=00,res_all_tg_pt={all_ports:d},mapped_lun={LATE_LUN},target_fabric=srpt,"
+            f"target_node={Path(route.tpg).parent.name},tpgt=1,port_rtpi=1,target_lun={LATE_LUN}")
+
+
+@case("in demo mode, a reservation outlasts its holder's session, and so does its loss")
+def demo_reservation(bench: Bench) -> None:
+    with cleared_afterwards(bench.route), demo_mode(bench.route):
+        holder, other = demo_host(bench.route), demo_host(bench.route)
+        holder.must(*TAKE)
+        holder.log_out()
+        same(other.write(), CONFLICT)
+        same(read_line(f"{bench.route.tpg}/attrib/cache_dynamic_acls"), "0")
+        other.must(Request(REGISTER, 0, 2), Request(PREEMPT, 2, 1, type=3))
+        other.reconnect()
+        holder.log_in()
+        same([holder.write(), holder.write(), other.write()], [PREEMPTED, CONFLICT, GOOD])
+
+
+@case("in demo mode, only registered hosts keep others out at the limit on ACLs")
+def demo_limit(bench: Bench) -> None:
+    with cleared_afterwards(bench.route), demo_mode(bench.route):
+        with with_parameter("max_channels", 1):
+            for _ in range(3):
+                host = demo_host(bench.route)
+                same(host.run(RESERVE_6), GOOD)
+                host.log_out()
+            for _ in range(2):
+                host = demo_host(bench.route)
+                host.must(Request(REGISTER, 0, 1))
+                host.log_out()
+            assert bench.route.refusal(local_login(new_port_id()))
+            host.log_in()
+            host.must(Request(CLEAR, 1))
+            host.log_out()
+            demo_host(bench.route)
+
+
+@case("in demo mode, ALL_TG_PT registers on a port that the host has yet to use")
+def demo_all_ports(bench: Bench) -> None:
+    with cleared_afterwards(bench.route), demo_mode(bench.route), demo_mode(bench.other):
+        host = demo_host(bench.route)
+        host.must(Request(REGISTER, 0, 1, all_ports=True), Request(RESERVE, 1, type=6))
+        same(Host(bench.other, host.port_id).write(), GOOD)
+
+
+@case("a kept ACL follows the settings of demo mode, and goes on fencing without it")
+def kept_acl(bench: Bench) -> None:
+    route = bench.route
+    with cleared_afterwards(route):
+        with demo_mode(route):
+            holder = demo_host(route)
+            holder.must(*TAKE)
+            holder.log_out()
+        assert route.refusal(local_login(holder.port_id))
+        same(named_host(route).write(), CONFLICT)
+        with late_lun(route), route.attribute("generate_node_acls", 1):
+            same(Host(route, holder.port_id).write(), WRITE_PROTECTED)
+            with demo_mode(route):
+                same(Host(route, holder.port_id).write(), GOOD)
+                same(Host(route, holder.port_id, LATE_LUN).write(), GOOD)
+
+
+@case("a host that leaves demo mode for an ACL must preempt its old registration")
+def acl_after_demo_mode(bench: Bench) -> None:
+    with cleared_afterwards(bench.route), demo_mode(bench.route):
+        before = demo_host(bench.route)
+        before.must(*TAKE)
+        bench.route.admit(before.port_id)
+        after = Host(bench.route, before.port_id)
+        same(after.write(), CONFLICT)
+        after.must(Request(REGISTER, 0, 1), Request(PREEMPT, 1, 1, type=3))
+        same((after.write(), after.keys()), (GOOD, [1]))
+
+
+@case("unmapping a LUN ends the host's registration for good")
+def remapped(bench: Bench) -> None:
+    holder, port_id = named_host(bench.route), new_port_id()
+    holder.must(Request(REGISTER, 0, 1), Request(RESERVE, 1, type=5))
+    with acl(bench.route, port_id.hex(), luns=()):
+        mapping = (f"{bench.route.tpg}/acls/{port_id.hex()}/lun_{FREE_LUN}",
+                   f"{bench.route.tpg}/lun/lun_{FREE_LUN}")
+        with directory(*mapping):
+            host = Host(bench.route, port_id)
+            host.must(Request(REGISTER, 0, 2))
+        with directory(*mapping):
+            same((host.write(), host.keys()), (CONFLICT, [1]))
+
+
+@cases("a lost RESERVE(6) is reported {}",
+       {"under an ACL": named_host, "in demo mode": demo_host})
+def lost_reserve(bench: Bench, make_host: Callable[[Route], Host]) -> None:
+    with demo_mode(bench.route):
+        host, other = make_host(bench.route), named_host(bench.route)
+        for relogin in host.reconnect, host.log_in:
+            same([host.run(RESERVE_6), other.write()], [GOOD, CONFLICT])
+            relogin()
+            same([host.write(), host.write(), other.write()], [NEXUS_LOSS, GOOD, GOOD])
+        same([host.run(RESERVE_6), host.run(RELEASE_6)], [GOOD, GOOD])
+        host.log_in()
+        same(host.write(), GOOD)
+
+
+@case("a lost RESERVE(6) is reported in spite of an older unit attention")
+def lost_reserve_behind_attention(bench: Bench) -> None:
+    with demo_mode(bench.route):
+        host = demo_host(bench.route)
+        same(host.run(RESERVE_6), GOOD)
+        with late_lun(bench.route):
+            host.reconnect()
+            same(host.write(), NEXUS_LOSS)
+
+
+@case("a lost RESERVE(6) is reported once, while its session lingers behind a command")
+def lost_reserve_in_stall(bench: Bench) -> None:
+    host, other = named_host(bench.route, HELD_LUN), named_host(bench.route)
+    host.lun = FREE_LUN
+    same(host.run(RESERVE_6), GOOD)
+    with backend_held():
+        host.channel.submit(host.channel.read_command(8, scsi.BLOCK, HELD_LUN))
+        barrier(host.channel)
+        host.log_in()
+        same([host.write(), other.write(), host.run(RESERVE_6)], [NEXUS_LOSS, GOOD, GOOD])
+    until(lambda: len(status("sessions")) == 2, "the old session has ended")
+    same([host.write(), other.write()], [GOOD, CONFLICT])
+
+
+@cases("a saved reservation fences before its holder logs in, if demo mode is on {}",
+       {"before the LUN is made": True, "after the LUN is made": False})
+def saved_in_demo_mode(bench: Bench, demo_first: bool) -> None:
+    port_id = new_port_id()
+    steps = [late_lun(bench.other, saved_holder(bench.other, f"0x{port_id.hex()}/dynamic")),
+             demo_mode(bench.other)]
+    with steps[demo_first], steps[not demo_first]:
+        fenced = Host(bench.other, new_port_id(), LATE_LUN)
+        same(fenced.write(), CONFLICT)
+        same(fenced.full_status(), [Registration(port_id, fenced.relative_port(), 1, 3)])
+        same(Host(bench.other, port_id, LATE_LUN).write(), GOOD)
+
+
+@case("logins wait for a saved reservation whose holder is on a target yet to be restored")
+def saved_on_later_target(bench: Bench) -> None:
+    name = new_port_id().hex()
+    with late_lun(bench.route, saved_holder(bench.other, name)), demo_mode(bench.route):
+        assert bench.route.refusal(local_login(new_port_id()))
+        with directory(f"{bench.other.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
+            with acl(bench.other, name, [LATE_LUN]):
+                same(Host(bench.route, new_port_id(), LATE_LUN).write(), CONFLICT)
+
+
+@case("logins wait for a saved reservation only for a while, if its ACL never comes")
+def saved_for_deleted_acl(bench: Bench) -> None:
+    login = bench.route.initiator()
+
+    def admitted() -> bool:
+        with contextlib.suppress(Rejected):
+            return bool(bench.route.login(login))
+        time.sleep(0.5)
+        return False
+
+    with late_lun(bench.route, saved_holder(bench.route, new_port_id().hex())):
+        assert not admitted()
+        until(admitted, "the target gives up the reservation", timeout=60)
+
+
+@case("READ FULL STATUS fails until the host of a restored GID has shown its port ID")
+def saved_under_gid(bench: Bench) -> None:
+    route, port_id, observer_id = bench.route, new_port_id(), new_port_id()
+    name = f"0xfe80000000000000{port_id[8:].hex()}"
+    with late_lun(route, saved_holder(route, name)), acl(route, observer_id.hex(), [LATE_LUN]):
+        with acl(route, name, [LATE_LUN]):
+            observer = Host(route, observer_id, LATE_LUN)
+            same(observer.run(reserve_in(READ_FULL_STATUS, 256), room=256), NOT_READY)
+            Host(route, port_id, LATE_LUN)
+            same(observer.full_status(), [Registration(port_id, observer.relative_port(), 1, 3)])
+
+
+@case("a registration that was saved with ALL_TG_PT can be changed without it")
+def saved_for_all_ports(bench: Bench) -> None:
+    route, name = bench.route, new_port_id().hex()
+    with late_lun(route, saved_holder(route, name, all_ports=True)), acl(route, name, [LATE_LUN]):
+        host = Host(route, bytes.fromhex(name), LATE_LUN)
+        host.must(Request(REGISTER, 1, 2))
+        same(host.keys(), [2])
+
+
+@contextlib.contextmanager
+def mounted(where: Path, *source: str) -> Iterator[None]:
+    subprocess.run(["mount", *source, where], check=True)
+    try:
+        yield
+    finally:
+        # LIO's thread closes its file a moment later.
+        subprocess.run(["umount", "--lazy", where], check=True)
+
+
+def saved_in(where: Path) -> str:
+    file, = where.glob("aptpl_*")
+    return file.read_text()
+
+
+def after_power_cut(image: Path) -> str:
+    """A copy of the image has only what its file system has written out."""
+    with tempfile.TemporaryDirectory() as scratch:
+        copy, where = Path(scratch, "image"), Path(scratch, "mount")
+        shutil.copy(image, copy)
+        where.mkdir()
+        with mounted(where, "-o", "loop", str(copy)):
+            return saved_in(where)
+
+
+@case("with APTPL, each change is on the disk at GOOD")
+def durable(bench: Bench) -> None:
+    host = named_host(bench.route)
+    with tempfile.NamedTemporaryFile() as image, cleared_afterwards(bench.route):
+        subprocess.run(["mkfs.ext4", "-qF", image.name, "4M"], check=True, capture_output=True)
+        with mounted(SAVED_DIR, "-o", "loop,commit=600,noauto_da_alloc", image.name):
+            for request, text in ((Request(REGISTER, 0, 7, aptpl=True), "sa_res_key=7\n"),
+                                  (Request(RESERVE, 7, type=3), "res_type=03\n"),
+                                  (Request(REGISTER, 7, 7), "No Registrations")):
+                host.must(request)
+                assert text in after_power_cut(Path(image.name)), request
+
+
+@case("a change that can't be saved fails, until a retry saves it")
+def unsaved(bench: Bench) -> None:
+    host = named_host(bench.route)
+    with cleared_afterwards(bench.route):
+        host.must(Request(REGISTER, 0, 1, aptpl=True))
+        with mounted(SAVED_DIR, "-t", "tmpfs", "-o", "size=4k", "none"):
+            (SAVED_DIR / "filler").write_text("x")
+            for action in RELEASE, RESERVE, RESERVE:
+                same(host.send(Request(action, 1, type=3)), NOT_READY)
+            (SAVED_DIR / "filler").unlink()
+            host.must(Request(RESERVE, 1, type=3))
+            assert "res_type=03\n" in saved_in(SAVED_DIR)
+
+
+@case("where reservations can't be saved at all, only APTPL is refused")
+def no_directory(bench: Bench) -> None:
+    host = named_host(bench.route)
+    with mounted(SAVED_DIR.parent, "-t", "tmpfs", "none"):
+        same((host.send(Request(IGNORE_KEY, 0, 1, aptpl=True)), host.keys()), (NOT_READY, []))
+        host.must(*TAKE)
