@@ -240,6 +240,17 @@ def mounted(where: Path, *source: str) -> Iterator[None]:
         subprocess.run(["umount", "--lazy", where], check=True)
 
 
+@contextlib.contextmanager
+def image_mounted(where: Path, image: Path) -> Iterator[None]:
+    """The option "loop" keeps the device open for writing, which a kernel may forbid."""
+    loop = subprocess.check_output(["losetup", "--find", "--show", image], text=True).strip()
+    try:
+        with mounted(where, "-t", "ext4", "-o", "commit=600,noauto_da_alloc", loop):
+            yield
+    finally:
+        subprocess.run(["losetup", "--detach", loop], check=True)
+
+
 def saved_in(where: Path) -> str:
     file, = where.glob("aptpl_*")
     return file.read_text()
@@ -251,7 +262,7 @@ def after_power_cut(image: Path) -> str:
         copy, where = Path(scratch, "image"), Path(scratch, "mount")
         shutil.copy(image, copy)
         where.mkdir()
-        with mounted(where, "-o", "loop", str(copy)):
+        with image_mounted(where, copy):
             return saved_in(where)
 
 
@@ -260,7 +271,7 @@ def durable(bench: Bench) -> None:
     host = named_host(bench.route)
     with tempfile.NamedTemporaryFile() as image, cleared_afterwards(bench.route):
         subprocess.run(["mkfs.ext4", "-qF", image.name, "4M"], check=True, capture_output=True)
-        with mounted(SAVED_DIR, "-o", "loop,commit=600,noauto_da_alloc", image.name):
+        with image_mounted(SAVED_DIR, Path(image.name)):
             for request, text in ((Request(REGISTER, 0, 7, aptpl=True), "sa_res_key=7\n"),
                                   (Request(RESERVE, 7, type=3), "res_type=03\n"),
                                   (Request(REGISTER, 7, 7), "No Registrations")):
