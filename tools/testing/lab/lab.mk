@@ -2,7 +2,7 @@
 
 KERNEL ?= 6.12
 GUESTS ?= $(shell n=$$(nproc); echo $$((n < 4 ? n : 4)))
-LOAD_TESTS := io_rxe io_mlx5 io_srq cluster_compare_and_write cluster_offload \
+LOAD_TESTS := io_rxe io_mlx5 io_srq cluster_compare_and_write cluster_offload fence_* \
 	history_faults recovery_* stall_crowd teardown_*
 lab_run = $(LAB_RUN) -k $(KERNEL) $(if $(STOCK),-S) $(if $(PARALLEL),-P)
 
