@@ -5,7 +5,6 @@
  */
 
 #include <linux/kernel.h>
-#include <linux/string.h>
 #include <scsi/scsi_common.h>
 
 #include "lio/cdb.h"
@@ -18,12 +17,20 @@
 #define COPY_DISK_NAME_OFFSET 8
 #define COPY_SEGMENT_LEN 28
 
-static __always_inline u64 field(const u8 *bytes, int at, int len)
+/* The compiler makes one load of each of these. */
+static __always_inline u16 be16_at(const u8 *bytes, u32 at)
 {
-	__be64 value = 0;
+	return bytes[at] << 8 | bytes[at + 1];
+}
 
-	memcpy((u8 *)(&value + 1) - len, bytes + at, len);
-	return be64_to_cpu(value);
+static __always_inline u32 be32_at(const u8 *bytes, u32 at)
+{
+	return (u32)be16_at(bytes, at) << 16 | be16_at(bytes, at + 2);
+}
+
+static __always_inline u64 be64_at(const u8 *bytes, u32 at)
+{
+	return (u64)be32_at(bytes, at) << 32 | be32_at(bytes, at + 4);
 }
 
 /* The group of an operation code says where its CDB has these two fields. */
@@ -31,20 +38,18 @@ static __always_inline struct srpt_blocks named_blocks(const u8 *cdb)
 {
 	switch (cdb[0] >> 5) {
 	case READ_6 >> 5:
-		return (struct srpt_blocks){ field(cdb, 1, 3) & 0x1fffff,
+		return (struct srpt_blocks){ be32_at(cdb, 0) & 0x1fffff,
 					     cdb[4] ?: 256 };
 	case READ_12 >> 5:
-		return (struct srpt_blocks){ field(cdb, 2, 4),
-					     field(cdb, 6, 4) };
+		return (struct srpt_blocks){ be32_at(cdb, 2), be32_at(cdb, 6) };
 	case READ_16 >> 5:
-		return (struct srpt_blocks){ field(cdb, 2, 8),
-					     field(cdb, 10, 4) };
+		return (struct srpt_blocks){ be64_at(cdb, 2),
+					     be32_at(cdb, 10) };
 	case VARIABLE_LENGTH_CMD >> 5:
-		return (struct srpt_blocks){ field(cdb, 12, 8),
-					     field(cdb, 28, 4) };
+		return (struct srpt_blocks){ be64_at(cdb, 12),
+					     be32_at(cdb, 28) };
 	default:
-		return (struct srpt_blocks){ field(cdb, 2, 4),
-					     field(cdb, 7, 2) };
+		return (struct srpt_blocks){ be32_at(cdb, 2), be16_at(cdb, 7) };
 	}
 }
 
@@ -60,9 +65,9 @@ static struct srpt_blocks filled_blocks(const u8 *cdb)
 static struct srpt_blocks variable_length_blocks(const u8 *cdb)
 {
 	if (scsi_command_size(cdb) >= 32) {
-		if (field(cdb, 8, 2) == WRITE_32)
+		if (be16_at(cdb, 8) == WRITE_32)
 			return named_blocks(cdb);
-		if (field(cdb, 8, 2) == WRITE_SAME_32)
+		if (be16_at(cdb, 8) == WRITE_SAME_32)
 			return filled_blocks(cdb);
 	}
 	return (struct srpt_blocks){};
@@ -90,8 +95,8 @@ struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb)
 	case COMPARE_AND_WRITE:
 		return named_blocks(cdb);
 	case SRPT_WRITE_ATOMIC_16:
-		return (struct srpt_blocks){ field(cdb, 2, 8),
-					     field(cdb, 12, 2) };
+		return (struct srpt_blocks){ be64_at(cdb, 2),
+					     be16_at(cdb, 12) };
 	case WRITE_SAME:
 	case WRITE_SAME_16:
 		return filled_blocks(cdb);
@@ -134,7 +139,7 @@ struct srpt_blocks srpt_unmapped_span(const u8 *list, u32 len)
 
 	for (at = UNMAP_HEADER_LEN; at + UNMAP_DESCRIPTOR_LEN <= len;
 	     at += UNMAP_DESCRIPTOR_LEN) {
-		u64 lba = field(list, at, 8), count = field(list, at + 8, 4);
+		u64 lba = be64_at(list, at), count = be32_at(list, at + 8);
 
 		if (!count)
 			continue;
@@ -161,16 +166,16 @@ bool srpt_parse_copy(const u8 *list, u32 len, struct srpt_copy *copy)
 	if (len < COPY_HEADER_LEN)
 		return false;
 	/* LIO takes one segment, which follows the descriptors of the disks. */
-	disks_len = field(list, 2, 2);
+	disks_len = be16_at(list, 2);
 	segment = COPY_HEADER_LEN + disks_len;
 	if (segment + COPY_SEGMENT_LEN > len)
 		return false;
-	destination = field(list, segment + 6, 2) * COPY_DISK_LEN;
+	destination = be16_at(list, segment + 6) * COPY_DISK_LEN;
 	if (destination + COPY_DISK_LEN > disks_len)
 		return false;
 	copy->destination = names + destination;
-	copy->blocks.first = field(list, segment + 20, 8);
-	copy->blocks.count = field(list, segment + 10, 2);
+	copy->blocks.first = be64_at(list, segment + 20);
+	copy->blocks.count = be16_at(list, segment + 10);
 	return true;
 }
 

@@ -298,6 +298,31 @@ static enum srpt_wire_error parse_data(const u8 *iu, size_t len, size_t at,
 	}
 }
 
+static const u8 cdb_directions[256] = {
+	[READ_6] = SRPT_DATA_IN,
+	[READ_10] = SRPT_DATA_IN,
+	[READ_12] = SRPT_DATA_IN,
+	[READ_16] = SRPT_DATA_IN,
+	[WRITE_6] = SRPT_DATA_OUT,
+	[WRITE_10] = SRPT_DATA_OUT,
+	[WRITE_12] = SRPT_DATA_OUT,
+	[WRITE_16] = SRPT_DATA_OUT,
+	[WRITE_VERIFY] = SRPT_DATA_OUT,
+	[WRITE_VERIFY_16] = SRPT_DATA_OUT,
+	[WRITE_SAME] = SRPT_DATA_OUT,
+	[WRITE_SAME_16] = SRPT_DATA_OUT,
+	[SRPT_WRITE_ATOMIC_16] = SRPT_DATA_OUT,
+	[COMPARE_AND_WRITE] = SRPT_DATA_OUT,
+};
+
+static __always_inline enum srpt_direction direction_of(const u8 *cdb)
+{
+	if (unlikely(cdb[0] == VARIABLE_LENGTH_CMD) && !cdb[8] &&
+	    cdb[9] == WRITE_SAME_32)
+		return SRPT_DATA_OUT;
+	return cdb_directions[cdb[0]];
+}
+
 /**
  * srpt_cdb_direction() - Tell which way a command moves the medium's data
  * @cdb: the CDB, of at least 16 bytes
@@ -311,30 +336,7 @@ static enum srpt_wire_error parse_data(const u8 *iu, size_t len, size_t at,
  */
 enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 {
-	switch (cdb[0]) {
-	case READ_6:
-	case READ_10:
-	case READ_12:
-	case READ_16:
-		return SRPT_DATA_IN;
-	case WRITE_6:
-	case WRITE_10:
-	case WRITE_12:
-	case WRITE_16:
-	case WRITE_VERIFY:
-	case WRITE_VERIFY_16:
-	case WRITE_SAME:
-	case WRITE_SAME_16:
-	case SRPT_WRITE_ATOMIC_16:
-	case COMPARE_AND_WRITE:
-		return SRPT_DATA_OUT;
-	case VARIABLE_LENGTH_CMD:
-		if (!cdb[8] && cdb[9] == WRITE_SAME_32)
-			return SRPT_DATA_OUT;
-		return SRPT_NO_DATA;
-	default:
-		return SRPT_NO_DATA;
-	}
+	return direction_of(cdb);
 }
 
 /*
@@ -377,7 +379,7 @@ static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 		return error;
 	if (req->data.len > terms->max_data_len)
 		return SRPT_WIRE_DATA_LIMIT;
-	wanted = srpt_cdb_direction(req->cdb);
+	wanted = direction_of(req->cdb);
 	if (wanted && req->data.dir && wanted != req->data.dir)
 		return SRPT_WIRE_DIRECTION;
 	return SRPT_WIRE_OK;
@@ -412,7 +414,9 @@ enum srpt_wire_error srpt_parse_iu(const void *iu, size_t len,
 	enum srpt_wire_error error;
 	const u8 *bytes = iu;
 
-	memset(req, 0, sizeof(*req));
+	/* Each half is small enough to be cleared without a loop. */
+	memset(req, 0, offsetof(typeof(*req), data));
+	memset(&req->data, 0, sizeof(req->data));
 	if (len < tag_at + sizeof(req->tag))
 		return SRPT_WIRE_IU_SHORT;
 	if (len > terms->iu_len)
