@@ -82,7 +82,7 @@ u32 srpt_quirk_buffer_len(const struct srpt_request *req)
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_lengths.sh, "a length that wraps at 4 GiB".
  */
-static bool length_wraps(const struct se_cmd *se_cmd)
+static __always_inline bool length_wraps(const struct se_cmd *se_cmd)
 {
 	const u8 *cdb = se_cmd->t_task_cdb;
 	unsigned int size = COMMAND_SIZE(cdb[0]);
@@ -350,6 +350,39 @@ static bool needs_absent_lun(const struct se_cmd *se_cmd)
 	       cdb[0] != REQUEST_SENSE;
 }
 
+/* Returns false only for a read or a write that work_around() would leave alone. */
+static bool is_unusual(const struct se_cmd *se_cmd,
+		       const struct srpt_request *req)
+{
+	const u32 telling = SCF_SCSI_DATA_CDB | SCF_COMPARE_AND_WRITE |
+			    SCF_OVERFLOW_BIT;
+
+	return (se_cmd->se_cmd_flags & telling) != SCF_SCSI_DATA_CDB ||
+	       se_cmd->data_length != req->data.len || se_cmd->prot_op ||
+	       se_cmd->se_lun == se_cmd->se_lun->lun_tpg->tpg_virt_lun0 ||
+	       length_wraps(se_cmd);
+}
+
+static noinline sense_reason_t work_around(struct srpt_task *task,
+					   const struct srpt_request *req,
+					   struct srpt_buffer *buffer)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+
+	if (se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE)
+		guard_caw(task);
+	if (needs_absent_lun(se_cmd))
+		return TCM_NON_EXISTENT_LUN;
+	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)) {
+		expect_no_data(se_cmd, req->data.len);
+		wait_for_flush(se_cmd);
+		srpt_quirk_guard_reservations(task);
+	}
+	if (!fit_lengths(se_cmd, req, buffer))
+		return TCM_INVALID_CDB_FIELD;
+	return TCM_NO_SENSE;
+}
+
 /*
  * Makes a command safe to submit, once LIO has parsed it without a buffer, and
  * gives it its data: the immediate data in @iu, or else @buffer. Returns 0, or
@@ -361,18 +394,13 @@ sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
 				  struct srpt_buffer *buffer)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
+	sense_reason_t refusal;
 
-	if (unlikely(se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE))
-		guard_caw(task);
-	if (unlikely(needs_absent_lun(se_cmd)))
-		return TCM_NON_EXISTENT_LUN;
-	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB))) {
-		expect_no_data(se_cmd, req->data.len);
-		wait_for_flush(se_cmd);
-		srpt_quirk_guard_reservations(task);
+	if (unlikely(is_unusual(se_cmd, req))) {
+		refusal = work_around(task, req, buffer);
+		if (refusal)
+			return refusal;
 	}
-	if (unlikely(!fit_lengths(se_cmd, req, buffer)))
-		return TCM_INVALID_CDB_FIELD;
 	/* This spares LIO the freeing of protection information that isn't there. */
 	if (likely(!se_cmd->prot_op))
 		se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_PROT_SG_TO_MEM_NOALLOC;
@@ -463,17 +491,15 @@ static bool exempt_from_aborts(struct se_cmd *se_cmd)
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_tasks.sh, "a PREEMPT AND ABORT finishes between LUN resets".
  *
- * Returns whether the caller may execute the command. If not, @resume will.
+ * This takes a PERSISTENT RESERVE OUT that has its data. @resume executes it on
+ * another thread, since it may wait for commands that the caller must end.
  */
-bool srpt_quirk_may_execute(struct srpt_task *task, work_func_t resume)
+void srpt_quirk_line_up(struct srpt_task *task, work_func_t resume)
 {
-	if (likely(task->se_cmd.t_task_cdb[0] != PERSISTENT_RESERVE_OUT) ||
-	    !exempt_from_aborts(&task->se_cmd))
-		return true;
-	/* PREEMPT AND ABORT may wait for commands that the caller must end. */
-	if (srpt_turn_take(&task->turn, task->se_cmd.se_dev, resume))
+	if (!exempt_from_aborts(&task->se_cmd))
+		target_execute_cmd(&task->se_cmd);
+	else if (srpt_turn_take(&task->turn, task->se_cmd.se_dev, resume))
 		queue_work(srpt_io_wq, &task->turn.work);
-	return false;
 }
 
 /**
@@ -516,7 +542,7 @@ struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
  * @req: the parsed function
  * @resume: runs on the work item of the task's turn, if it has to wait
  *
- * srpt_quirk_may_execute() describes the defect.
+ * srpt_quirk_line_up() describes the defect.
  *
  * Context: Process context. It doesn't sleep.
  * Return: whether the caller may submit the function. If not, @resume will.

@@ -24,7 +24,7 @@ sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
 void srpt_quirk_forget_sense(struct srpt_task *task);
 bool srpt_quirk_reports_aborts(const struct srpt_task *task);
 void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result);
-bool srpt_quirk_may_execute(struct srpt_task *task, work_func_t resume);
+void srpt_quirk_line_up(struct srpt_task *task, work_func_t resume);
 bool srpt_quirk_tmf_may_go(struct srpt_task *task, struct se_session *session,
 			   const struct srpt_request *req, work_func_t resume);
 

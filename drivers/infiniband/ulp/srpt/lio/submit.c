@@ -94,12 +94,25 @@ int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 				 NULL, function, GFP_KERNEL, req->task_tag, 0);
 }
 
-static void execute_in_turn(struct work_struct *work)
+/**
+ * srpt_task_execute_in_turn() - Execute a PERSISTENT RESERVE OUT
+ * @task: the task, which has its turn
+ *
+ * Context: Process context, with no lock held. It may sleep.
+ */
+void srpt_task_execute_in_turn(struct srpt_task *task)
 {
-	struct srpt_task *task = container_of(work, typeof(*task), turn.work);
-
 	if (srpt_quirk_note_preempted(task))
 		transport_generic_request_failure(&task->se_cmd, TCM_LUN_BUSY);
+	else
+		target_execute_cmd(&task->se_cmd);
+}
+
+static noinline void execute_copy(struct srpt_task *task)
+{
+	if (srpt_quirk_copy_is_forbidden(task))
+		transport_generic_request_failure(&task->se_cmd,
+						  TCM_WRITE_PROTECTED);
 	else
 		target_execute_cmd(&task->se_cmd);
 }
@@ -107,18 +120,21 @@ static void execute_in_turn(struct work_struct *work)
 /**
  * srpt_task_execute() - Let LIO go on with a command whose Data-Out has arrived
  * @task: the task, for which LIO has called write_pending
+ * @in_turn: runs on the work item of the task's turn, if it needs one, and calls
+ *	srpt_task_execute_in_turn() or srpt_task_fail()
  *
  * Context: Process context, with no lock held. A backend may sleep in it.
  */
-void srpt_task_execute(struct srpt_task *task)
+void srpt_task_execute(struct srpt_task *task, work_func_t in_turn)
 {
-	struct se_cmd *se_cmd = &task->se_cmd;
+	u8 opcode = task->se_cmd.t_task_cdb[0];
 
-	if (unlikely(se_cmd->t_task_cdb[0] == EXTENDED_COPY) &&
-	    srpt_quirk_copy_is_forbidden(task))
-		transport_generic_request_failure(se_cmd, TCM_WRITE_PROTECTED);
-	else if (srpt_quirk_may_execute(task, execute_in_turn))
-		target_execute_cmd(se_cmd);
+	if (unlikely(opcode == PERSISTENT_RESERVE_OUT))
+		srpt_quirk_line_up(task, in_turn);
+	else if (unlikely(opcode == EXTENDED_COPY))
+		execute_copy(task);
+	else
+		target_execute_cmd(&task->se_cmd);
 }
 
 /**

@@ -14,7 +14,8 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 		     struct srpt_buffer *buffer);
 int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 			 const struct srpt_request *req);
-void srpt_task_execute(struct srpt_task *task);
+void srpt_task_execute(struct srpt_task *task, work_func_t in_turn);
+void srpt_task_execute_in_turn(struct srpt_task *task);
 void srpt_task_fail(struct srpt_task *task);
 
 /**

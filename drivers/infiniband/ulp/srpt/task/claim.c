@@ -2,27 +2,44 @@
 /*
  * Grants a claim on blocks once no older claim overlaps it.
  *
- * Nearly every claim is granted at once, for one descent of a plain tree. One
- * that waits follows a single older claim, and looks again when that ends. So a
- * long line for the same blocks costs each member one look, not one for each
- * member ahead of it.
+ * Nearly every claim is granted at once. A small one then takes the cell for its
+ * stripe of blocks, which costs a third as much as a place in the tree that holds
+ * the rest. One that waits follows a single older claim, and looks again when that
+ * ends. So a long line for the same blocks costs each member one look, not one for
+ * each member ahead of it.
  */
 
+#include <linux/atomic.h>
 #include <linux/overflow.h>
 #include <linux/rbtree_augmented.h>
 
 #include "task/claim.h"
+
+#define STRIPE_BLOCKS 128
+
+/* This orders the ends of claims on any disk against srpt_claims_begin_era(). */
+static atomic_long_t era;
+/* This is the last era in which a set of claims went, and took its past along. */
+static atomic_long_t forgetful_era;
 
 static struct srpt_claim *to_claim(const struct rb_node *node)
 {
 	return rb_entry_safe(node, struct srpt_claim, node);
 }
 
+static u64 last_of(struct srpt_blocks blocks)
+{
+	u64 last;
+
+	return check_add_overflow(blocks.first, blocks.count - 1, &last) ?
+		       U64_MAX :
+		       last;
+}
+
 static void set_blocks(struct srpt_claim *claim, struct srpt_blocks blocks)
 {
 	claim->first = blocks.first;
-	if (check_add_overflow(blocks.first, blocks.count - 1, &claim->last))
-		claim->last = U64_MAX;
+	claim->last = last_of(blocks);
 }
 
 static void include(struct srpt_claim_summary *sum, const struct rb_node *node)
@@ -97,12 +114,54 @@ static struct srpt_claim *find_older(const struct rb_node *node,
 	return NULL;
 }
 
-static __always_inline int compare(struct rb_node *a, const struct rb_node *b)
+static __always_inline int compare(const void *key, const struct rb_node *node)
 {
-	const struct srpt_claim *new = rb_entry(a, typeof(*new), node);
-	const struct srpt_claim *old = rb_entry(b, typeof(*old), node);
+	const struct srpt_claim *old = rb_entry(node, typeof(*old), node);
+	const struct srpt_claim *new = key;
 
 	return new->last < old->first ? -1 : new->first > old->last;
+}
+
+static __always_inline int compare_nodes(struct rb_node *a,
+					 const struct rb_node *b)
+{
+	return compare(rb_entry(a, struct srpt_claim, node), b);
+}
+
+static struct srpt_claim **cell_of(struct srpt_claims *claims, u64 block)
+{
+	return &claims->cells[block / STRIPE_BLOCKS % SRPT_CLAIM_CELLS];
+}
+
+static noinline struct srpt_claim *grant_in_tree(struct srpt_claims *claims,
+						 struct srpt_claim *claim)
+{
+	u64 more = claim->last / STRIPE_BLOCKS - claim->first / STRIPE_BLOCKS;
+	struct srpt_claim *other;
+	unsigned int i;
+
+	for (i = 0; i <= more && i < SRPT_CLAIM_CELLS; i++) {
+		other = *cell_of(claims, claim->first + i * STRIPE_BLOCKS);
+		if (other && !compare(claim, &other->node))
+			return other;
+	}
+	return to_claim(
+		rb_find_add(&claim->node, &claims->granted, compare_nodes));
+}
+
+/* Returns NULL if @claim is now among the granted, or else one that it overlaps. */
+static __always_inline struct srpt_claim *grant(struct srpt_claims *claims,
+						struct srpt_claim *claim)
+{
+	struct srpt_claim **cell = cell_of(claims, claim->first);
+	struct rb_node *other;
+
+	if (unlikely(*cell || (claim->first ^ claim->last) >= STRIPE_BLOCKS))
+		return grant_in_tree(claims, claim);
+	other = rb_find(claim, &claims->granted, compare);
+	if (likely(!other))
+		*cell = claim;
+	return to_claim(other);
 }
 
 static noinline void follow(struct srpt_claims *claims,
@@ -113,7 +172,7 @@ static noinline void follow(struct srpt_claims *claims,
 	WRITE_ONCE(claim->state, SRPT_CLAIM_WAITING);
 }
 
-/* Takes a claim that is in neither tree, and returns whether it is granted. */
+/* Takes a claim that has no place, and returns whether it is granted. */
 static __always_inline bool grant_or_follow(struct srpt_claims *claims,
 					    struct srpt_claim *claim)
 {
@@ -122,8 +181,7 @@ static __always_inline bool grant_or_follow(struct srpt_claims *claims,
 	if (unlikely(!RB_EMPTY_ROOT(&claims->waiting)))
 		older = find_older(claims->waiting.rb_node, claim);
 	if (likely(!older))
-		older = to_claim(
-			rb_find_add(&claim->node, &claims->granted, compare));
+		older = grant(claims, claim);
 	if (unlikely(older))
 		follow(claims, claim, older);
 	else
@@ -132,8 +190,7 @@ static __always_inline bool grant_or_follow(struct srpt_claims *claims,
 }
 
 static noinline void review_followers(struct srpt_claims *claims,
-				      struct srpt_claim *claim,
-				      struct hlist_head *granted)
+				      struct srpt_claim *claim)
 {
 	struct srpt_claim *follower;
 	struct hlist_node *next;
@@ -144,7 +201,7 @@ static noinline void review_followers(struct srpt_claims *claims,
 		hlist_del(&follower->link);
 		remove_waiting(claims, follower);
 		if (grant_or_follow(claims, follower))
-			hlist_add_head(&follower->link, granted);
+			hlist_add_head(&follower->link, &claims->promoted);
 	}
 }
 
@@ -167,12 +224,9 @@ void srpt_claim_make_vague(struct srpt_claims *claims, struct srpt_claim *claim)
 	WRITE_ONCE(claim->state, SRPT_CLAIM_VAGUE);
 }
 
-/*
- * Gives a VAGUE claim its blocks, or ends it if there are none. The other claims
- * that this grants are put in @granted.
- */
+/* Gives a VAGUE claim its blocks, or ends it if there are none. */
 void srpt_claim_narrow(struct srpt_claims *claims, struct srpt_claim *claim,
-		       struct srpt_blocks blocks, struct hlist_head *granted)
+		       struct srpt_blocks blocks)
 {
 	remove_waiting(claims, claim);
 	if (blocks.count) {
@@ -181,7 +235,22 @@ void srpt_claim_narrow(struct srpt_claims *claims, struct srpt_claim *claim,
 	} else {
 		WRITE_ONCE(claim->state, SRPT_CLAIM_NONE);
 	}
-	review_followers(claims, claim, granted);
+	review_followers(claims, claim);
+}
+
+static __always_inline void give_up_blocks(struct srpt_claims *claims,
+					   struct srpt_claim *claim)
+{
+	struct srpt_claim **cell = cell_of(claims, claim->first);
+
+	claims->past[claims->nr_past++ % SRPT_PAST_CLAIMS] =
+		(struct srpt_past_claim){ claim->first, claim->last,
+					  atomic_long_read(&era) };
+	WRITE_ONCE(claim->state, SRPT_CLAIM_NONE);
+	if (likely(*cell == claim))
+		*cell = NULL;
+	else
+		rb_erase(&claim->node, &claims->granted);
 }
 
 static noinline void stop_waiting(struct srpt_claims *claims,
@@ -190,17 +259,52 @@ static noinline void stop_waiting(struct srpt_claims *claims,
 	if (claim->state == SRPT_CLAIM_WAITING)
 		hlist_del(&claim->link);
 	remove_waiting(claims, claim);
+	WRITE_ONCE(claim->state, SRPT_CLAIM_NONE);
 }
 
-/* Ends a claim in any state but NONE, and puts those it held up in @granted. */
-void srpt_claim_end(struct srpt_claims *claims, struct srpt_claim *claim,
-		    struct hlist_head *granted)
+/* Ends a claim in any state but NONE. */
+void srpt_claim_end(struct srpt_claims *claims, struct srpt_claim *claim)
 {
 	if (likely(claim->state == SRPT_CLAIM_GRANTED))
-		rb_erase(&claim->node, &claims->granted);
+		give_up_blocks(claims, claim);
 	else
 		stop_waiting(claims, claim);
-	WRITE_ONCE(claim->state, SRPT_CLAIM_NONE);
 	if (unlikely(!hlist_empty(&claim->followers)))
-		review_followers(claims, claim, granted);
+		review_followers(claims, claim);
+}
+
+/* Marks the present, for a write that doesn't know yet which disk it claims. */
+long srpt_claims_begin_era(void)
+{
+	return atomic_long_inc_return(&era);
+}
+
+/* The caller is about to free @claims, and serialises its calls of this. */
+void srpt_claims_forget(const struct srpt_claims *claims)
+{
+	if (claims->nr_past)
+		atomic_long_set(&forgetful_era, atomic_long_read(&era));
+}
+
+/*
+ * Returns whether a claim on any of @blocks may have ended since an era began. It
+ * may if too many have ended to tell, or if a disk has gone meanwhile.
+ */
+bool srpt_claims_ended_since(const struct srpt_claims *claims, long since,
+			     struct srpt_blocks blocks)
+{
+	u64 known = min_t(u64, claims->nr_past, SRPT_PAST_CLAIMS), i;
+	const struct srpt_past_claim *past;
+
+	if (atomic_long_read(&forgetful_era) - since >= 0)
+		return true;
+	for (i = 1; i <= known; i++) {
+		past = &claims->past[(claims->nr_past - i) % SRPT_PAST_CLAIMS];
+		if (past->era - since < 0)
+			return false;
+		if (past->first <= last_of(blocks) &&
+		    past->last >= blocks.first)
+			return true;
+	}
+	return claims->nr_past > known;
 }

@@ -10,6 +10,7 @@
 #include "task/command.h"
 #include "task/dispatch.h"
 #include "task/response.h"
+#include "task/sweep.h"
 
 /*
  * RDMA READs share a completion up to this many bytes, which delays the first of
@@ -103,6 +104,11 @@ static const struct srpt_send_ops read_ops = {
 void srpt_cmd_fetch_data(struct srpt_cmd *cmd, u32 len)
 {
 	srpt_cmd_set_state(cmd, SRPT_CMD_DATA_OUT);
+	/* A sweep that saw the command in LIO must not wait for its initiator. */
+	if (unlikely(srpt_cmd_swept(cmd))) {
+		srpt_dispatch_stop(cmd);
+		return;
+	}
 	srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer, cmd->table,
 			   &cmd->req.data, len);
 	/* The send work has normal priority, so an urgent read goes around it. */

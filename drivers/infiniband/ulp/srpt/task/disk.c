@@ -33,14 +33,14 @@ static void init_lane(struct srpt_lane *lane, struct srpt_disk *disk)
 
 static struct srpt_disk *create(const struct se_device *dev)
 {
-	struct srpt_disk *disk = kzalloc(sizeof(*disk), GFP_KERNEL);
+	struct srpt_disk *disk = kvzalloc(sizeof(*disk), GFP_KERNEL);
 	int cpu;
 
 	if (!disk)
 		return NULL;
 	disk->lanes = alloc_percpu(struct srpt_lane);
 	if (!disk->lanes) {
-		kfree(disk);
+		kvfree(disk);
 		return NULL;
 	}
 	for_each_possible_cpu(cpu)
@@ -59,9 +59,14 @@ static struct srpt_disk *find(const struct se_device *dev)
 {
 	struct srpt_disk *disk;
 
-	list_for_each_entry(disk, &disks, link)
-		if (disk->dev == dev && kref_get_unless_zero(&disk->ref))
+	list_for_each_entry(disk, &disks, link) {
+		if (disk->dev != dev)
+			continue;
+		if (kref_get_unless_zero(&disk->ref))
 			return disk;
+		/* Its successor may be in use before its release has the mutex. */
+		srpt_claims_forget(&disk->roster.claims);
+	}
 	return NULL;
 }
 
@@ -86,8 +91,9 @@ void srpt_disk_release(struct kref *ref)
 
 	mutex_lock(&disks_mutex);
 	list_del(&disk->link);
+	srpt_claims_forget(&disk->roster.claims);
 	WRITE_ONCE(nr_disks, nr_disks - 1);
 	mutex_unlock(&disks_mutex);
 	free_percpu(disk->lanes);
-	kfree(disk);
+	kvfree(disk);
 }

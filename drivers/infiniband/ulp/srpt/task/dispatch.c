@@ -133,6 +133,25 @@ void srpt_dispatch_stop(struct srpt_cmd *cmd)
 	srpt_task_fail(&cmd->task);
 }
 
+static void execute_in_turn(struct work_struct *work)
+{
+	struct srpt_cmd *cmd = container_of(work, typeof(*cmd), task.turn.work);
+
+	if (srpt_cmd_swept(cmd)) {
+		srpt_dispatch_stop(cmd);
+		return;
+	}
+	if (srpt_cdb_preempts_and_aborts(cmd->req.cdb))
+		srpt_sweep_expect(cmd);
+	srpt_task_execute_in_turn(&cmd->task);
+}
+
+/* Executes a command that is IN_LIO, and has its Data-Out. */
+void srpt_dispatch_execute(struct srpt_cmd *cmd)
+{
+	srpt_task_execute(&cmd->task, execute_in_turn);
+}
+
 static noinline void turn_back(struct srpt_cmd *cmd)
 {
 	if (cmd->fetched) {
@@ -154,7 +173,7 @@ static __always_inline void enter_lio(struct srpt_cmd *cmd)
 		return;
 	}
 	if (cmd->fetched) {
-		srpt_task_execute(&cmd->task);
+		srpt_dispatch_execute(cmd);
 		return;
 	}
 	ret = srpt_task_submit(&cmd->task, cmd->q->set->session,
@@ -233,12 +252,13 @@ static void run(struct work_struct *work)
 	while ((cmd = take_next(runner, lane, budget--))) {
 		spin_unlock(&lane->lock);
 		if (!plugged && budget && !runner->spare &&
-		    !list_empty(&lane->cmds)) {
+		    !data_race(list_empty(&lane->cmds))) {
 			blk_start_plug(&plug);
 			plugged = true;
 		}
 		enter_lio(cmd);
-		if (plugged && (!budget || list_empty(&lane->cmds))) {
+		if (plugged &&
+		    (!budget || data_race(list_empty(&lane->cmds)))) {
 			blk_finish_plug(&plug);
 			plugged = false;
 		}

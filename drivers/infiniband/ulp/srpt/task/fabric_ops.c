@@ -12,6 +12,7 @@
 #include "lio/quirks_preempt.h"
 #include "lio/submit.h"
 #include "task/command.h"
+#include "task/dispatch.h"
 #include "task/fabric_ops.h"
 #include "task/pace.h"
 #include "task/response.h"
@@ -29,10 +30,8 @@ static int write_pending(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
-	if (unlikely(srpt_cdb_preempts_and_aborts(cmd->req.cdb)))
-		srpt_sweep_expect(cmd);
 	if (cmd->req.data.immediate)
-		srpt_task_execute(&cmd->task);
+		srpt_dispatch_execute(cmd);
 	else
 		srpt_cmd_fetch_data(cmd, se_cmd->data_length);
 	return 0;
@@ -98,6 +97,9 @@ static noinline void release_reservation_cmd(struct srpt_cmd *cmd)
 	}
 	srpt_task_ended(&cmd->task);
 	srpt_roster_leave(cmd);
+	/* A change of reservations that was executed must tell its true result. */
+	if (cmd->answered && !cmd->silenced)
+		cmd->verdict = SRPT_NOT_SWEPT;
 	if (!srpt_sweep_await_fence(cmd, answer_after_fence))
 		answer(cmd);
 }
@@ -124,7 +126,7 @@ static void release_cmd(struct se_cmd *se_cmd)
 
 static int get_cmd_state(struct se_cmd *se_cmd)
 {
-	return to_cmd(se_cmd)->state;
+	return READ_ONCE(to_cmd(se_cmd)->state);
 }
 
 /**

@@ -218,8 +218,8 @@ static void count_as_started(struct srpt_cmd *cmd)
 
 static void start(struct srpt_cmd *cmd)
 {
-	count_as_started(cmd);
-	cmd->lunq->barred |= cmd->req.task_attr == SRPT_TASK_ORDERED;
+	if (unlikely(cmd->req.task_attr == SRPT_TASK_ORDERED))
+		cmd->lunq->barrier = cmd;
 	if (unlikely(cmd->error))
 		srpt_cmd_refuse(cmd);
 	else
@@ -237,6 +237,7 @@ static bool move_on(struct srpt_cmd *cmd, struct walk *walk)
 	if (ret == -EAGAIN || ret == -EINPROGRESS)
 		return false;
 	list_del(&cmd->link);
+	count_as_started(cmd);
 	if (unlikely(drop))
 		srpt_cmd_drop(cmd);
 	else if (unlikely(swept))
@@ -260,7 +261,7 @@ static noinline void run(struct srpt_lunq *lunq)
 		.held = srpt_cmdq_held(q),
 		.resetting = has_tmfs(q) &&
 			     srpt_taskset_resets(q->set, lunq->lun),
-		.barred = lunq->barred,
+		.barred = lunq->barrier,
 	};
 	struct srpt_cmd *cmd, *next;
 
@@ -268,7 +269,7 @@ static noinline void run(struct srpt_lunq *lunq)
 		if (!move_on(cmd, &walk))
 			walk.passed_one = true;
 	if (unlikely(walk.starved))
-		q->counts.share_waits++;
+		srpt_count(&q->counts.share_waits, 1);
 	if (unlikely(!list_empty(&lunq->line_link)) && !walk.in_line)
 		srpt_share_leave_line(lunq);
 	if (!walk.passed_one)
@@ -284,7 +285,7 @@ static bool can_start_at_once(struct srpt_cmd *cmd)
 	const struct srpt_data *data = &cmd->req.data;
 	struct srpt_lunq *lunq = cmd->lunq;
 
-	if (unlikely(!list_empty(&lunq->parked) || lunq->barred ||
+	if (unlikely(!list_empty(&lunq->parked) || lunq->barrier ||
 		     cmd->doomed || cmd->error ||
 		     cmd->req.task_attr != SRPT_TASK_SIMPLE ||
 		     !srpt_roster_allows(cmd) || !srpt_cmd_needs_backend(cmd)))

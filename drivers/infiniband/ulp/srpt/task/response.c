@@ -51,8 +51,8 @@ static __always_inline void leave_lunq(struct srpt_cmd *cmd)
 
 	if (unlikely(cmd->orphaned))
 		srpt_orphan_remove(cmd);
-	if (unlikely(cmd->req.task_attr == SRPT_TASK_ORDERED) && cmd->started)
-		lunq->barred = false;
+	if (unlikely(lunq->barrier == cmd))
+		lunq->barrier = NULL;
 	lunq->nr_started -= cmd->started;
 	lunq->write_bytes -= cmd->write_bytes;
 	WRITE_ONCE(lunq->stirred, true);
@@ -87,7 +87,7 @@ static __always_inline void free_cmd(struct srpt_cmd *cmd)
 void srpt_cmd_drop(struct srpt_cmd *cmd)
 {
 	step_aside(cmd);
-	cmd->q->counts.aborts++;
+	srpt_count(&cmd->q->counts.aborts, 1);
 	srpt_sendq_recycle(cmd->conn, cmd->iu, true);
 	cmd->iu = NULL;
 	if (cmd->doomed_by_sibling)
@@ -121,14 +121,14 @@ static void count_command(const struct srpt_cmd *cmd)
 {
 	struct srpt_cmd_counts *counts = &cmd->q->counts;
 
-	counts->commands++;
-	counts->read_bytes += cmd->data_in_len;
+	srpt_count(&counts->commands, 1);
+	srpt_count(&counts->read_bytes, cmd->data_in_len);
 	if (cmd->result.status == SAM_STAT_TASK_ABORTED)
-		counts->aborts++;
+		srpt_count(&counts->aborts, 1);
 	else if (cmd->result.status != SAM_STAT_GOOD)
-		counts->errors++;
+		srpt_count(&counts->errors, 1);
 	else if (cmd->req.data.dir == SRPT_DATA_OUT)
-		counts->write_bytes += cmd->req.data.len;
+		srpt_count(&counts->write_bytes, cmd->req.data.len);
 }
 
 static void response_done(struct srpt_send *send, bool ok)

@@ -15,9 +15,7 @@
 void srpt_roster_init(struct srpt_roster *roster)
 {
 	spin_lock_init(&roster->lock);
-	INIT_LIST_HEAD(&roster->enabled);
-	INIT_LIST_HEAD(&roster->dormant);
-	INIT_LIST_HEAD(&roster->guests);
+	INIT_LIST_HEAD(&roster->line);
 	INIT_LIST_HEAD(&roster->sweepers);
 }
 
@@ -33,14 +31,15 @@ void srpt_roster_enable_next(struct srpt_roster *roster)
 {
 	struct srpt_entry *entry, *next;
 
-	list_for_each_entry_safe(entry, next, &roster->dormant, link) {
+	list_for_each_entry_safe(entry, next, &roster->line, link) {
 		struct srpt_cmd *cmd = entry->cmd;
 
 		if (roster->barrier ||
 		    (cmd->req.task_attr == SRPT_TASK_ORDERED &&
-		     !list_empty(&roster->enabled)))
+		     !hlist_empty(&roster->enabled)))
 			return;
-		list_move_tail(&entry->link, &roster->enabled);
+		list_del(&entry->link);
+		hlist_add_head(&entry->node, &roster->enabled);
 		if (bars_later_ones(cmd))
 			roster->barrier = entry;
 		WRITE_ONCE(entry->dormant, false);
@@ -56,11 +55,12 @@ static noinline void join_line(struct srpt_roster *roster, struct srpt_cmd *cmd)
 	__must_hold(&roster->lock)
 {
 	if (!bars_later_ones(cmd) && srpt_cmd_heads_queue(cmd)) {
-		list_add_tail(&cmd->entry.link, &roster->guests);
+		hlist_add_head(&cmd->entry.node, &roster->guests);
 		return;
 	}
 	WRITE_ONCE(cmd->entry.dormant, !srpt_cmd_heads_queue(cmd));
-	list_add_tail(&cmd->entry.link, &roster->dormant);
+	INIT_HLIST_NODE(&cmd->entry.node);
+	list_add_tail(&cmd->entry.link, &roster->line);
 	srpt_roster_enable_next(roster);
 }
 
@@ -70,10 +70,12 @@ static __always_inline void claim_blocks(struct srpt_roster *roster,
 {
 	struct srpt_blocks blocks = srpt_cdb_written_blocks(cmd->req.cdb);
 
-	if (likely(blocks.count))
+	if (likely(blocks.count)) {
 		srpt_claim_make(&roster->claims, &cmd->entry.claim, blocks);
-	else if (srpt_cdb_lists_blocks(cmd->req.cdb) && cmd->req.data.len)
+	} else if (srpt_cdb_lists_blocks(cmd->req.cdb) && cmd->req.data.len) {
 		srpt_claim_make_vague(&roster->claims, &cmd->entry.claim);
+		cmd->era = srpt_claims_begin_era();
+	}
 }
 
 /*
@@ -92,9 +94,10 @@ void srpt_roster_enrol(struct srpt_lunq *lunq, struct list_head *arrived,
 			break;
 		cmd->lunq = lunq;
 		cmd->enrolled = true;
+		cmd->entry.listed = true;
 		if (likely(cmd->req.task_attr == SRPT_TASK_SIMPLE &&
-			   !roster->barrier && list_empty(&roster->dormant)))
-			list_add_tail(&cmd->entry.link, &roster->enabled);
+			   !roster->barrier && list_empty(&roster->line)))
+			hlist_add_head(&cmd->entry.node, &roster->enabled);
 		else
 			join_line(roster, cmd);
 		if (cmd->req.data.dir == SRPT_DATA_OUT && likely(!cmd->error))
@@ -103,26 +106,26 @@ void srpt_roster_enrol(struct srpt_lunq *lunq, struct list_head *arrived,
 	spin_unlock_irq(&roster->lock);
 }
 
-static noinline void wake_granted(struct hlist_head *granted)
+static noinline void wake_promoted(struct srpt_roster *roster)
+	__must_hold(&roster->lock)
 {
 	struct srpt_entry *entry;
 
-	hlist_for_each_entry(entry, granted, claim.link)
+	hlist_for_each_entry(entry, &roster->claims.promoted, claim.link)
 		srpt_lunq_wake(entry->cmd->lunq);
+	INIT_HLIST_HEAD(&roster->claims.promoted);
 }
 
 /* The worker calls this once it has read the blocks of a vague claim. */
 void srpt_roster_narrow(struct srpt_cmd *cmd, struct srpt_blocks blocks)
 {
 	struct srpt_roster *roster = &cmd->lunq->disk->roster;
-	HLIST_HEAD(granted);
 
 	spin_lock_irq(&roster->lock);
 	/* A sweep may have ended the claim. */
 	if (cmd->entry.claim.state == SRPT_CLAIM_VAGUE)
-		srpt_claim_narrow(&roster->claims, &cmd->entry.claim, blocks,
-				  &granted);
-	wake_granted(&granted);
+		srpt_claim_narrow(&roster->claims, &cmd->entry.claim, blocks);
+	wake_promoted(roster);
 	spin_unlock_irq(&roster->lock);
 }
 
@@ -146,14 +149,17 @@ static __always_inline void remove(struct srpt_roster *roster,
 				   struct srpt_entry *entry)
 	__must_hold(&roster->lock)
 {
-	HLIST_HEAD(granted);
-
-	__list_del_clearprev(&entry->link);
-	WRITE_ONCE(entry->dormant, false);
+	entry->listed = false;
+	if (likely(!hlist_unhashed(&entry->node))) {
+		__hlist_del(&entry->node);
+	} else {
+		list_del(&entry->link);
+		WRITE_ONCE(entry->dormant, false);
+	}
 	if (entry->claim.state != SRPT_CLAIM_NONE) {
-		srpt_claim_end(&roster->claims, &entry->claim, &granted);
-		if (unlikely(!hlist_empty(&granted)))
-			wake_granted(&granted);
+		srpt_claim_end(&roster->claims, &entry->claim);
+		if (unlikely(!hlist_empty(&roster->claims.promoted)))
+			wake_promoted(roster);
 	}
 	if (unlikely(roster->barrier == entry))
 		roster->barrier = NULL;
@@ -173,8 +179,8 @@ void srpt_roster_remove(struct srpt_roster *roster, struct srpt_entry *entry)
 
 /*
  * Puts a copy's second entry on the roster of the disk that it writes to. It
- * arrived earlier than it comes here, so a wait could close a circle. Returns
- * false instead.
+ * arrived earlier than it comes here, so a wait could close a circle, and a later
+ * write to its blocks may have ended already. In either case this returns false.
  */
 bool srpt_roster_visit(struct srpt_cmd *cmd, struct srpt_blocks blocks)
 {
@@ -183,23 +189,27 @@ bool srpt_roster_visit(struct srpt_cmd *cmd, struct srpt_blocks blocks)
 	bool granted;
 
 	spin_lock_irq(&roster->lock);
-	list_add_tail(&entry->link, &roster->guests);
-	srpt_claim_make(&roster->claims, &entry->claim, blocks);
-	granted = entry->claim.state == SRPT_CLAIM_GRANTED;
-	if (!granted)
+	if (!srpt_claims_ended_since(&roster->claims, cmd->era, blocks)) {
+		entry->listed = true;
+		hlist_add_head(&entry->node, &roster->guests);
+		srpt_claim_make(&roster->claims, &entry->claim, blocks);
+	}
+	if (entry->claim.state == SRPT_CLAIM_WAITING)
 		srpt_roster_remove(roster, entry);
+	granted = entry->listed;
 	spin_unlock_irq(&roster->lock);
 	return granted;
 }
 
-static void leave(struct srpt_roster *roster, struct srpt_entry *entry)
+static __always_inline void leave(struct srpt_roster *roster,
+				  struct srpt_entry *entry)
 {
 	unsigned long flags;
 
 	spin_lock_irqsave(&roster->lock, flags);
-	if (likely(srpt_entry_listed(entry)))
+	if (likely(entry->listed))
 		remove(roster, entry);
-	if (unlikely(!list_empty(&roster->dormant)))
+	if (unlikely(!list_empty(&roster->line)))
 		srpt_roster_enable_next(roster);
 	spin_unlock_irqrestore(&roster->lock, flags);
 }

@@ -14,12 +14,6 @@ void srpt_roster_remove(struct srpt_roster *roster, struct srpt_entry *entry);
 void srpt_roster_enable_next(struct srpt_roster *roster);
 void srpt_roster_leave(struct srpt_cmd *cmd);
 
-/* The caller holds the roster's lock. */
-static inline bool srpt_entry_listed(const struct srpt_entry *entry)
-{
-	return entry->link.prev;
-}
-
 /* When this turns true for a parked command, its LUN queue is woken. */
 static inline bool srpt_roster_allows(const struct srpt_cmd *cmd)
 {

@@ -20,13 +20,10 @@ struct sweep {
 
 static bool is_victim(const struct sweep *sweep, const struct srpt_cmd *cmd)
 {
-	/* A change of reservations that has begun must tell its true result. */
-	if (cmd->req.cdb[0] == PERSISTENT_RESERVE_OUT &&
-	    READ_ONCE(cmd->state) == SRPT_CMD_IN_LIO)
-		return false;
 	if (sweep->by->req.opcode == SRP_TSK_MGMT)
 		return cmd->q->set != sweep->by->q->set;
-	return srpt_quirk_was_preempted(&sweep->by->task, cmd->q->set->session);
+	return cmd != sweep->by &&
+	       srpt_quirk_was_preempted(&sweep->by->task, cmd->q->set->session);
 }
 
 static void await(struct srpt_roster *roster, struct srpt_entry *entry)
@@ -36,24 +33,20 @@ static void await(struct srpt_roster *roster, struct srpt_entry *entry)
 	entry->awaited = true;
 }
 
-static void sweep_list(const struct sweep *sweep, struct list_head *entries)
+static void sweep_entry(const struct sweep *sweep, struct srpt_entry *entry)
 {
-	struct srpt_entry *entry, *next;
+	struct srpt_cmd *cmd = entry->cmd;
 
-	list_for_each_entry_safe(entry, next, entries, link) {
-		struct srpt_cmd *cmd = entry->cmd;
-
-		if (!is_victim(sweep, cmd))
-			continue;
-		WRITE_ONCE(cmd->verdict, sweep->verdict);
-		/* This pairs with srpt_cmd_swept(). */
-		smp_mb();
-		srpt_lunq_wake(cmd->lunq);
-		if (READ_ONCE(cmd->state) == SRPT_CMD_IN_LIO)
-			await(sweep->roster, entry);
-		else
-			srpt_roster_remove(sweep->roster, entry);
-	}
+	if (!is_victim(sweep, cmd))
+		return;
+	WRITE_ONCE(cmd->verdict, sweep->verdict);
+	/* This pairs with srpt_cmd_swept(). */
+	smp_mb();
+	srpt_lunq_wake(cmd->lunq);
+	if (READ_ONCE(cmd->state) == SRPT_CMD_IN_LIO)
+		await(sweep->roster, entry);
+	else
+		srpt_roster_remove(sweep->roster, entry);
 }
 
 static void sweep_disk(struct srpt_disk *disk, struct srpt_cmd *by,
@@ -65,12 +58,17 @@ static void sweep_disk(struct srpt_disk *disk, struct srpt_cmd *by,
 		.by = by,
 		.verdict = report_aborts ? SRPT_SWEPT : SRPT_SWEPT_QUIETLY,
 	};
+	struct srpt_entry *entry, *next;
+	struct hlist_node *next_node;
 	unsigned long flags;
 
 	spin_lock_irqsave(&roster->lock, flags);
-	sweep_list(&sweep, &roster->guests);
-	sweep_list(&sweep, &roster->dormant);
-	sweep_list(&sweep, &roster->enabled);
+	hlist_for_each_entry_safe(entry, next_node, &roster->guests, node)
+		sweep_entry(&sweep, entry);
+	hlist_for_each_entry_safe(entry, next_node, &roster->enabled, node)
+		sweep_entry(&sweep, entry);
+	list_for_each_entry_safe(entry, next, &roster->line, link)
+		sweep_entry(&sweep, entry);
 	srpt_roster_enable_next(roster);
 	spin_unlock_irqrestore(&roster->lock, flags);
 }
@@ -90,17 +88,15 @@ void srpt_sweep_preempted(struct srpt_cmd *preempt)
 
 /*
  * Marks the disk as fencing, from before a PREEMPT AND ABORT removes a key until
- * its victims have ended.
+ * its victims have ended. The command is IN_LIO and unswept, and so is listed.
  */
 void srpt_sweep_expect(struct srpt_cmd *preempt)
 {
 	struct srpt_roster *roster = &preempt->lunq->disk->roster;
 
 	spin_lock_irq(&roster->lock);
-	if (srpt_entry_listed(&preempt->entry)) {
-		await(roster, &preempt->entry);
-		roster->fencing = true;
-	}
+	await(roster, &preempt->entry);
+	roster->fencing = true;
 	spin_unlock_irq(&roster->lock);
 }
 

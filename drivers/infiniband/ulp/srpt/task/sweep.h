@@ -12,9 +12,9 @@ void srpt_sweep_preempted(struct srpt_cmd *preempt);
 bool srpt_sweep_await_fence(struct srpt_cmd *cmd, work_func_t resume);
 
 /*
- * Whoever has just put @cmd IN_LIO asks this before LIO may execute it. The
- * barrier pairs with the one in task/sweep.c: either the command stops here, or
- * the sweep waits for it.
+ * Whoever has just moved @cmd into LIO or out of it asks this before the next
+ * step. The barrier pairs with the one in task/sweep.c: either the command stops
+ * here, or the sweep sees its new state.
  */
 static inline bool srpt_cmd_swept(const struct srpt_cmd *cmd)
 {

@@ -8,6 +8,7 @@
 #ifndef SRPT_TYPES_H
 #define SRPT_TYPES_H
 
+#include "base/count.h"
 #include "base/states.h"
 #include "base/trace.h"
 #include "lio/cdb.h"
@@ -133,15 +134,19 @@ struct srpt_lane {
 
 /**
  * struct srpt_entry - A command's place on a roster, whose lock guards it
- * @link: its place in one of the roster's lists
+ * @node: its place among the enabled or the guests, while it is there
+ * @link: its place in the roster's line, while it is there
  * @cmd: the command
+ * @listed: it is in one of those three lists
  * @dormant: a task attribute holds it back; the worker reads this without the lock
  * @awaited: it counts among the roster's awaited entries
  * @claim: its claim on the blocks that it writes
  */
 struct srpt_entry {
+	struct hlist_node node;
 	struct list_head link;
 	struct srpt_cmd *cmd;
+	bool listed;
 	bool dormant;
 	bool awaited;
 	struct srpt_claim claim;
@@ -151,24 +156,24 @@ struct srpt_entry {
  * struct srpt_roster - The commands of all hosts that may yet reach one backend
  * @lock: guards the rest
  * @enabled: the entries that no task attribute holds back
- * @dormant: the other entries, in order of arrival
+ * @line: the entries that are not enabled yet, in order of arrival
  * @barrier: the enabled entry that is ORDERED or HEAD OF QUEUE, or NULL
- * @claims: the blocks that the entries write
  * @guests: the entries that take no part in the order of task attributes
  * @nr_awaited: how many entries must end before @sweepers are answered
  * @fencing: a PREEMPT AND ABORT, or a victim of one, is among those
  * @sweepers: the requests that wait for them
+ * @claims: the blocks that the entries write
  */
 struct srpt_roster {
 	spinlock_t lock;
-	struct list_head enabled;
-	struct list_head dormant;
+	struct hlist_head enabled;
+	struct list_head line;
 	struct srpt_entry *barrier;
-	struct srpt_claims claims;
-	struct list_head guests;
+	struct hlist_head guests;
 	unsigned int nr_awaited;
 	bool fencing;
 	struct list_head sweepers;
+	struct srpt_claims claims;
 };
 
 /**
@@ -208,9 +213,9 @@ struct srpt_disk {
  * @link: its place among the table's queues
  * @backlog_link: its place in the table's backlog
  * @parked: its commands that have not started, in order of arrival
- * @nr_started: how many have started, and still have their slot
+ * @nr_started: how many are no longer parked, and still have their slot
  * @write_bytes: the buffers of its commands that still await their Data-Out
- * @barred: one of the started commands is ORDERED
+ * @barrier: the started command that is ORDERED, or NULL
  * @used: a command has arrived since the last health check
  * @stirred: a parked command may be able to start. Anyone may set this.
  * @line_link: its place in the disk's line; a change needs the disk's lock
@@ -227,7 +232,7 @@ struct srpt_lunq {
 	struct list_head parked;
 	u32 nr_started;
 	size_t write_bytes;
-	bool barred;
+	struct srpt_cmd *barrier;
 	bool used;
 
 	bool stirred;
@@ -289,6 +294,7 @@ enum srpt_verdict {
  * @other_disk: the disk that a TMF sweeps, or that a copy writes to if that is
  *	not its own
  * @guest: such a copy's entry on the roster of @other_disk
+ * @era: when it arrived, if its claim was vague; see task/claim.c
  * @swept: resumes it after a wait among a roster's sweepers
  * @entered: how it last entered LIO, if it is one that task/pace.c times
  * @xfer: the RDMA in progress
@@ -336,6 +342,7 @@ struct srpt_cmd {
 	bool enrolled;
 	struct srpt_disk *other_disk;
 	struct srpt_entry *guest;
+	long era;
 	struct work_struct swept;
 	struct srpt_sample entered;
 	struct srpt_transfer xfer;

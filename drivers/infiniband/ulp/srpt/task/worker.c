@@ -7,6 +7,7 @@
 
 #include <scsi/scsi_proto.h>
 
+#include "base/list.h"
 #include "lio/quirks.h"
 #include "task/dispatch.h"
 #include "task/lunq.h"
@@ -51,7 +52,7 @@ static void park(struct srpt_cmdq *q, struct srpt_iu *iu)
 	srpt_cmd_set_state(cmd, SRPT_CMD_PARKED);
 
 	if (likely(cmd->req.opcode == SRP_CMD)) {
-		list_add_tail(&cmd->link, &q->arrived);
+		srpt_list_append(&cmd->link, &q->arrived);
 	} else {
 		list_add_tail(&cmd->link, &q->parked_tmfs);
 		srpt_tmf_arrived(cmd);
@@ -126,7 +127,7 @@ static u64 poll_until_empty(struct srpt_cmdq *q)
 static void take_abandoned(struct srpt_cmdq *q, struct list_head *abandoned)
 {
 	/* Whoever adds to the list kicks the worker afterwards. */
-	if (likely(list_empty_careful(&q->abandoned)))
+	if (likely(list_empty(&q->abandoned)))
 		return;
 	spin_lock_irq(&q->conn->lock);
 	list_splice_init(&q->abandoned, abandoned);

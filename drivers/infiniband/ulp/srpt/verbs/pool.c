@@ -9,6 +9,7 @@
  */
 
 #include "base/compat.h"
+#include "base/count.h"
 #include "base/work.h"
 #include "verbs/pool.h"
 
@@ -182,12 +183,12 @@ get_new(struct srpt_cache *cache, size_t size, struct srpt_overdraft *overdraft)
 	struct srpt_buffer *buf;
 
 	if (result == MUST_WAIT) {
-		cache->waits++;
+		srpt_count(&cache->waits, 1);
 		return ERR_PTR(-EAGAIN);
 	}
 	if (result != OVERDRAWN)
 		overdraft = NULL;
-	cache->misses++;
+	srpt_count(&cache->misses, 1);
 	buf = srpt_buffer_alloc(pool->dev, size);
 	if (!buf) {
 		refund(pool, size, overdraft);

@@ -10,6 +10,8 @@
 
 #include <linux/slab.h>
 
+#include "base/count.h"
+#include "base/list.h"
 #include "base/work.h"
 #include "verbs/conn.h"
 
@@ -161,7 +163,7 @@ static void build_waiting(struct srpt_conn *conn)
 		list_bulk_move_tail(&sq->posted, sq->waiting.next,
 				    send->link.prev);
 	if (unlikely(blocked) && !sq->blocked)
-		sq->waits++;
+		srpt_count(&sq->waits, 1);
 	sq->blocked = blocked;
 }
 
@@ -214,7 +216,7 @@ void srpt_sendq_queue(struct srpt_conn *conn, struct srpt_send *send,
 	spin_lock_irqsave(&conn->lock, flags);
 	if (list_empty(&conn->sq.inbox))
 		queue_work(srpt_io_wq, &conn->sq.work);
-	list_add_tail(&send->link, &conn->sq.inbox);
+	srpt_list_append(&send->link, &conn->sq.inbox);
 	spin_unlock_irqrestore(&conn->lock, flags);
 }
 

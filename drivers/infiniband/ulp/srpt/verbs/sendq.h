@@ -167,7 +167,7 @@ static inline struct srpt_send *srpt_sendq_next_alike(struct srpt_sendq *sq,
  */
 static inline bool srpt_sendq_idle(const struct srpt_sendq *sq)
 {
-	return list_empty(&sq->posted) && list_empty(&sq->inbox);
+	return data_race(list_empty(&sq->posted) && list_empty(&sq->inbox));
 }
 
 static inline bool srpt_sendq_has_room(const struct srpt_sendq *sq, u32 count)

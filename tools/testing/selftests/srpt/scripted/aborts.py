@@ -3,6 +3,7 @@
 
 import os
 import struct
+import time
 from typing import Callable
 
 from bench import Bench, case, cases
@@ -11,16 +12,22 @@ from fixture import (FREE_LUN, HELD_LUN, TEST_UNIT_READY, all_credits, answered,
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.scsi import BLOCK
-from waits import (FAR_LBA, OUTSIDE_BACKEND, for_buffer, for_table, host, in_backend,
-                   name_of, ready, with_data, writes)
+from waits import (FAR_LBA, OUTSIDE_BACKEND, for_buffer, for_data, for_table, host,
+                   in_backend, name_of, ready, with_data, writes)
 
+REGISTER_ANYWAY = 6
 REGISTRANTS_ONLY, ALL_REGISTRANTS = 5, 7
 VICTIM, FENCER, INNOCENT = 1, 2, 3
+HEALTH_PERIOD = 15
 TASK_SETS = {"ABORT TASK SET": iu.ABORT_TASK_SET, "CLEAR TASK SET": iu.CLEAR_TASK_SET}
 
 
 def reserve_out(channel: Channel, *fields: int) -> iu.Command:
     return with_data(channel, *scsi.reserve_out(*fields))
+
+
+def read_keys(channel: Channel) -> iu.Command:
+    return iu.Command(struct.pack(">B6xHx", 0x5E, 64), channel.direct(0, 64))
 
 
 def registered(channel: Channel, key: int) -> Channel:
@@ -114,6 +121,18 @@ def others_waiting(bench: Bench, row: tuple[Callable, Callable]) -> None:
     same(on_disk(0, 2 * BLOCK), new + before)
 
 
+@case("a cleared command whose status is never taken is freed with its channel")
+def status_not_taken(bench: Bench) -> None:
+    """Its LUN queue has been idle for long enough to be freed, but for this command."""
+    manager = ready(bench.other.login())
+    with in_backend(bench, host(bench), writes(0, bytes(BLOCK))):
+        channel = bench.route.login(host(bench), receive=False)
+        channel.submit(channel.write_command(0, bytes(BLOCK)))
+        time.sleep(HEALTH_PERIOD + 1)
+        manager.submit(iu.TaskManagement(iu.CLEAR_TASK_SET))
+        until(lambda: total("devices", "channels") == 4, "the channel is closed", 90)
+
+
 def cluster(bench: Bench, holder: int, kind: int) -> dict[int, Channel]:
     """Three registered hosts, by their keys."""
     hosts = {key: registered(bench.route.login(host(bench)), key)
@@ -179,6 +198,35 @@ def fence_copy(bench: Bench) -> None:
     good(fencer, [tag])
 
 
+@case("CLEAR TASK SET stops a change of reservations that waits for its turn")
+def stale_registration(bench: Bench) -> None:
+    """A LUN RESET keeps the turn meanwhile."""
+    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    victim, fencer = hosts[VICTIM], hosts[FENCER]
+    with in_backend(bench, hosts[INNOCENT].login, writes(0, os.urandom(BLOCK))):
+        hosts[INNOCENT].submit(iu.TaskManagement(iu.LUN_RESET))
+        barrier(hosts[INNOCENT])
+        again = victim.submit(reserve_out(victim, REGISTER_ANYWAY, 0, VICTIM + 10))
+        assert not answered(victim, again)
+        tag = fencer.submit(iu.TaskManagement(iu.CLEAR_TASK_SET))
+        assert not answered(fencer, tag)
+    same(fencer.wait(tag).code, iu.TMF_COMPLETE)
+    same(victim.wait(again).status, scsi.TASK_ABORTED)
+    fencer.complete(preempt(fencer))
+
+
+@case("a PREEMPT AND ABORT that awaits its data holds up no other host's")
+def stuck_fencer(bench: Bench) -> None:
+    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    fencer = hosts[FENCER]
+    with for_data(bench, hosts[VICTIM].login,
+                  lambda channel: reserve_out(channel, scsi.PREEMPT_AND_ABORT, VICTIM, FENCER,
+                                              REGISTRANTS_ONLY)) as rival:
+        good(fencer, [fencer.submit(read_keys(fencer))])
+        fencer.complete(preempt(fencer))
+    same(rival.channel.wait(rival.tag).status, scsi.TASK_ABORTED)
+
+
 @case("nobody sees that a key has gone while PREEMPT AND ABORT waits")
 def keys_wait(bench: Bench) -> None:
     hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
@@ -186,7 +234,7 @@ def keys_wait(bench: Bench) -> None:
     with in_backend(bench, hosts[VICTIM].login, writes(0, os.urandom(BLOCK))):
         assert not answered(fencer, fencer.submit(preempt(fencer)))
         fencer.close()
-        tag = reader.submit(iu.Command(struct.pack(">B6xHx", 0x5E, 64), reader.direct(0, 64)))
+        tag = reader.submit(read_keys(reader))
         assert not answered(reader, tag)
     good(reader, [tag])
     same(reader.peek(4, 20), struct.pack(">IQQ", 16, FENCER, INNOCENT))

@@ -5,7 +5,7 @@ import os
 import struct
 
 from bench import Bench, case
-from fixture import TEST_UNIT_READY, answered, backend_held, barrier, same, setting
+from fixture import QUIET, TEST_UNIT_READY, backend_held, barrier, same, setting
 from srpinit import iu, scsi
 from srpinit.channel import Channel, local_login
 
@@ -33,15 +33,14 @@ def aborted_sense(bench: Bench) -> None:
     past_the_end = iu.Command(scsi.read(1 << 40, scsi.BLOCK), channel.direct(0, scsi.BLOCK))
     clean = channel.execute(past_the_end).sense
     # The disk points at the bad field, in bytes that LIO's own sense leaves alone.
-    bad_field = iu.Command(scsi.read(0, scsi.BLOCK)[:-1] + b"\x3f", channel.direct(0, scsi.BLOCK),
-                           lun=PASSED_LUN)
-    with setting("/sys/bus/pseudo/drivers/scsi_debug/strict", 1):
-        assert any(channel.execute(bad_field).sense[15:18])
-        with setting(NANOSECONDS_OF_DELAY, 999_999_999):
-            tag = channel.submit(bad_field)
-            answered(channel, tag)
-            same(channel.execute(iu.TaskManagement(iu.ABORT_TASK, tag, PASSED_LUN)).code,
-                 iu.TMF_COMPLETE)
+    bad_page = iu.Command(struct.pack(">BxBxBx", 0x1A, 0x3E, 64), channel.direct(0, 64),
+                          lun=PASSED_LUN)
+    assert any(channel.execute(bad_page).sense[15:18])
+    with setting(NANOSECONDS_OF_DELAY, 999_999_999):
+        tag = channel.submit(bad_page)
+        channel.drain(QUIET)
+        same(channel.execute(iu.TaskManagement(iu.ABORT_TASK, tag, PASSED_LUN)).code,
+             iu.TMF_COMPLETE)
     # These wait side by side, so one of them has the aborted command's slot.
     with backend_held():
         channel.submit(channel.read_command(0, scsi.BLOCK)._replace(task_attr=iu.ORDERED))

@@ -7,7 +7,7 @@ from typing import Callable
 
 from bench import Bench, case, cases
 from fixture import (CAN_UNMAP, FREE_LUN, HELD_LUN, TEST_UNIT_READY, answered, backend_held,
-                     barrier, good, on_disk, same, setting, status, store, until)
+                     barrier, gone, good, on_disk, same, setting, status, store, until)
 from srpinit import iu, scsi
 from srpinit.scsi import BLOCK
 from waits import (FAR_LBA, PLACES, Build, commands_in_lio, for_data, host, in_backend, name_of,
@@ -124,6 +124,34 @@ def copy_meets_write(bench: Bench) -> None:
     good(old.channel, [old.tag])
     copier.complete(command)
     same(on_disk(LBA, BLOCKS * BLOCK), on_disk(FAR_LBA, BLOCKS * BLOCK))
+
+
+@cases("a copy from another disk whose list comes late {}", {
+    "does not overwrite a later write": ([LAST], scsi.BUSY),
+    "nor one that many more have followed": ([LAST] + [LAST + 1] * 300, scsi.BUSY),
+    "goes on after writes to other blocks": ([LBA - 1, LAST + 1], scsi.GOOD),
+})
+def late_list(bench: Bench, row: tuple[list[int], int]) -> None:
+    lbas, outcome = row
+    other, new = ready(bench.other.login()), os.urandom(BLOCK)
+    with for_data(bench, host(bench), copy(bench, FREE_LUN, FREE_LUN)) as old:
+        for lba in lbas:
+            other.write(lba, new)
+    same(old.channel.wait(old.tag).status, outcome)
+    same(on_disk(lbas[0], BLOCK), new)
+
+
+@case("nor does it overwrite the write of a host that has left that disk unused")
+def forgotten_write(bench: Bench) -> None:
+    build, new = copy(bench, FREE_LUN, FREE_LUN), os.urandom(BLOCK)
+    login = host(bench)
+    bench.settle()
+    with for_data(bench, login, build) as old:
+        with ready(bench.other.login()) as other:
+            other.write(LAST, new)
+        gone(other.login)
+    same(old.channel.wait(old.tag).status, scsi.BUSY)
+    same(on_disk(LAST, BLOCK), new)
 
 
 @case("a copy from another disk does not get past write protection")

@@ -11,7 +11,8 @@ from srpinit.device import Transport
 from srpinit.scsi import BLOCK
 from waits import commands_in_lio, ready
 
-BLOCKS, LONGEST, EACH = 96, 12, 100
+# The blocks span three of the stripes by which the target files small claims.
+BLOCKS, LONGEST, EACH = 384, 40, 100
 
 
 @cases("overlapping writes of three hosts land in order of arrival, with seed {}",
