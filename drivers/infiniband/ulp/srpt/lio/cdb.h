@@ -8,10 +8,19 @@
 #include <linux/types.h>
 #include <scsi/scsi_proto.h>
 
-/* These are service actions of PERSISTENT RESERVE OUT. */
-#define SRPT_PREEMPT 0x04
-#define SRPT_PREEMPT_AND_ABORT 0x05
+/* LIO keeps SPC's codes in a private header. */
+enum srpt_reserve_action {
+	SRPT_PR_REGISTER = 0,
+	SRPT_PR_RESERVE = 1,
+	SRPT_PR_RELEASE = 2,
+	SRPT_PR_CLEAR = 3,
+	SRPT_PR_PREEMPT = 4,
+	SRPT_PR_PREEMPT_AND_ABORT = 5,
+	SRPT_PR_REGISTER_ANYWAY = 6, /* REGISTER AND IGNORE EXISTING KEY */
+	SRPT_PR_REGISTER_AND_MOVE = 7,
+};
 
+#define SRPT_SERVICE_ACTION_MASK 0x1f
 #define SRPT_DISK_NAME_LEN 16
 /* LIO reads no more of a copy than its header, two disks and one segment. */
 #define SRPT_MAX_COPY_LEN (16 + 2 * 32 + 28)
@@ -56,7 +65,7 @@ static inline bool srpt_cdb_lists_blocks(const u8 *cdb)
 static inline bool srpt_cdb_preempts_and_aborts(const u8 *cdb)
 {
 	return cdb[0] == PERSISTENT_RESERVE_OUT &&
-	       (cdb[1] & 0x1f) == SRPT_PREEMPT_AND_ABORT;
+	       (cdb[1] & SRPT_SERVICE_ACTION_MASK) == SRPT_PR_PREEMPT_AND_ABORT;
 }
 
 /**

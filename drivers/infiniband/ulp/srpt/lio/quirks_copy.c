@@ -4,10 +4,16 @@
  * sent to. lio/quirks.c gives the rules for a workaround.
  */
 
+#include "probes.h"
+
+#ifdef HAVE_HEX_HEADER
+#include <linux/hex.h>
+#endif
 #include <linux/scatterlist.h>
 
 #include "lio/cdb.h"
 #include "lio/quirks_copy.h"
+#include "lio/quirks_reserve.h"
 
 #define NAA_REGISTERED_EXTENDED 6
 #define COMPANY_ID_BITS 24
@@ -35,11 +41,6 @@ static bool has_name(const struct se_device *dev, const u8 *name)
 	return dev->dev_attrib.emulate_3pc && !memcmp(own, name, sizeof(own));
 }
 
-static struct se_device *device_of(const struct se_dev_entry *entry)
-{
-	return rcu_dereference(entry->se_lun->lun_se_dev);
-}
-
 /* Like LIO, this prefers the LUN that the copy was sent to. */
 static struct se_dev_entry *find_entry(struct se_session *session, u64 lun,
 				       const u8 *name)
@@ -48,7 +49,7 @@ static struct se_dev_entry *find_entry(struct se_session *session, u64 lun,
 
 	hlist_for_each_entry_rcu(entry, &session->se_node_acl->lun_entry_hlist,
 				 link) {
-		if (!has_name(device_of(entry), name))
+		if (!has_name(srpt_device_of(entry), name))
 			continue;
 		if (entry->mapped_lun == lun)
 			return entry;
@@ -79,7 +80,7 @@ const struct se_device *srpt_quirk_find_named(struct se_session *session,
 
 	rcu_read_lock();
 	entry = find_entry(session, lun, name);
-	dev = entry ? device_of(entry) : NULL;
+	dev = entry ? srpt_device_of(entry) : NULL;
 	rcu_read_unlock();
 	return dev;
 }

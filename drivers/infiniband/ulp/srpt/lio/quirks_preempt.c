@@ -70,17 +70,18 @@ int srpt_quirk_note_preempted(struct srpt_task *task)
 		return 0;
 	xa_init(&task->preempted.acls);
 	task->preempted.noted = true;
+	task->preempted.done = false;
 	task->preempted.report_aborts = dev->dev_attrib.emulate_tas;
 	ours = note_acls(task, be64_to_cpu(key));
 	/* Only LIO can abort the commands of another fabric. */
 	if (ours > 0)
-		se_cmd->t_task_cdb[1] = SRPT_PREEMPT;
+		se_cmd->t_task_cdb[1] = SRPT_PR_PREEMPT;
 	return min(ours, 0);
 }
 
 /**
  * srpt_quirk_was_preempted() - Find out whether a session has lost its key
- * @task: a PREEMPT AND ABORT that has succeeded, and has noted its victims
+ * @task: a PREEMPT AND ABORT that has taken effect, and has noted its victims
  * @session: any session
  *
  * Context: Any.

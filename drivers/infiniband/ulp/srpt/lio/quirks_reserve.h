@@ -5,20 +5,9 @@
 
 #include <linux/rculist.h>
 
+#include "lio/cdb.h"
 #include "lio/task.h"
 #include "wire/names.h"
-
-/* LIO keeps SPC's codes in a private header. */
-enum srpt_reserve_action {
-	SRPT_PR_REGISTER = 0,
-	SRPT_PR_RESERVE = 1,
-	SRPT_PR_RELEASE = 2,
-	SRPT_PR_CLEAR = 3,
-	SRPT_PR_PREEMPT = 4,
-	SRPT_PR_PREEMPT_AND_ABORT = 5,
-	SRPT_PR_REGISTER_ANYWAY = 6, /* REGISTER AND IGNORE EXISTING KEY */
-	SRPT_PR_REGISTER_AND_MOVE = 7,
-};
 
 enum srpt_reservation_type {
 	SRPT_UNRESERVED = 0,
@@ -30,7 +19,6 @@ enum srpt_reservation_type {
 	SRPT_ACCESS_ALL_REGISTRANTS = 8,
 };
 
-#define SRPT_SERVICE_ACTION_MASK 0x1f
 #define SRPT_APTPL 0x01
 
 struct srpt_transport_id {
@@ -81,9 +69,12 @@ static inline struct se_device *srpt_device_of(const struct se_dev_entry *entry)
 }
 
 /* lio/quirks_reserve_state.c */
-void srpt_reservations_lock(void);
-bool srpt_reservations_trylock(void);
-void srpt_reservations_unlock(void);
+void srpt_reservations_lock(const struct se_device *dev);
+void srpt_reservations_unlock(const struct se_device *dev);
+bool srpt_reservations_trylock_all(void);
+void srpt_reservations_unlock_all(void);
+bool srpt_acl_maps(const struct se_node_acl *acl, u64 mapped_lun,
+		   const struct se_device *dev);
 struct srpt_standing srpt_standing_of(struct se_device *dev,
 				      const struct se_node_acl *acl);
 void srpt_overwrite_key(struct se_device *dev, const struct se_node_acl *acl,
@@ -114,6 +105,7 @@ void srpt_put_registrants(struct list_head *others);
 /* lio/quirks_reserve_file.c */
 int srpt_aptpl_check(struct se_device *dev);
 int srpt_aptpl_sync(struct se_device *dev);
+void srpt_aptpl_sync_unused(struct se_device *dev);
 
 /* lio/quirks_reserve_demo.c */
 void srpt_quirk_prune_acls(struct se_portal_group *se_tpg);
@@ -122,6 +114,7 @@ void srpt_quirk_prune_acls(struct se_portal_group *se_tpg);
 void srpt_quirk_restore_acls(struct se_portal_group *se_tpg);
 void srpt_quirk_note_progress(struct se_lun *lun);
 bool srpt_quirk_is_restoring(struct se_portal_group *se_tpg);
+void srpt_forget_unrestored(struct se_device *dev);
 
 /* lio/quirks_reserve_in.c, lio/quirks_reserve_out.c and lio/quirks_reserve.c */
 sense_reason_t srpt_execute_reserve_in(struct se_cmd *se_cmd);

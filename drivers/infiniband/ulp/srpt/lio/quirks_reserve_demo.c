@@ -11,6 +11,8 @@
 
 #include <target/target_core_fabric.h>
 
+#include <linux/xarray.h>
+
 #include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
 
@@ -50,6 +52,40 @@ static bool is_idle(struct se_node_acl *acl)
 	       !srpt_acl_is_registered(acl);
 }
 
+/*
+ * The deletion of a LUN misses an ACL that is no longer listed, and would take
+ * the device from under its entry. These references hold that deletion up.
+ */
+static int hold_luns(struct se_portal_group *se_tpg, struct xarray *luns)
+{
+	unsigned long count = 0;
+	struct se_lun *lun;
+	int ret = 0;
+
+	mutex_lock(&se_tpg->tpg_lun_mutex);
+	hlist_for_each_entry(lun, &se_tpg->tpg_lun_hlist, link) {
+		if (!percpu_ref_tryget_live(&lun->lun_ref))
+			continue;
+		ret = xa_insert(luns, count++, lun, GFP_KERNEL);
+		if (ret) {
+			percpu_ref_put(&lun->lun_ref);
+			break;
+		}
+	}
+	mutex_unlock(&se_tpg->tpg_lun_mutex);
+	return ret;
+}
+
+static void put_luns(struct xarray *luns)
+{
+	unsigned long index;
+	struct se_lun *lun;
+
+	xa_for_each(luns, index, lun)
+		percpu_ref_put(&lun->lun_ref);
+	xa_destroy(luns);
+}
+
 /**
  * srpt_quirk_prune_acls() - Free the dynamic ACLs that nobody needs
  * @se_tpg: a TPG that isn't meant to cache them
@@ -62,14 +98,16 @@ void srpt_quirk_prune_acls(struct se_portal_group *se_tpg)
 {
 	struct se_node_acl *acl, *next;
 	LIST_HEAD(unneeded);
+	struct xarray luns;
 	int room;
 
 	/*
 	 * LIO uses an ACL for a moment after unregistering it. Whoever has the
 	 * lock may be waiting for a file system, so a later call does the job.
 	 */
-	if (!srpt_reservations_trylock())
+	if (!srpt_reservations_trylock_all())
 		return;
+	xa_init(&luns);
 	mutex_lock(&se_tpg->acl_node_mutex);
 	list_for_each_entry_safe(acl, next, &se_tpg->acl_node_list, acl_list)
 		if (is_idle(acl) && !has_news(acl))
@@ -78,11 +116,14 @@ void srpt_quirk_prune_acls(struct se_portal_group *se_tpg)
 	list_for_each_entry_safe(acl, next, &se_tpg->acl_node_list, acl_list)
 		if (is_idle(acl) && room++ < 1)
 			list_move(&acl->acl_list, &unneeded);
+	if (!list_empty(&unneeded) && hold_luns(se_tpg, &luns))
+		list_splice_init(&unneeded, &se_tpg->acl_node_list);
 	mutex_unlock(&se_tpg->acl_node_mutex);
-	srpt_reservations_unlock();
+	srpt_reservations_unlock_all();
 
 	list_for_each_entry_safe(acl, next, &unneeded, acl_list) {
 		acl->dynamic_stop = true;
 		target_put_nacl(acl);
 	}
+	put_luns(&luns);
 }

@@ -105,3 +105,12 @@ int srpt_aptpl_sync(struct se_device *dev)
 {
 	return report(dev, sync_saved(dev, false) ?: sync_saved(dev, true));
 }
+
+/*
+ * LIO rewrites the file even without APTPL. If a power cut left it empty, rtslib
+ * would not restore the backstore. Nothing in it is promised, so errors don't count.
+ */
+void srpt_aptpl_sync_unused(struct se_device *dev)
+{
+	sync_saved(dev, false);
+}

@@ -183,9 +183,9 @@ sense_reason_t srpt_execute_reserve_in(struct se_cmd *se_cmd)
 
 	if (se_cmd->se_dev->dev_reservation_flags & DRF_SPC2_RESERVATIONS)
 		return TCM_RESERVATION_CONFLICT;
-	srpt_reservations_lock();
+	srpt_reservations_lock(se_cmd->se_dev);
 	reason = answer(container_of(se_cmd, struct srpt_task, se_cmd), &len);
-	srpt_reservations_unlock();
+	srpt_reservations_unlock(se_cmd->se_dev);
 	if (!reason)
 		target_complete_cmd_with_length(se_cmd, SAM_STAT_GOOD, len);
 	return reason;

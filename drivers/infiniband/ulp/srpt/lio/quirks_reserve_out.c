@@ -17,6 +17,9 @@
 #define ALL_TG_PT 0x04
 #define SPEC_I_PT 0x08
 
+/* Each costs a search of the ACLs, while the device's reservations are locked. */
+#define MAX_SPECIFIED_PORTS 256
+
 /* LIO can't report these two, so they hold an additional sense code instead. */
 #define INVALID_RELEASE ((__force sense_reason_t)0x2604)
 #define NO_REGISTRATION_RESOURCES ((__force sense_reason_t)0x5504)
@@ -32,6 +35,7 @@ struct reserve_out {
 	u8 flags;
 	bool aptpl; /* whether the result is to be saved */
 	bool changed; /* LIO has rewritten its file, or would with APTPL */
+	bool rewritten; /* LIO has rewritten it even without APTPL */
 	u32 len;
 	u64 key;
 	u64 action_key;
@@ -95,6 +99,8 @@ static sense_reason_t run_step(struct reserve_out *rq,
 	u32 len = sizeof(rq->step);
 	sense_reason_t reason;
 
+	if (!srpt_acl_maps(who->acl, who->mapped_lun, rq->dev))
+		return TCM_NON_EXISTENT_LUN;
 	rq->step.key = cpu_to_be64(srpt_standing_of(rq->dev, who->acl).key);
 	rq->step.action_key = cpu_to_be64(action_key);
 	rq->step.flags = rq->aptpl ? SRPT_APTPL : 0;
@@ -123,6 +129,7 @@ static sense_reason_t set_key(struct reserve_out *rq,
 	if (key)
 		srpt_acl_set_port_id(who->acl, who->port_id);
 	rq->changed = true;
+	rq->rewritten = true;
 	return TCM_NO_SENSE;
 }
 
@@ -145,6 +152,8 @@ static sense_reason_t add_specified_ports(struct reserve_out *rq)
 	    !read_params(rq, sizeof(rq->params), &ids_len, sizeof(ids_len)) ||
 	    be32_to_cpu(ids_len) != rq->len - at)
 		return TCM_INVALID_PARAMETER_LIST;
+	if (rq->len - at > MAX_SPECIFIED_PORTS * sizeof(id))
+		return NO_REGISTRATION_RESOURCES;
 	for (; at < rq->len; at += sizeof(id)) {
 		if (!read_params(rq, at, &id, sizeof(id)))
 			return TCM_INVALID_PARAMETER_LIST;
@@ -242,6 +251,7 @@ static sense_reason_t pass_on(struct reserve_out *rq)
 		run_step(rq, &rq->sender, rq->action, rq->action_key);
 
 	rq->changed = !reason;
+	rq->rewritten = rq->changed && rq->action == SRPT_PR_CLEAR;
 	return reason;
 }
 
@@ -334,21 +344,23 @@ static sense_reason_t act_as_one(struct reserve_out *rq)
 	sense_reason_t reason;
 	u32 generation;
 
-	srpt_reservations_lock();
+	srpt_reservations_lock(rq->dev);
 	generation = state->pr_generation;
 	rq->standing = srpt_standing_of(rq->dev, rq->sender.acl);
 	reason = act(rq);
 	/* This may be the retry of a request that took effect but wasn't saved. */
 	if (!reason && !rq->changed && rq->aptpl)
 		reason = set_key(rq, &rq->sender, rq->standing.key);
-	if (rq->changed)
+	if (rq->changed) {
 		state->pr_aptpl_active = rq->aptpl;
+		srpt_forget_unrestored(rq->dev);
+	}
 	if (!reason) {
 		spin_lock(&rq->dev->dev_reservation_lock);
 		state->pr_generation = generation + counts_as_generation(rq);
 		spin_unlock(&rq->dev->dev_reservation_lock);
 	}
-	srpt_reservations_unlock();
+	srpt_reservations_unlock(rq->dev);
 	srpt_put_registrants(&rq->others);
 	return reason;
 }
@@ -367,6 +379,9 @@ static sense_reason_t serve(struct reserve_out *rq)
 	if (rq->aptpl && srpt_aptpl_check(rq->dev))
 		return TCM_LOGICAL_UNIT_COMMUNICATION_FAILURE;
 	reason = act_as_one(rq);
+	rq->task->preempted.done = rq->changed;
+	if (rq->rewritten && !was_saved && !rq->aptpl)
+		srpt_aptpl_sync_unused(rq->dev);
 	if (reason || !(was_saved || (rq->changed && rq->aptpl)) ||
 	    !srpt_aptpl_sync(rq->dev))
 		return reason;

@@ -140,3 +140,25 @@ bool srpt_quirk_is_restoring(struct se_portal_group *se_tpg)
 	mutex_unlock(&se_tpg->tpg_lun_mutex);
 	return found;
 }
+
+/*
+ * Defect: a saved registration whose ACL is missing can't be seen or preempted.
+ * If that ACL ever appears, LIO restores it, and even makes it the holder in place
+ * of the real one. So a change after the restore makes such leftovers match no ACL.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "does not displace".
+ */
+void srpt_forget_unrestored(struct se_device *dev)
+{
+	struct t10_pr_registration *reg;
+
+	if (restore_goes_on())
+		return;
+	spin_lock(&dev->t10_pr.aptpl_reg_lock);
+	list_for_each_entry(reg, &dev->t10_pr.aptpl_reg_list,
+			    pr_reg_aptpl_list) {
+		reg->pr_iport[0] = '\0';
+		reg->pr_res_holder = 0;
+	}
+	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
+}

@@ -5,27 +5,68 @@
  * gets wrong is built from these steps, and from the actions that it gets right.
  */
 
+#include <linux/rwsem.h>
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
+#include <linux/wait_bit.h>
 
 #include "lio/quirks_reserve.h"
 
-/* This makes the steps of a service action look like one to our other commands. */
-static DEFINE_MUTEX(reservations_mutex);
+/*
+ * A device's bit makes the steps of a service action look like one to our other
+ * commands. LIO's devices have no room for a mutex of ours, and one for all would
+ * let a stalled file system hold up the fencing of every disk.
+ */
+#define DEVICE_BITS 4096U
+static DECLARE_BITMAP(locked_devices, DEVICE_BITS);
+/* Whoever has a device's bit also has this for reading. */
+static DECLARE_RWSEM(reservations_sem);
 
-void srpt_reservations_lock(void)
+static unsigned int bit_of(const struct se_device *dev)
 {
-	mutex_lock(&reservations_mutex);
+	return dev->dev_index % DEVICE_BITS;
 }
 
-bool srpt_reservations_trylock(void)
+void srpt_reservations_lock(const struct se_device *dev)
 {
-	return mutex_trylock(&reservations_mutex);
+	wait_on_bit_lock(locked_devices, bit_of(dev), TASK_UNINTERRUPTIBLE);
+	down_read(&reservations_sem);
 }
 
-void srpt_reservations_unlock(void)
+void srpt_reservations_unlock(const struct se_device *dev)
 {
-	mutex_unlock(&reservations_mutex);
+	up_read(&reservations_sem);
+	clear_and_wake_up_bit(bit_of(dev), locked_devices);
+}
+
+bool srpt_reservations_trylock_all(void)
+{
+	return down_write_trylock(&reservations_sem);
+}
+
+void srpt_reservations_unlock_all(void)
+{
+	up_write(&reservations_sem);
+}
+
+/*
+ * Defect: LIO finds a registrant's entry by the number of its LUN, which may have
+ * been unmapped meanwhile, or have been mapped to another disk.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "whose LUN is remapped".
+ */
+bool srpt_acl_maps(const struct se_node_acl *acl, u64 mapped_lun,
+		   const struct se_device *dev)
+{
+	struct se_dev_entry *entry;
+	bool found = false;
+
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link)
+		found |= entry->mapped_lun == mapped_lun &&
+			 srpt_device_of(entry) == dev;
+	rcu_read_unlock();
+	return found;
 }
 
 static void lock_device(struct se_device *dev)
@@ -103,6 +144,9 @@ bool srpt_hand_over(struct se_device *dev, const struct se_node_acl *acl)
 	lock_device(dev);
 	from = dev->dev_pr_res_holder;
 	to = find(dev, acl);
+	/* LIO frees an unmapped registration without a second look at the holder. */
+	if (to && !srpt_acl_maps(acl, to->pr_res_mapped_lun, dev))
+		to = NULL;
 	if (from && to) {
 		swap(from->pr_res_holder, to->pr_res_holder);
 		swap(from->pr_res_type, to->pr_res_type);
@@ -158,7 +202,7 @@ sense_reason_t srpt_run_as(const struct srpt_task *task,
 	struct se_cmd *se_cmd = &proxy->se_cmd;
 	sense_reason_t reason;
 
-	lockdep_assert_held(&reservations_mutex);
+	lockdep_assert_held(&reservations_sem);
 	proxy->session.se_node_acl = who->acl;
 	proxy->session.se_tpg = who->acl->se_tpg;
 	sg_init_one(&proxy->sg, data, *len);
@@ -177,10 +221,10 @@ sense_reason_t srpt_run_as(const struct srpt_task *task,
 	forget_all_ports(se_cmd->se_dev, who->acl);
 	/* LIO waits for the commands that it aborts, which may want the lock. */
 	if (action == SRPT_PR_PREEMPT_AND_ABORT)
-		srpt_reservations_unlock();
+		srpt_reservations_unlock(se_cmd->se_dev);
 	reason = task->reserve_execute(se_cmd);
 	if (action == SRPT_PR_PREEMPT_AND_ABORT)
-		srpt_reservations_lock();
+		srpt_reservations_lock(se_cmd->se_dev);
 	*len = se_cmd->data_length;
 	kfree(proxy);
 	return reason;

@@ -14,11 +14,13 @@
 /**
  * struct srpt_preempted - Whose commands a PREEMPT AND ABORT must abort
  * @noted: the rest is valid
+ * @done: their keys are gone, even if the command then fails to save that
  * @report_aborts: its LUN wants TASK ABORTED to be sent for them
  * @acls: their ACLs, by address. These may be freed, and are only compared.
  */
 struct srpt_preempted {
 	bool noted;
+	bool done;
 	bool report_aborts;
 	struct xarray acls;
 };

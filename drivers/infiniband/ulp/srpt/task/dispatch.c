@@ -229,6 +229,12 @@ static int next_budget(struct srpt_lane *lane) __must_hold(&lane->lock)
 	return unlikely(lane->head_start) ? --lane->head_start : BUDGET;
 }
 
+static bool seems_busy(const struct srpt_lane *lane)
+{
+	/* A wrong guess only makes a batch shorter, so this takes no lock. */
+	return !data_race(list_empty(&lane->cmds));
+}
+
 /*
  * One block plug covers a run of commands. Its flush can sleep, so it comes
  * before the runner's last look at the lane. A spare has no plug, since another
@@ -251,14 +257,12 @@ static void run(struct work_struct *work)
 	budget = next_budget(lane);
 	while ((cmd = take_next(runner, lane, budget--))) {
 		spin_unlock(&lane->lock);
-		if (!plugged && budget && !runner->spare &&
-		    !data_race(list_empty(&lane->cmds))) {
+		if (!plugged && budget && !runner->spare && seems_busy(lane)) {
 			blk_start_plug(&plug);
 			plugged = true;
 		}
 		enter_lio(cmd);
-		if (plugged &&
-		    (!budget || data_race(list_empty(&lane->cmds)))) {
+		if (plugged && (!budget || !seems_busy(lane))) {
 			blk_finish_plug(&plug);
 			plugged = false;
 		}

@@ -91,7 +91,7 @@ static void answer_after_fence(struct work_struct *work)
 static noinline void release_reservation_cmd(struct srpt_cmd *cmd)
 {
 	if (cmd->task.preempted.noted) {
-		if (cmd->answered && cmd->result.status == SAM_STAT_GOOD)
+		if (cmd->task.preempted.done)
 			srpt_sweep_preempted(cmd);
 		srpt_quirk_forget_preempted(&cmd->task);
 	}

@@ -162,11 +162,12 @@ static inline struct srpt_send *srpt_sendq_next_alike(struct srpt_sendq *sq,
  * srpt_sendq_idle() - Guess whether the initiator has nothing on its way to it
  * @sq: the send queue
  *
- * Context: Any. It takes no lock, so the answer may be out of date.
+ * Context: Any. It takes no lock.
  * Return: whether no send is queued or posted.
  */
 static inline bool srpt_sendq_idle(const struct srpt_sendq *sq)
 {
+	/* A wrong guess only makes a batch shorter or a response later. */
 	return data_race(list_empty(&sq->posted) && list_empty(&sq->inbox));
 }
 

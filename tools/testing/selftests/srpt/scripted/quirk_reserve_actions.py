@@ -222,6 +222,7 @@ def refusals(bench: Bench) -> None:
         stranger.port_id = new_port_id()
         same(holder.send(Request(MOVE, 1, 2), [stranger]), BAD_PARAMETER)
         same(other.send(Request(REGISTER, 0, 2), [other, stranger]), BAD_PARAMETER)
+        same(other.send(Request(REGISTER, 0, 2), 257 * [other]), "05/55/04")
         # A Data-In buffer would be taken for parameters of zeros, which unregister.
         same(holder.run(struct.pack(">BB3xIx", 0x5F, IGNORE_KEY, 24), room=24), BAD_CDB)
         cluster.check_full_status(holder)

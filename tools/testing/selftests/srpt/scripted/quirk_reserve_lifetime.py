@@ -2,6 +2,7 @@
 """What becomes of reservations when sessions end, and when they are saved."""
 
 import contextlib
+import os
 import shutil
 import subprocess
 import tempfile
@@ -10,20 +11,21 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 from bench import Bench, case, cases
-from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, status,
-                     store, until, with_parameter)
+from fixture import (FREE_LUN, HELD_LUN, Route, answered, backend_held, barrier, same,
+                     status, store, until, with_parameter)
 from reserve_host import (READ_FULL_STATUS, Host, Registration, acl, cleared_afterwards,
-                          demo_mode, directory, named_host, new_port_id, reserve_in)
+                          demo_mode, directory, named_host, new_port_id, outcome_of, reserve_in)
 from reserve_model import (CLEAR, CONFLICT, GOOD, IGNORE_KEY, NEXUS_LOSS, NOT_READY, PREEMPT,
                            PREEMPTED, REGISTER, RELEASE, RESERVE, WRITE_PROTECTED, Request)
 from srpinit import scsi
 from srpinit.channel import Rejected, local_login
 from srpinit.path import read_line
+from srpinit.scsi import RELEASE_6, RESERVE_6
+from waits import for_data, host as new_login, in_backend, with_data, writes
 
 LIO = "/sys/kernel/config/target"
 SAVED_DIR = Path(read_line(f"{LIO}/dbroot"), "pr")
 LATE_LUN, LATE_BACKSTORE = 2, f"{LIO}/core/rd_mcp_0/late"
-RESERVE_6, RELEASE_6 = (bytes([opcode]).ljust(6, b"\0") for opcode in (0x16, 0x17))
 TAKE = Request(REGISTER, 0, 1), Request(RESERVE, 1, type=3)
 
 
@@ -194,9 +196,10 @@ def saved_on_later_target(bench: Bench) -> None:
                 same(Host(bench.route, new_port_id(), LATE_LUN).write(), CONFLICT)
 
 
-@case("logins wait for a saved reservation only for a while, if its ACL never comes")
+@case("logins wait for a saved reservation only for a while, and it does not displace a later one")
 def saved_for_deleted_acl(bench: Bench) -> None:
-    login = bench.route.initiator()
+    route, missing, port_id = bench.route, new_port_id(), new_port_id()
+    login = route.initiator()
 
     def admitted() -> bool:
         with contextlib.suppress(Rejected):
@@ -204,9 +207,14 @@ def saved_for_deleted_acl(bench: Bench) -> None:
         time.sleep(0.5)
         return False
 
-    with late_lun(bench.route, saved_holder(bench.route, new_port_id().hex())):
+    saved = saved_holder(route, missing.hex())
+    with late_lun(route, saved), acl(route, port_id.hex(), [LATE_LUN]):
         assert not admitted()
         until(admitted, "the target gives up the reservation", timeout=60)
+        holder = Host(route, port_id, LATE_LUN)
+        holder.must(Request(REGISTER, 0, 2), Request(RESERVE, 2, type=3))
+        with acl(route, missing.hex(), [LATE_LUN]):
+            same((holder.write(), Host(route, missing, LATE_LUN).write()), (GOOD, CONFLICT))
 
 
 @case("READ FULL STATUS fails until the host of a restored GID has shown its port ID")
@@ -291,6 +299,36 @@ def unsaved(bench: Bench) -> None:
             (SAVED_DIR / "filler").unlink()
             host.must(Request(RESERVE, 1, type=3))
             assert "res_type=03\n" in saved_in(SAVED_DIR)
+
+
+@case("a PREEMPT AND ABORT that can't be saved still waits for its victim's write")
+def unsaved_fence(bench: Bench) -> None:
+    victim, fencer = (named_host(bench.route, HELD_LUN) for _ in range(2))
+    victim.must(Request(REGISTER, 0, 1))
+    fencer.must(Request(REGISTER, 0, 2, aptpl=True))
+    with mounted(SAVED_DIR, "-t", "tmpfs", "-o", "ro", "none"):
+        with in_backend(bench, victim.channel.login, writes(0, bytes(scsi.BLOCK))):
+            tag = fencer.channel.submit(
+                with_data(fencer.channel, *scsi.reserve_out(scsi.PREEMPT_AND_ABORT, 2, 1)))
+            assert not answered(fencer.channel, tag)
+        same(outcome_of(fencer.channel.wait(tag)), NOT_READY)
+    fencer.must(Request(CLEAR, 2))
+
+
+@case("a registration whose LUN is remapped while it waits is refused")
+def remapped_meanwhile(bench: Bench) -> None:
+    login = new_login(bench)
+    link, luns = f"{bench.route.acl_of(login)}/lun_{HELD_LUN}/map", f"{bench.route.tpg}/lun"
+    register = scsi.reserve_out(scsi.REGISTER, 0, 1)
+    with late_lun(bench.route):
+        with for_data(bench, login, lambda channel: with_data(channel, *register)) as late:
+            os.unlink(link)
+            os.symlink(f"{luns}/lun_{LATE_LUN}", link)
+        response = late.channel.wait(late.tag)
+        os.unlink(link)
+        os.symlink(f"{luns}/lun_{HELD_LUN}", link)
+    same(response.sense_key, scsi.ILLEGAL_REQUEST)
+    same(named_host(bench.route, HELD_LUN).keys(), [])
 
 
 @case("where reservations can't be saved at all, only APTPL is refused")
