@@ -77,7 +77,8 @@ def pool_beside_busy(bench: Bench) -> None:
     write = long_write(channel, 8192, 256 * KIB)._replace(lun=FREE_LUN)
     with with_parameter("max_pool_mb", 1):
         with backend_held():
-            tags = [stalled.submit(long_write(stalled, 0, MIB)) for _ in range(4)]
+            tags = [stalled.submit(long_write(stalled, at // scsi.BLOCK, MIB))
+                    for at in range(0, 4 * MIB, MIB)]
             until(lambda: total("devices", "busy_bytes") >= 4 * MIB, "the writes have buffers")
             for _ in range(16):
                 channel.complete(write)
