@@ -437,7 +437,7 @@ void srpt_quirk_forget_sense(struct srpt_task *task)
  */
 bool srpt_quirk_reports_aborts(const struct srpt_task *task)
 {
-	return task->se_cmd.se_dev->dev_attrib.emulate_tas;
+	return READ_ONCE(task->se_cmd.se_dev->dev_attrib.emulate_tas);
 }
 
 /**
@@ -529,7 +529,7 @@ struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
 	}
 	id.emulated = id.dev &&
 		      !(id.dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH);
-	id.reports_aborts = id.dev && id.dev->dev_attrib.emulate_tas;
+	id.reports_aborts = id.dev && READ_ONCE(id.dev->dev_attrib.emulate_tas);
 	rcu_read_unlock();
 	return id;
 }

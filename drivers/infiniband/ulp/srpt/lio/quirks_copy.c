@@ -38,7 +38,8 @@ static bool has_name(const struct se_device *dev, const u8 *name)
 		((u8 *)own)[at / 2] |= at % 2 ? digit : digit << 4;
 		at++;
 	}
-	return dev->dev_attrib.emulate_3pc && !memcmp(own, name, sizeof(own));
+	return READ_ONCE(dev->dev_attrib.emulate_3pc) &&
+	       !memcmp(own, name, sizeof(own));
 }
 
 /* Like LIO, this prefers the LUN that the copy was sent to. */
@@ -109,7 +110,7 @@ bool srpt_quirk_copy_is_forbidden(struct srpt_task *task)
 	rcu_read_lock();
 	entry = find_entry(se_cmd->se_sess, se_cmd->orig_fe_lun,
 			   copy.destination);
-	forbidden = entry && entry->lun_access_ro;
+	forbidden = entry && READ_ONCE(entry->lun_access_ro);
 	rcu_read_unlock();
 	return forbidden;
 }

@@ -71,7 +71,7 @@ int srpt_quirk_note_preempted(struct srpt_task *task)
 	xa_init(&task->preempted.acls);
 	task->preempted.noted = true;
 	task->preempted.done = false;
-	task->preempted.report_aborts = dev->dev_attrib.emulate_tas;
+	task->preempted.report_aborts = READ_ONCE(dev->dev_attrib.emulate_tas);
 	ours = note_acls(task, be64_to_cpu(key));
 	/* Only LIO can abort the commands of another fabric. */
 	if (ours > 0)

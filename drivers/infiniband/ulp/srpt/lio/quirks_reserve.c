@@ -57,7 +57,7 @@ void srpt_quirk_guard_reservations(struct srpt_task *task)
 	struct se_cmd *se_cmd = &task->se_cmd;
 	const u8 *cdb = se_cmd->t_task_cdb;
 
-	if (!se_cmd->se_dev->dev_attrib.emulate_pr ||
+	if (!READ_ONCE(se_cmd->se_dev->dev_attrib.emulate_pr) ||
 	    se_cmd->se_dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH_PGR)
 		return;
 	switch (cdb[0]) {

@@ -82,7 +82,7 @@ static sense_reason_t parse(struct reserve_out *rq)
 	rq->flags = moves ? rq->params.move.flags : rq->params.flags;
 	if (moves || registers(rq))
 		rq->aptpl = rq->flags & SRPT_APTPL ||
-			    rq->dev->dev_attrib.force_pr_aptpl;
+			    READ_ONCE(rq->dev->dev_attrib.force_pr_aptpl);
 	if (!moves && rq->flags & SPEC_I_PT)
 		return rq->action == SRPT_PR_REGISTER ?
 			       TCM_NO_SENSE :
