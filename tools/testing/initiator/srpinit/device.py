@@ -2,6 +2,7 @@
 """One RC connection through /dev/srp_initiator. Mirrors uapi.h."""
 
 import ctypes
+import errno
 import fcntl
 import os
 import struct
@@ -76,7 +77,14 @@ class Connection:
 
     def establish(self) -> None:
         """Send the RTU."""
-        fcntl.ioctl(self._fd, _ESTABLISH)
+        try:
+            fcntl.ioctl(self._fd, _ESTABLISH)
+        except OSError as error:
+            # The CM takes no RTU for a connection that the target has ended since its reply.
+            if error.errno != errno.EINVAL:
+                raise
+            self.close()
+            raise ConnectionResetError(errno.ECONNRESET, "ended before its RTU") from error
 
     def vanish(self) -> None:
         """Stop answering, like a host that has lost power."""

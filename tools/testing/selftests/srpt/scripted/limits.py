@@ -3,6 +3,7 @@
 
 import os
 import time
+import unittest
 
 from bench import Bench, case
 from fixture import (FREE_LUN, QUIET, TEST_UNIT_READY, all_credits,
@@ -204,6 +205,8 @@ def login_timeout(bench: Bench) -> None:
         time.sleep(QUIET)
         late.establish()
         never.wait_closed()
+    with unittest.TestCase().assertRaises(ConnectionResetError):
+        never.establish()
     gone(second)
     verify_io(late)
 
