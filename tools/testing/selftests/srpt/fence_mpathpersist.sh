@@ -33,7 +33,7 @@ add_port() {
 introduce_to_udev() {
 	local path
 
-	[[ -S /run/udev/control ]] || defer rm -rf /run/udev/data
+	[[ -S /run/udev/control ]] || defer rm -rf /run/udev/data /dev/disk
 	for path in "${paths[@]}"; do
 		udevadm test "/sys/block/$path" &>/dev/null
 	done

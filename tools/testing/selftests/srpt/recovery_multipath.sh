@@ -40,7 +40,7 @@ introduce_to_udev() {
 		udevadm settle
 		return
 	fi
-	defer rm -rf /run/udev/data
+	defer rm -rf /run/udev/data /dev/disk
 	for disk in "${disks[@]}"; do
 		udevadm test "/sys/block/${disk##*/}" &>/dev/null
 	done
