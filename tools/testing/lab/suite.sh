@@ -5,7 +5,9 @@
 # may have these lines:
 #
 #   # groups: NAME...     debug-only and manual keep it out of a plain run;
-#                         parallel gives it a guest like that of "run -P"
+#                         parallel gives it a guest like that of "run -P";
+#                         needs-stock keeps it off the kernels that are built
+#                         here, which lack the in-tree driver
 #   # timeout: SECONDS    instead of the one in the suite's settings
 #   # boot: ARGUMENT...   kernel arguments; such tests get a guest of their own
 
@@ -24,6 +26,7 @@ selected() {
 	# shellcheck disable=SC2053 # the selector is a pattern
 	[[ $1 == ${2%.sh}.sh ]] && return
 	[[ $groups != *' debug-only '* || $KERNEL == debug ]] || return
+	[[ $groups != *' needs-stock '* || $KERNEL != @(debug|kcsan) ]] || return
 	[[ $2 == @all && $groups != *' manual '* || $2 == @* && $groups == *" ${2#@} "* ]]
 }
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# groups: needs-stock
 #
 # The manual's way back, srpt-ng-to-stock, leaves a configuration that the
 # kernel's own driver restores and serves to the same initiators.
