@@ -51,10 +51,9 @@ wrong_acl() {
 	disk_in_tpg
 	add_acl "0x$LINK_LOCAL$(softib_node_guid 1)"
 	assert_refused "$NO_ACL"
-	assert_line 'refused login from' ".* run: targetcli .*acls create ib\.${INITIATOR#0x}$"
+	assert_line 'refused login from' ".*acls create ib\.$LINK_LOCAL${INITIATOR:18} "
 	paste_from_log
-	srp_login "$SMALL"
-	round_trip "$DISK"
+	assert_admitted "0x$LINK_LOCAL${INITIATOR:18}" initiator_ext=1
 }
 
 # beyond_targetcli TARGET TPG

@@ -6,6 +6,7 @@
 
 #include <linux/debugfs.h>
 
+#include "admin/refusals.h"
 #include "admin/status.h"
 #include "listen/client.h"
 #include "listen/listeners.h"
@@ -171,13 +172,6 @@ static int sessions_show(struct seq_file *m, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(sessions);
 
-static int refusals_show(struct seq_file *m, void *unused)
-{
-	srpt_report_show(m);
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(refusals);
-
 /* rtslib wants both lines of a connection, so what doesn't fit is left out. */
 static size_t add_connection(const struct srpt_channel *ch, char *page,
 			     size_t len)
@@ -250,7 +244,7 @@ void srpt_status_init(void)
 	debugfs_create_file("ports", 0444, dir, NULL, &ports_fops);
 	debugfs_create_file("devices", 0444, dir, NULL, &devices_fops);
 	debugfs_create_file("sessions", 0444, dir, NULL, &sessions_fops);
-	debugfs_create_file("refusals", 0444, dir, NULL, &refusals_fops);
+	debugfs_create_file("refusals", 0444, dir, NULL, &srpt_refusals_fops);
 }
 
 /**

@@ -9,7 +9,6 @@
 
 #include "base/report.h"
 
-#define NR_RECORDS 64
 /* With this cap, one peer can neither fill the log nor push others out. */
 #define RECORDS_PER_PEER 8
 #define QUIET_TIME (60 * HZ)
@@ -99,19 +98,10 @@ static const struct {
 	},
 };
 
-struct record {
-	struct srpt_peer peer;
-	enum srpt_reason reason; /* none if the record is unused */
-	u64 count;
-	u64 seen; /* in jiffies */
-	u64 quiet_until;
-	char text[SRPT_REPORT_LEN];
-};
-
 static DEFINE_MUTEX(records_mutex);
-static struct record records[NR_RECORDS];
+static struct srpt_record records[SRPT_NR_REPORTS];
 /* This limit stops a peer that forges a new address each time. */
-static DEFINE_RATELIMIT_STATE(any_peer, 10 * HZ, NR_RECORDS);
+static DEFINE_RATELIMIT_STATE(any_peer, 10 * HZ, SRPT_NR_REPORTS);
 
 /**
  * srpt_reason_token() - Name a reason in one word, for debugfs and tracing
@@ -154,15 +144,15 @@ void srpt_format_address(const struct srpt_endpoints *ends,
 		snprintf(text, SRPT_ADDRESS_TEXT_LEN, "%pI6", ends->address);
 }
 
-static bool same_trouble(const struct record *r, const struct srpt_peer *peer,
-			 enum srpt_reason reason)
+static bool same_trouble(const struct srpt_record *r,
+			 const struct srpt_peer *peer, enum srpt_reason reason)
 {
 	return r->reason == reason && r->peer.port == peer->port &&
 	       !strcmp(r->peer.device, peer->device) &&
 	       !memcmp(r->peer.ends.address, peer->ends.address, SRPT_ID_LEN);
 }
 
-static bool repeats(const struct record *r, const struct srpt_peer *peer,
+static bool repeats(const struct srpt_record *r, const struct srpt_peer *peer,
 		    const char *text)
 {
 	return !strcmp(r->text, text) &&
@@ -170,13 +160,14 @@ static bool repeats(const struct record *r, const struct srpt_peer *peer,
 		       SRPT_ID_LEN);
 }
 
-static struct record *find_record(const struct srpt_peer *peer,
-				  enum srpt_reason reason, const char *text)
+static struct srpt_record *find_record(const struct srpt_peer *peer,
+				       enum srpt_reason reason,
+				       const char *text)
 {
-	struct record *r, *oldest = records, *oldest_own = NULL;
+	struct srpt_record *r, *oldest = records, *oldest_own = NULL;
 	int own = 0;
 
-	for (r = records; r < records + NR_RECORDS; r++) {
+	for (r = records; r < records + SRPT_NR_REPORTS; r++) {
 		if (r->seen < oldest->seen)
 			oldest = r;
 		if (!same_trouble(r, peer, reason))
@@ -195,7 +186,7 @@ static struct record *find_record(const struct srpt_peer *peer,
 	return oldest;
 }
 
-static void log_record(const struct record *r)
+static void log_record(const struct srpt_record *r)
 {
 	const char *what = "disconnected";
 	char address[SRPT_ADDRESS_TEXT_LEN];
@@ -224,7 +215,7 @@ void srpt_report(const struct srpt_peer *peer, enum srpt_reason reason,
 		 const char *fmt, ...)
 {
 	static char text[SRPT_REPORT_LEN];
-	struct record *r;
+	struct srpt_record *r;
 	va_list args;
 
 	mutex_lock(&records_mutex);
@@ -233,9 +224,12 @@ void srpt_report(const struct srpt_peer *peer, enum srpt_reason reason,
 	va_end(args);
 
 	r = find_record(peer, reason, text);
+	/* The channels of a session that end together count as one. */
+	if (!r->count || !reasons[reason].why ||
+	    r->peer.session != peer->session)
+		r->count++;
 	r->peer = *peer;
 	r->reason = reason;
-	r->count++;
 	r->seen = get_jiffies_64();
 	strscpy(r->text, text, sizeof(r->text));
 	if (r->seen >= r->quiet_until && __ratelimit(&any_peer)) {
@@ -280,7 +274,7 @@ void srpt_report_rearm(void)
 	int i;
 
 	mutex_lock(&records_mutex);
-	for (i = 0; i < NR_RECORDS; i++)
+	for (i = 0; i < SRPT_NR_REPORTS; i++)
 		records[i].quiet_until = 0;
 	mutex_unlock(&records_mutex);
 }
@@ -311,39 +305,18 @@ void srpt_show_field(struct seq_file *m, const char *key, const char *value)
 	srpt_show_value(m, value);
 }
 
-static void show_record(struct seq_file *m, const struct record *r)
-{
-	char address[SRPT_ADDRESS_TEXT_LEN];
-	const char *kind = "disconnect";
-
-	if (reasons[r->reason].reject)
-		kind = "login";
-	else if (r->reason == SRPT_MALFORMED_COMMAND)
-		kind = "command";
-	srpt_format_address(&r->peer.ends, address);
-	seq_printf(m, "age=%llu count=%llu kind=%s reason=%s",
-		   div_u64(get_jiffies_64() - r->seen, HZ), r->count, kind,
-		   reasons[r->reason].token);
-	srpt_show_field(m, "device", r->peer.device);
-	seq_printf(m, " port=%u initiator_id=%16phN address=%s", r->peer.port,
-		   r->peer.ends.initiator_id, address);
-	srpt_show_field(m, "text", r->text);
-	seq_putc(m, '\n');
-}
-
 /**
- * srpt_report_show() - Print the table of recent troubles, one to a line
- * @m: the debugfs file
+ * srpt_report_get() - Copy one of the recent troubles
+ * @index: which one, below SRPT_NR_REPORTS
+ * @copy: receives it
  *
  * Context: Process context. It may sleep.
+ * Return: whether that record is in use.
  */
-void srpt_report_show(struct seq_file *m)
+bool srpt_report_get(unsigned int index, struct srpt_record *copy)
 {
-	int i;
-
 	mutex_lock(&records_mutex);
-	for (i = 0; i < NR_RECORDS; i++)
-		if (records[i].reason)
-			show_record(m, &records[i]);
+	*copy = records[index];
 	mutex_unlock(&records_mutex);
+	return copy->reason;
 }

@@ -10,12 +10,14 @@
 
 #define SRPT_ADDRESS_TEXT_LEN 48
 #define SRPT_REPORT_LEN 512
+#define SRPT_NR_REPORTS 64
 
 /* A peer and the port that it reached. It is a copy, so it can outlive both. */
 struct srpt_peer {
 	struct srpt_endpoints ends;
 	char device[IB_DEVICE_NAME_MAX];
 	u32 port;
+	u64 session; /* the ID of its nexus, or 0 before it has one */
 };
 
 enum srpt_reason {
@@ -48,6 +50,16 @@ enum srpt_reason {
 	SRPT_QUEUE_ERROR,
 };
 
+/* One trouble of one peer, with how often and when it last happened. */
+struct srpt_record {
+	struct srpt_peer peer;
+	enum srpt_reason reason; /* none if the record is unused */
+	u64 count;
+	u64 seen; /* in jiffies */
+	u64 quiet_until;
+	char text[SRPT_REPORT_LEN];
+};
+
 const char *srpt_reason_token(enum srpt_reason reason);
 u32 srpt_reject_code(enum srpt_reason reason);
 void srpt_format_address(const struct srpt_endpoints *ends,
@@ -58,7 +70,7 @@ __printf(3, 4) void srpt_report(const struct srpt_peer *peer,
 void srpt_report_close(const struct srpt_peer *peer, enum srpt_reason reason,
 		       const char *detail);
 void srpt_report_rearm(void);
-void srpt_report_show(struct seq_file *m);
+bool srpt_report_get(unsigned int index, struct srpt_record *copy);
 void srpt_show_value(struct seq_file *m, const char *value);
 void srpt_show_field(struct seq_file *m, const char *key, const char *value);
 

@@ -94,22 +94,34 @@ static void advise_target(const struct srpt_peer *peer,
 #undef WHY
 }
 
+/**
+ * srpt_advised_acl() - Choose the name of an ACL that would admit a peer
+ * @peer: the peer
+ * @id: receives the name
+ *
+ * It is the GID, since the port ID varies with the way in which a host logs in.
+ *
+ * Context: Any.
+ */
+void srpt_advised_acl(const struct srpt_peer *peer, u8 id[SRPT_ID_LEN])
+{
+	static const u8 link_local[SRPT_GUID_LEN] = { 0xfe, 0x80 };
+
+	memcpy(id, link_local, SRPT_GUID_LEN);
+	memcpy(id + SRPT_GUID_LEN, srpt_peer_guid(&peer->ends), SRPT_GUID_LEN);
+}
+
+/* Unless it is told not to, targetcli gives a new ACL every LUN. */
 static void advise_acl(const struct srpt_peer *peer,
 		       const struct srpt_admission *admission)
 {
-	u8 id[SRPT_ID_LEN] = { 0xfe, 0x80 };
+	u8 id[SRPT_ID_LEN];
 
-	/* An ACL of this form would mean an address, so name the port's GID. */
-	if (srpt_is_ipv4(peer->ends.initiator_id))
-		memcpy(id + SRPT_GUID_LEN, srpt_peer_guid(&peer->ends),
-		       SRPT_GUID_LEN);
-	else
-		memcpy(id, peer->ends.initiator_id, SRPT_ID_LEN);
-
+	srpt_advised_acl(peer, id);
 	if (!strcmp(admission->tpg->dir, "tpgt_1") && targetcli_works())
 		srpt_report(
 			peer, SRPT_NO_ACL,
-			"no ACL names it; to admit it, run: targetcli /srpt/ib.%s/acls create ib.%16phN",
+			"no ACL names it; to make one, in which to map its LUNs, run: targetcli /srpt/ib.%s/acls create ib.%16phN add_mapped_luns=false",
 			admission->target->dir + 2, id);
 	else
 		srpt_report(

@@ -5,6 +5,7 @@
 
 #include "nexus/target.h"
 
+void srpt_advised_acl(const struct srpt_peer *peer, u8 id[SRPT_ID_LEN]);
 void srpt_advise(const struct srpt_peer *peer, enum srpt_reason reason,
 		 const struct srpt_admission *admission);
 

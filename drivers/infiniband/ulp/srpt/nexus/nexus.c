@@ -245,6 +245,7 @@ int srpt_nexus_join(struct srpt_channel *ch,
 		result = SRP_LOGIN_RSP_MULTICHAN_TERMINATED;
 
 	ch->member.nexus = nexus;
+	ch->conn.peer.session = nexus->id;
 	hold_behind_closing(ch);
 	list_add_tail(&ch->member.link, &nexus->channels);
 	srpt_cmdq_join(&ch->cmdq, &nexus->set);

@@ -153,9 +153,16 @@ static int rank_tpg(struct srpt_tpg *tpg, const struct srpt_endpoints *ends,
 	return RANK_DEMO_MODE;
 }
 
-/*
- * Finds the best TPG and ACL for a login; among equals, the TPG that was made
- * first wins. Returns why the login is refused, or SRPT_NO_REASON.
+/**
+ * srpt_admit() - Find the best TPG and ACL for a login
+ * @ends: the two ends of the login
+ * @infiniband: whether the target's port is InfiniBand
+ * @admission: receives where the login belongs
+ *
+ * Among equals, the TPG that was made first wins.
+ *
+ * Context: Under srpt_mutex. It takes each TPG's acl_node_mutex.
+ * Return: why the login is refused, or SRPT_NO_REASON.
  */
 enum srpt_reason srpt_admit(const struct srpt_endpoints *ends, bool infiniband,
 			    struct srpt_admission *admission)
