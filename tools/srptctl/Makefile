@@ -38,13 +38,14 @@ $(O)/%.o: %.c $(version_file) | libraries
 
 install: all
 	install -D -m 755 $(O)/srptctl $(DESTDIR)$(SBINDIR)/srptctl
+	install -D -m 755 srptctl-configure $(DESTDIR)$(SBINDIR)/srptctl-configure
 	install -D -m 644 srptctl.8 $(DESTDIR)$(MANDIR)/man8/srptctl.8
 	sed -i 's/@VERSION@/$(version)/' $(DESTDIR)$(MANDIR)/man8/srptctl.8
 	install -D -m 644 srptctl.bash $(DESTDIR)$(COMPLETIONDIR)/srptctl
 
 uninstall:
 	$(RM) $(DESTDIR)$(SBINDIR)/srptctl $(DESTDIR)$(MANDIR)/man8/srptctl.8 \
-		$(DESTDIR)$(COMPLETIONDIR)/srptctl
+		$(DESTDIR)$(SBINDIR)/srptctl-configure $(DESTDIR)$(COMPLETIONDIR)/srptctl
 
 clean:
 	$(RM) $(O)/srptctl $(objects) $(objects:.o=.d)

@@ -62,12 +62,23 @@ char *format(const char *fmt, ...)
 	return text;
 }
 
-void arena_release(void)
+struct arena_block *arena_mark(void)
 {
-	while (newest) {
+	return newest;
+}
+
+/* Frees all that was allocated since arena_mark() returned @mark. */
+void arena_release_to(struct arena_block *mark)
+{
+	while (newest != mark) {
 		struct arena_block *block = newest;
 
 		newest = block->older;
 		free(block);
 	}
+}
+
+void arena_release(void)
+{
+	arena_release_to(NULL);
 }

@@ -19,6 +19,8 @@ void *arena_alloc(size_t count, size_t size);
 char *arena_copy(const char *text, size_t len);
 __printf(1, 0) char *vformat(const char *fmt, va_list args);
 __printf(1, 2) char *format(const char *fmt, ...);
+struct arena_block *arena_mark(void);
+void arena_release_to(struct arena_block *mark);
 void arena_release(void);
 void *must(void *allocation);
 

@@ -8,6 +8,15 @@
 #include "names.h"
 #include "output.h"
 
+/* An empty target is no obstacle, since LUNs and ACLs can move into it. */
+static bool is_free(const struct system *sys, const struct port *port)
+{
+	for_each(exp, sys->exports.exports, sys->exports.count)
+		if (exp->port == port && !export_is_empty(exp))
+			return false;
+	return !name_is_zero(port->gid);
+}
+
 /* A port that is up and has no target, InfiniBand first; failing that, any. */
 static const struct port *suggest_port(const struct system *sys)
 {
@@ -17,8 +26,7 @@ static const struct port *suggest_port(const struct system *sys)
 	for_each(port, sys->ports.ports, sys->ports.count) {
 		int score = 2 * port_is_active(port) + port->infiniband;
 
-		if (score > best_score && !name_is_zero(port->gid) &&
-		    !system_exports_port(sys, port)) {
+		if (score > best_score && is_free(sys, port)) {
 			best = port;
 			best_score = score;
 		}
@@ -30,11 +38,35 @@ static void suggest_target(const struct system *sys)
 {
 	const struct port *port = suggest_port(sys);
 
-	if (!port)
+	if (!port || system_exports_port(sys, port))
 		return;
 	because("A target is named after a port of this host, not of the initiator. This command exports %s; \"srptctl status\" lists every port's name.",
 		port->label);
 	cure_no_target(sys, port);
+}
+
+static bool is_stranded(const struct srp_export *exp)
+{
+	return !exp->port && !export_is_empty(exp);
+}
+
+/* A card's GUIDs rise with its ports, so old names pair with new ports in order. */
+static const struct port *successor(const struct system *sys,
+				    const struct srp_export *exp)
+{
+	size_t stranded = 0, earlier = 0, free_ports = 0;
+	const struct port *paired = NULL;
+
+	for_each(other, sys->exports.exports, sys->exports.count) {
+		stranded += is_stranded(other);
+		earlier += is_stranded(other) &&
+			   strcmp(name_guid(other->target),
+				  name_guid(exp->target)) < 0;
+	}
+	for_each(port, sys->ports.ports, sys->ports.count)
+		if (is_free(sys, port) && free_ports++ == earlier)
+			paired = port;
+	return stranded == free_ports ? paired : suggest_port(sys);
 }
 
 static void check_target(const struct system *sys, const struct srp_export *exp)
@@ -46,7 +78,12 @@ static void check_target(const struct system *sys, const struct srp_export *exp)
 	}
 	finding(LEVEL_ERROR, "target", "%s has no port", exp->label);
 	because("No RDMA port has this GID or GUID. If the card is late or its driver isn't loaded, the target serves as soon as it appears. Otherwise the name is wrong.");
-	suggest_target(sys);
+	if (!is_stranded(exp)) {
+		suggest_target(sys);
+	} else if (successor(sys, exp)) {
+		because("A target is named after a port of this host, not of the initiator.");
+		cure_moved_target(sys, exp, successor(sys, exp));
+	}
 }
 
 static void check_enable(const struct srp_export *exp)
@@ -57,7 +94,20 @@ static void check_enable(const struct srp_export *exp)
 	}
 	finding(LEVEL_ERROR, "enable", "%s is disabled", exp->label);
 	because("A disabled TPG admits nobody.");
-	cure("echo 1 > %s", shell_word(format("%s/enable", exp->path)));
+	cure_disabled(exp);
+}
+
+static void explain_sriov(const struct port *port)
+{
+	const char *pci = format(RDMA_CLASS_DIR "/%s/device", port->device);
+	const char *driver = fs_link(format("%s/driver", pci)) ?: "";
+
+	if (strcmp(base_name(driver), "mlx4_core") ||
+	    !fs_exists("%s/virtfn0", pci))
+		return;
+	because("A ConnectX-2 or 3 can't be advertised while SR-IOV is on. Unless virtual machines use the card, set \"options mlx4_core num_vfs=0\", run update-initramfs -u and reboot.");
+	cure_on(ON_TARGET, "shows where it is set now",
+		"grep -r num_vfs /etc/modprobe.d /proc/cmdline");
 }
 
 static void check_ib_listener(const struct system *sys, const struct port *port)
@@ -77,6 +127,7 @@ static void check_ib_listener(const struct system *sys, const struct port *port)
 			no_agent ?
 				"It allows no management agent, which is usual for a virtual function" :
 				"The card ignored the request to set the device-management bit");
+		explain_sriov(port);
 		cure_not_logged_in(sys, port);
 	} else if (port->status) {
 		finding(LEVEL_OK, "listener", "%s listens on the IB CM%s",
@@ -141,8 +192,6 @@ static void check_acl(const struct system *sys, const struct srp_export *exp,
 		return;
 	}
 	cure_no_mapping(sys, exp, acl);
-	cure_on(ON_INITIATOR, "if it is logged in",
-		"for h in /sys/class/srp_host/*; do echo '- - -' > /sys/class/scsi_host/${h##*/}/scan; done");
 }
 
 static bool refused_for_no_acl(const struct system *sys,
@@ -213,7 +262,8 @@ static void check_export(const struct system *sys, const struct srp_export *exp)
 
 void check_exports(const struct system *sys)
 {
-	if (!sys->exports.count && sys->driver >= DRIVER_STOCK) {
+	if (!sys->exports.count && sys->driver >= DRIVER_STOCK &&
+	    !sys->saved.exports.count && !sys->saved.fault) {
 		finding(LEVEL_WARNING, "target", "nothing is exported");
 		because("No port has a target.");
 		suggest_target(sys);

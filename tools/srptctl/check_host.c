@@ -7,8 +7,11 @@
 #include "cures.h"
 #include "fs.h"
 #include "modfile.h"
+#include "watchdog.h"
 
 #define DKMS_NAME "srpt-ng"
+/* The usual file may hold disks that are absent now, so a reload leaves it be. */
+#define RELOAD_FILE "/run/srpt-ng-reload.json"
 
 void check_access(const struct system *sys)
 {
@@ -17,6 +20,12 @@ void check_access(const struct system *sys)
 			"not running as root, so this report is incomplete");
 		because("Sessions, refusals, the far end of each cable and the saved configuration need root's privileges.");
 		cure("sudo srptctl doctor");
+	} else if (watchdog_stalled(STATUS_DIR)) {
+		finding(LEVEL_ERROR, "debugfs", "%s does not answer",
+			watchdog_stalled(STATUS_DIR));
+		because("The module is stuck, so sessions and refusals are unknown.");
+		cure_on(ON_TARGET, "shows what it waits for",
+			"dmesg | grep -A30 'blocked for more'");
 	} else if (sys->driver == DRIVER_OURS && !sys->sessions.readable) {
 		finding(LEVEL_WARNING, "debugfs",
 			"sessions and refusals can't be read");
@@ -24,6 +33,24 @@ void check_access(const struct system *sys)
 			", but debugfs is not mounted.");
 		cure("mount -t debugfs none /sys/kernel/debug");
 	}
+}
+
+/* Says whether the ports and the running configuration could be read in full. */
+bool check_stalls(void)
+{
+	const char *config = watchdog_stalled(LIO_DIR);
+	const char *port = watchdog_stalled(RDMA_CLASS_DIR);
+
+	if (!config && !port)
+		return true;
+	finding(LEVEL_ERROR, config ? "configfs" : "card", "%s does not answer",
+		config ?: port);
+	if (config)
+		because("LIO locks it while a change waits for a stalled disk, as deleting a LUN does. The change ends when the disk answers or fails.");
+	else
+		because("The card or its driver is stuck; see the kernel's log.");
+	because("Meanwhile, exports and the saved configuration can't be checked.");
+	return false;
 }
 
 static void cure_not_installed(void)
@@ -58,8 +85,9 @@ static void report_other_module(const struct system *sys, struct modfile file)
 	}
 	if (fs_exists(FABRIC_DIR))
 		cure_on(ON_TARGET, "disconnects the initiators of every fabric",
-			"targetctl save && targetctl clear && rmdir " FABRIC_DIR
-			" && rmmod ib_srpt && modprobe ib_srpt rdma_cm_port=%u && targetctl restore",
+			"targetctl save " RELOAD_FILE
+			" && targetctl clear && rmdir " FABRIC_DIR
+			" && rmmod ib_srpt && modprobe ib_srpt rdma_cm_port=%u && targetctl restore " RELOAD_FILE,
 			sys->listener);
 	else
 		cure("rmmod ib_srpt && modprobe ib_srpt");
@@ -81,6 +109,20 @@ static void report_our_module(const struct system *sys, struct modfile file)
 	}
 }
 
+static void explain_signatures(void)
+{
+	const char *lockdown = fs_text("/sys/kernel/security", "lockdown");
+
+	if (strcmp(fs_text("/sys/module/module", "parameters/sig_enforce"),
+		   "Y") &&
+	    (!*lockdown || strstr(lockdown, "[none]")))
+		return;
+	because("This kernel loads only modules whose key it trusts, as under Secure Boot. If modprobe says \"Key was rejected by service\", enrol the key that DKMS signs with.");
+	cure_on(ON_TARGET,
+		"then reboot, and choose \"Enroll MOK\" on the console",
+		"mokutil --import /var/lib/dkms/mok.pub");
+}
+
 void check_module(const struct system *sys)
 {
 	struct modfile file = modfile_find();
@@ -100,6 +142,8 @@ void check_module(const struct system *sys)
 			cure_not_installed();
 		}
 		cure("modprobe ib_srpt");
+		if (file.ours)
+			explain_signatures();
 	}
 }
 

@@ -65,6 +65,14 @@ static void report_no_manager(const struct system *sys, const struct port *port,
 	const struct port *far_end = earlier_far_end(sys, port);
 	const char *cache = format("/var/cache/opensm/%s", port->guid);
 
+	if (portinfo_query(port, LOCAL_END).has_manager ||
+	    portinfo_query(port, FAR_END).has_manager) {
+		finding(level, "subnet-manager",
+			"%s is in %s, waiting for its subnet manager",
+			port->label, port_state_name(port));
+		because("One runs on this cable, and brings the port up at its next sweep, within 10 seconds. If it doesn't, see its log.");
+		return;
+	}
 	finding(level, "subnet-manager",
 		"%s is stuck in %s with LID %u: no subnet manager has brought it up",
 		port->label, port_state_name(port), port->lid);
@@ -74,8 +82,12 @@ static void report_no_manager(const struct system *sys, const struct port *port,
 		return;
 	}
 	because("The cable is fine. Every subnet needs a subnet manager, and each direct cable is a subnet, so each needs its own opensm, on either end.");
-	cure("modprobe ib_umad && mkdir -p %s && OSM_CACHE_DIR=%s opensm -g 0x%s -B -f /var/log/opensm.0x%s.log --pidfile /run/opensm-0x%s.pid",
-	     cache, cache, port->guid, port->guid, port->guid);
+	cure_on(ON_TARGET,
+		port->lid ?
+			"if it is still so in a minute, as it has had a subnet manager" :
+			NULL,
+		"modprobe ib_umad && mkdir -p %s && OSM_CACHE_DIR=%s opensm -g 0x%s -B -f /var/log/opensm.0x%s.log --pidfile /run/opensm-0x%s.pid",
+		cache, cache, port->guid, port->guid, port->guid);
 }
 
 static unsigned int megabytes(struct link_mode mode)

@@ -2,6 +2,8 @@
 #ifndef SRPTCTL_CHECKS_H
 #define SRPTCTL_CHECKS_H
 
+#include <sys/stat.h>
+
 #include "report.h"
 #include "system.h"
 
@@ -12,12 +14,20 @@ void check_cards(const struct system *sys);
 void check_links(const struct system *sys);
 void check_counters(const struct system *sys);
 void check_tools(const struct system *sys);
+bool check_stalls(void);
+void check_restore(const struct system *sys);
+void check_disks(const struct system *sys);
 void check_exports(const struct system *sys);
+void check_paths(const struct system *sys);
 void check_refusals(const struct system *sys);
 void check_sessions(const struct system *sys);
 void check_saved(const struct system *sys);
 void check_reservations(const struct system *sys);
 
+void check_image_space(const struct backstore *store, const struct stat *st);
+void check_thin_pool(const struct backstore *store);
+
+bool restore_is_incomplete(const struct system *sys);
 unsigned int pcie_ceiling(const char *device);
 bool refusal_is_recent(const struct record *refusal);
 

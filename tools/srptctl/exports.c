@@ -13,7 +13,7 @@
 
 static unsigned int lun_number(const char *path)
 {
-	return strtoul(base_name(path) + strlen("lun_"), NULL, 10);
+	return strtoul(strrchr(path, '_') + 1, NULL, 10);
 }
 
 /* A LUN's directory means nothing until it holds a link, of any name. */
@@ -30,32 +30,43 @@ static const char *lun_link(const char *dir)
 	return NULL;
 }
 
-static void load_luns(struct srp_export *exp)
+static void load_luns(struct srp_export *exp,
+		      const struct backstore_list *stores)
 {
 	struct path_list dirs = fs_list(format("%s/lun", exp->path), "lun_*");
 
 	exp->luns = arena_alloc(dirs.count, sizeof(*exp->luns));
 	for_each(dir, dirs.paths, dirs.count) {
 		const char *core = strstr(lun_link(*dir) ?: "", "core/");
+		struct lun lun = { .path = *dir, .number = lun_number(*dir) };
 
-		if (core)
-			exp->luns[exp->nr_luns++] = (struct lun){
-				.path = *dir,
-				.number = lun_number(*dir),
-				.backstore = core + strlen("core/"),
-			};
+		if (!core)
+			continue;
+		lun.backstore = core + strlen("core/");
+		lun.store =
+			backstore_find(stores, backstore_id(lun.backstore)) ?:
+				backstore_unknown(lun.backstore);
+		exp->luns[exp->nr_luns++] = lun;
 	}
+	export_sort_luns(exp);
 }
 
-static const struct lun *linked_lun(const struct srp_export *exp,
-				    const char *dir)
+/* There may be many thousands of these, so none keeps its paths in memory. */
+static void load_mapping(struct acl *acl, const struct srp_export *exp,
+			 const char *dir)
 {
-	const char *name = base_name(lun_link(dir) ?: "");
+	struct arena_block *mark = arena_mark();
+	const char *link = lun_link(dir);
+	const struct lun *lun = link ? export_find_lun(exp, lun_number(link)) :
+				       NULL;
 
-	for_each(lun, exp->luns, exp->nr_luns)
-		if (!strcmp(base_name(lun->path), name))
-			return lun;
-	return NULL;
+	if (lun)
+		acl->luns[acl->nr_luns++] = (struct mapped_lun){
+			.number = lun_number(dir),
+			.lun = lun,
+			.read_only = fs_number(dir, "write_protect"),
+		};
+	arena_release_to(mark);
 }
 
 static void load_acl(struct acl *acl, const struct srp_export *exp,
@@ -66,19 +77,26 @@ static void load_acl(struct acl *acl, const struct srp_export *exp,
 	acl->path = path;
 	acl->name = base_name(path);
 	acl->luns = arena_alloc(dirs.count, sizeof(*acl->luns));
-	for_each(dir, dirs.paths, dirs.count) {
-		const struct lun *lun = linked_lun(exp, *dir);
-
-		if (lun)
-			acl->luns[acl->nr_luns++] = (struct mapped_lun){
-				.number = lun_number(*dir),
-				.lun = lun,
-				.read_only = fs_number(*dir, "write_protect"),
-			};
-	}
+	for_each(dir, dirs.paths, dirs.count)
+		load_mapping(acl, exp, *dir);
+	acl_sort_luns(acl);
 }
 
-static void load_tpg(struct srp_export *exp, const char *path)
+static struct record load_attributes(const char *dir)
+{
+	struct path_list files = fs_list(dir, "*");
+	struct record record = {};
+
+	record.fields = arena_alloc(files.count, sizeof(*record.fields));
+	for_each(path, files.paths, files.count)
+		record.fields[record.count++] =
+			(struct record_field){ base_name(*path),
+					       fs_load(*path) ?: "" };
+	return record;
+}
+
+static void load_tpg(struct srp_export *exp, const char *path,
+		     const struct backstore_list *stores)
 {
 	struct path_list acls = fs_subdirs(format("%s/acls", path), "*");
 
@@ -87,15 +105,18 @@ static void load_tpg(struct srp_export *exp, const char *path)
 	if (strcmp(exp->tpg, "tpgt_1"))
 		exp->label = format("%s/%s", exp->label, exp->tpg);
 	exp->enabled = fs_number(path, "enable");
-	exp->demo_mode = fs_number(path, "attrib/generate_node_acls");
-	load_luns(exp);
+	exp->attributes = load_attributes(format("%s/attrib", path));
+	exp->demo_mode = record_number(&exp->attributes, "generate_node_acls");
+	load_luns(exp, stores);
 	exp->acls = arena_alloc(acls.count, sizeof(*exp->acls));
 	for_each(acl, acls.paths, acls.count)
 		load_acl(&exp->acls[exp->nr_acls++], exp, *acl);
+	export_sort_acls(exp);
 }
 
 static void load_target(struct export_list *list, const char *path,
-			const struct port_list *ports)
+			const struct port_list *ports,
+			const struct backstore_list *stores)
 {
 	struct path_list dirs = fs_subdirs(path, "*");
 	struct srp_export target = { .target = base_name(path), .path = path };
@@ -113,20 +134,21 @@ static void load_target(struct export_list *list, const char *path,
 		if (!fs_exists("%s/lun", *dir))
 			continue;
 		all[list->count] = target;
-		load_tpg(&all[list->count++], *dir);
+		load_tpg(&all[list->count++], *dir, stores);
 	}
 	if (list->count == first)
 		all[list->count++] = target;
 }
 
-struct export_list exports_load(const struct port_list *ports)
+struct export_list exports_load(const struct port_list *ports,
+				const struct backstore_list *stores)
 {
 	struct path_list dirs = fs_subdirs(FABRIC_DIR, "*");
 	struct export_list list = { .exports = arena_alloc(0, 0) };
 
 	for_each(dir, dirs.paths, dirs.count)
 		if (strcmp(base_name(*dir), "discovery_auth"))
-			load_target(&list, *dir, ports);
+			load_target(&list, *dir, ports, stores);
 	return list;
 }
 
@@ -139,11 +161,11 @@ bool export_is_empty(const struct srp_export *exp)
 const char *lun_wwid(const struct lun *lun)
 {
 	const char *dir = format(LIO_DIR "/core/%s/wwn", lun->backstore);
-	const char *serial = strstr(fs_text(dir, "vpd_unit_serial"), ": ");
+	const char *serial = lun->store->serial;
 	unsigned int company = fs_number(dir, "company_id") ?: LIO_COMPANY_ID;
 	char *digits = format("%0*d", NAA_SERIAL_DIGITS, 0);
 
-	if (!serial)
+	if (!*serial)
 		return NULL;
 	for (int len = 0; *serial && len < NAA_SERIAL_DIGITS; serial++)
 		if (isxdigit((unsigned char)*serial))

@@ -12,10 +12,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "fs.h"
+#include "watchdog.h"
 
 static bool in_tree;
 static bool denied;
@@ -56,40 +56,71 @@ static const char *resolve(const char *path)
 	return in_tree ? path + strspn(path, "/") : path;
 }
 
-static void note_failure(void)
+static bool begin(const char *path)
 {
-	if (errno == EACCES)
-		denied = true;
+	errno = ETIMEDOUT;
+	return watchdog_enter(path);
 }
 
-static bool get_status(const char *path, struct stat *st)
+/* Ends what begin() has allowed, and returns @succeeded. */
+static bool end(bool succeeded)
 {
-	if (!stat(resolve(path), st))
-		return true;
-	note_failure();
-	return false;
+	watchdog_leave();
+	if (!succeeded && errno == EACCES)
+		denied = true;
+	return succeeded;
+}
+
+bool fs_status(const char *path, struct stat *st)
+{
+	return begin(path) && end(!stat(resolve(path), st));
+}
+
+bool fs_space(const char *path, struct statfs *space)
+{
+	return begin(path) && end(!statfs(resolve(path), space));
+}
+
+static const char *read_all(FILE *file, size_t *len)
+{
+	char chunk[BUFSIZ], *buffer;
+	FILE *copy = must(open_memstream(&buffer, len));
+	const char *bytes;
+	size_t got;
+
+	while (!feof(file) && (got = fread(chunk, 1, sizeof(chunk), file)))
+		fwrite(chunk, 1, got, copy);
+	must(fclose(copy) ? NULL : buffer);
+	bytes = ferror(file) ? NULL : arena_copy(buffer, *len);
+	free(buffer);
+	return bytes;
+}
+
+/* Returns the file as it is, or NULL if it can't be read. */
+const char *fs_bytes(const char *path, size_t *len)
+{
+	const char *bytes = NULL;
+	FILE *file;
+
+	if (!begin(path))
+		return NULL;
+	file = fopen(resolve(path), "re");
+	if (file) {
+		bytes = read_all(file, len);
+		fclose(file);
+	}
+	end(bytes);
+	return bytes;
 }
 
 /* Returns the file without trailing white space, or NULL if it can't be read. */
 const char *fs_load(const char *path)
 {
-	FILE *file = fopen(resolve(path), "re");
-	const char *text = NULL;
-	char *buffer = NULL;
-	size_t size = 0;
-	ssize_t len;
+	size_t len;
+	char *text = (char *)fs_bytes(path, &len);
 
-	if (!file) {
-		note_failure();
-		return NULL;
-	}
-	len = getdelim(&buffer, &size, '\0', file);
-	while (len > 0 && isspace((unsigned char)buffer[len - 1]))
-		len--;
-	if (!ferror(file))
-		text = len > 0 ? arena_copy(buffer, len) : "";
-	free(buffer);
-	fclose(file);
+	while (text && len && isspace((unsigned char)text[len - 1]))
+		text[--len] = '\0';
 	return text;
 }
 
@@ -114,7 +145,7 @@ bool fs_exists(const char *fmt, ...)
 	va_start(args, fmt);
 	path = vformat(fmt, args);
 	va_end(args);
-	return get_status(path, &st);
+	return fs_status(path, &st);
 }
 
 /* Whether it takes more privileges to learn if @path exists. */
@@ -122,7 +153,15 @@ bool fs_is_hidden(const char *path)
 {
 	struct stat st;
 
-	return !get_status(path, &st) && errno == EACCES;
+	return !fs_status(path, &st) && errno == EACCES;
+}
+
+/* Whether it is certain that there is no such file. */
+bool fs_is_absent(const char *path)
+{
+	struct stat st;
+
+	return !fs_status(path, &st) && (errno == ENOENT || errno == ENOTDIR);
 }
 
 /* Returns where a symbolic link points, or NULL if @path isn't one. */
@@ -131,8 +170,23 @@ const char *fs_link(const char *path)
 	char target[PATH_MAX];
 	ssize_t len;
 
+	if (!begin(path))
+		return NULL;
 	len = readlink(resolve(path), target, sizeof(target));
-	return len < 0 ? NULL : arena_copy(target, len);
+	return end(len >= 0) ? arena_copy(target, len) : NULL;
+}
+
+/* Returns @path with its links followed, or as it is if that fails. */
+const char *fs_real_path(const char *path)
+{
+	char real[PATH_MAX], root[PATH_MAX] = "";
+
+	if (in_tree && !getcwd(root, sizeof(root)))
+		return path;
+	if (!begin(path) || !end(realpath(resolve(path), real)) ||
+	    strncmp(real, root, strlen(root)))
+		return path;
+	return format("%s", real + strlen(root));
 }
 
 /* Lists the entries of @dir that match @pattern, in natural order. */
@@ -140,12 +194,11 @@ struct path_list fs_list(const char *dir, const char *pattern)
 {
 	struct path_list list = {};
 	struct dirent **entries = NULL;
-	int count;
+	int count = 0;
 
-	count = scandir(resolve(dir), &entries, NULL, versionsort);
-	if (count < 0) {
-		note_failure();
-		count = 0;
+	if (begin(dir)) {
+		count = scandir(resolve(dir), &entries, NULL, versionsort);
+		count = end(count >= 0) ? count : 0;
 	}
 	list.paths = arena_alloc(count, sizeof(*list.paths));
 	for (int i = 0; i < count; i++) {
@@ -167,7 +220,7 @@ struct path_list fs_subdirs(const char *dir, const char *pattern)
 	struct stat st;
 
 	for_each(path, list.paths, list.count)
-		if (get_status(*path, &st) && S_ISDIR(st.st_mode))
+		if (fs_status(*path, &st) && S_ISDIR(st.st_mode))
 			list.paths[kept++] = *path;
 	list.count = kept;
 	return list;
@@ -178,7 +231,10 @@ struct path_list fs_glob(const char *pattern)
 	struct path_list list = {};
 	glob_t found = {};
 
-	glob(resolve(pattern), GLOB_BRACE, NULL, &found);
+	if (begin(pattern)) {
+		glob(resolve(pattern), GLOB_BRACE, NULL, &found);
+		watchdog_leave();
+	}
 	list.paths = arena_alloc(found.gl_pathc, sizeof(*list.paths));
 	for (; list.count < found.gl_pathc; list.count++)
 		list.paths[list.count] = format("%s%s", in_tree ? "/" : "",
@@ -192,4 +248,11 @@ const char *base_name(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+const char *dir_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return arena_copy(path, slash ? slash - path : 0);
 }

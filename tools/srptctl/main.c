@@ -5,26 +5,34 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "checks.h"
 #include "fs.h"
 #include "output.h"
 #include "status.h"
 #include "watch.h"
+#include "watchdog.h"
 
+#define CONFIGURE_PROGRAM "srptctl-configure"
 #define MIN_INTERVAL 0.01
 #define MAX_INTERVAL 86400
 
 static const char help[] =
-	"Usage: srptctl doctor [--json]\n"
+	"Usage: srptctl doctor [--json] [--quiet]\n"
 	"       srptctl status [--json] [--watch [--interval SECONDS] [--count N]]\n"
+	"       srptctl restore --missing [NAME...]\n"
+	"       srptctl replace OLD NEW\n"
 	"\n"
-	"Inspect the SRP target. srptctl only reads; configure with targetcli.\n"
+	"Inspect and repair the SRP target. doctor and status only read.\n"
 	"\n"
 	"  doctor    find what stops an export from working, and print the cure\n"
 	"  status    show ports, exports, initiators and the Linux login line\n"
+	"  restore   export the saved disks and targets that are not running\n"
+	"  replace   move a target's LUNs and ACLs to the port of a new card\n"
 	"\n"
 	"  -j, --json              print JSON\n"
+	"  -q, --quiet             leave out the checks that pass\n"
 	"  -w, --watch             show IOPS, throughput and errors per initiator\n"
 	"  -i, --interval SECONDS  time between reports (default 1)\n"
 	"  -c, --count N           stop after N reports\n"
@@ -37,6 +45,7 @@ static const char help[] =
 
 struct options {
 	bool json;
+	bool quiet;
 	bool watch;
 	double interval;
 	unsigned long count;
@@ -81,6 +90,9 @@ static void apply_option(struct options *options, int letter)
 	case 'j':
 		options->json = true;
 		break;
+	case 'q':
+		options->quiet = true;
+		break;
 	case 'w':
 		options->watch = true;
 		break;
@@ -110,6 +122,7 @@ static const char *parse_arguments(int argc, char **argv,
 {
 	static const struct option names[] = {
 		{ "json", no_argument, NULL, 'j' },
+		{ "quiet", no_argument, NULL, 'q' },
 		{ "watch", no_argument, NULL, 'w' },
 		{ "interval", required_argument, NULL, 'i' },
 		{ "count", required_argument, NULL, 'c' },
@@ -120,14 +133,28 @@ static const char *parse_arguments(int argc, char **argv,
 	};
 	int letter;
 
-	while ((letter = getopt_long(argc, argv, "jwi:c:r:hV", names, NULL)) >=
+	while ((letter = getopt_long(argc, argv, "jqwi:c:r:hV", names, NULL)) >=
 	       0)
 		apply_option(options, letter);
 	if (optind != argc - 1)
-		usage_error("give one command: doctor or status");
+		usage_error(
+			"give one command: doctor, status, restore or replace");
 	if (!options->watch && (options->interval || options->count))
 		usage_error("--interval and --count need --watch");
 	return argv[optind];
+}
+
+static void check_configuration(const struct system *sys)
+{
+	check_tools(sys);
+	check_restore(sys);
+	check_disks(sys);
+	check_exports(sys);
+	check_paths(sys);
+	check_refusals(sys);
+	check_sessions(sys);
+	check_saved(sys);
+	check_reservations(sys);
 }
 
 static int doctor(const struct options *options)
@@ -137,30 +164,31 @@ static int doctor(const struct options *options)
 
 	if (options->watch)
 		usage_error("--watch goes with status");
+	watchdog_start();
 	system_load(&sys);
+	sys.saved = saved_load();
 	check_access(&sys);
 	check_module(&sys);
 	check_cards(&sys);
 	check_links(&sys);
 	check_counters(&sys);
-	check_tools(&sys);
-	check_exports(&sys);
-	check_refusals(&sys);
-	check_sessions(&sys);
-	check_saved(&sys);
-	check_reservations(&sys);
+	if (check_stalls())
+		check_configuration(&sys);
 	if (options->json)
 		document = status_to_json(&sys);
-	return report_print(document);
+	return report_print(document, options->quiet);
 }
 
 static int status(const struct options *options)
 {
 	struct system sys = {};
 
+	if (options->quiet)
+		usage_error("--quiet goes with doctor");
 	if (options->watch)
 		return watch(options->interval ?: 1, options->count,
 			     options->json);
+	watchdog_start();
 	system_load(&sys);
 	if (options->json)
 		json_print(status_to_json(&sys), false);
@@ -169,12 +197,28 @@ static int status(const struct options *options)
 	return EXIT_SUCCESS;
 }
 
+/* The commands that change something need rtslib, so they are in Python. */
+static void hand_over_changes(char **argv)
+{
+	const char *program;
+
+	if (strcmp(argv[1], "restore") && strcmp(argv[1], "replace"))
+		return;
+	program = format("%s/" CONFIGURE_PROGRAM,
+			 dir_name(fs_real_path("/proc/self/exe")));
+	execv(program, argv);
+	err(EXIT_TROUBLE, "can't run %s", printable(program));
+}
+
 int main(int argc, char **argv)
 {
 	struct options options = {};
-	const char *command = parse_arguments(argc, argv, &options);
+	const char *command;
 	int result;
 
+	if (argc > 1)
+		hand_over_changes(argv);
+	command = parse_arguments(argc, argv, &options);
 	if (options.root && fs_use_tree(options.root))
 		err(EXIT_TROUBLE, "%s", printable(options.root));
 	if (!strcmp(command, "doctor"))

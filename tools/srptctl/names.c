@@ -45,11 +45,21 @@ static const char *hex_digits(const char *name)
 	return len == GUID_DIGITS || len == GID_DIGITS ? digits : "";
 }
 
+const char *trimmed(const char *text)
+{
+	size_t len;
+
+	text += strspn(text, BLANKS);
+	len = strlen(text);
+	while (len && strchr(BLANKS, text[len - 1]))
+		len--;
+	return arena_copy(text, len);
+}
+
 /* Returns a name's 16 or 32 lower-case hex digits, or "" for any other name. */
 const char *name_digits(const char *name)
 {
-	name += strspn(name, BLANKS);
-	name = arena_copy(name, strcspn(name, BLANKS));
+	name = trimmed(name);
 	return address_digits(name) ?: hex_digits(name);
 }
 

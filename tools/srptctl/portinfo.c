@@ -9,6 +9,8 @@
 #include "arena.h"
 #include "portinfo.h"
 
+#define CAPABILITY_IS_SM 0x2
+
 #define BASE_SPEEDS 3
 
 /* LinkSpeedSupported's bits, LinkSpeedExtSupported's, then those in neither. */
@@ -48,6 +50,8 @@ struct link_end portinfo_query(const struct port *port, enum link_side side)
 		return end;
 	end.guid = format("%016" PRIx64, mad_get_field64(reply.node_info, 0,
 							 IB_NODE_PORT_GUID_F));
+	end.has_manager = mad_get_field(reply.port_info, 0, IB_PORT_CAPMASK_F) &
+			  CAPABILITY_IS_SM;
 	end.lanes = supported_lanes(reply.port_info);
 	end.speeds = supported_speeds(reply.port_info);
 	end.known = end.lanes && end.speeds;

@@ -10,6 +10,7 @@
 struct link_end {
 	bool known;
 	const char *guid;
+	bool has_manager; /* a subnet manager runs on this port */
 	unsigned int lanes; /* bit n: a width of n lanes is supported */
 	unsigned int speeds; /* bit n: link_speeds[n] is supported */
 };

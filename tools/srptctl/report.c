@@ -92,6 +92,25 @@ void cure_on(enum host host, const char *caveat, const char *fmt, ...)
 	va_end(args);
 }
 
+unsigned int report_count(void)
+{
+	unsigned int total = 0;
+
+	for_each(count, counts, ARRAY_SIZE(counts))
+		total += *count;
+	return total;
+}
+
+static void drop_passes(void)
+{
+	for (struct finding **link = &first; *link;) {
+		if ((*link)->level == LEVEL_OK)
+			*link = (*link)->next;
+		else
+			link = &(*link)->next;
+	}
+}
+
 static void print_finding(const struct finding *item)
 {
 	printf("%s%s: %s\n",
@@ -138,10 +157,12 @@ static void add_finding(struct json_object *object, const struct finding *item)
 }
 
 /* Adds the findings to @document and prints it, or prints text if it is NULL. */
-int report_print(struct json_object *document)
+int report_print(struct json_object *document, bool quiet)
 {
 	struct json_object *findings;
 
+	if (quiet)
+		drop_passes();
 	if (document) {
 		json_add_number(document, "errors", counts[LEVEL_ERROR]);
 		json_add_number(document, "warnings", counts[LEVEL_WARNING]);
@@ -149,7 +170,7 @@ int report_print(struct json_object *document)
 		for (struct finding *item = first; item; item = item->next)
 			add_finding(json_append_object(findings), item);
 		json_print(document, false);
-	} else {
+	} else if (first) {
 		print_text();
 	}
 	return counts[LEVEL_ERROR] ? EXIT_FAILURE : EXIT_SUCCESS;

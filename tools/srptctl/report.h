@@ -3,6 +3,7 @@
 #define SRPTCTL_REPORT_H
 
 #include <json.h>
+#include <stdbool.h>
 
 #include "arena.h"
 
@@ -24,6 +25,7 @@ __printf(1, 2) void cure(const char *fmt, ...);
 __printf(3, 4) void cure_on(enum host host, const char *caveat, const char *fmt,
 			    ...);
 
-int report_print(struct json_object *document);
+unsigned int report_count(void);
+int report_print(struct json_object *document, bool quiet);
 
 #endif

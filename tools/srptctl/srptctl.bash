@@ -19,8 +19,10 @@ _srptctl()
 
 	case " ${COMP_WORDS[*]:1:COMP_CWORD-1} " in
 	*' status '*) words+=' --watch --interval --count' ;;
-	*' doctor '*) ;;
-	*) words+=' --version doctor status' ;;
+	*' doctor '*) words+=' --quiet' ;;
+	*' restore '*) words=--missing ;;
+	*' replace '*) words= ;;
+	*) words+=' --version doctor status restore replace' ;;
 	esac
 	mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }

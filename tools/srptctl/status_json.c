@@ -3,6 +3,7 @@
 #include "arena.h"
 #include "output.h"
 #include "status.h"
+#include "watchdog.h"
 
 static void add_port(struct json_object *object, const struct port *port)
 {
@@ -101,6 +102,7 @@ struct json_object *status_to_json(const struct system *sys)
 	json_add_text(part, "service_guid", sys->service_guid);
 	json_add_number(part, "rdma_cm_port", sys->listener);
 
+	json_add_text(document, "stalled_path", watchdog_stalled(""));
 	add_ports(document, sys);
 	part = json_add_array(document, "exports");
 	for_each(exp, sys->exports.exports, sys->exports.count)

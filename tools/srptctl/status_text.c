@@ -7,6 +7,7 @@
 #include "names.h"
 #include "output.h"
 #include "status.h"
+#include "watchdog.h"
 
 /* Every line goes through here, so that no name can drive the terminal. */
 static __printf(1, 2) void line(const char *fmt, ...)
@@ -36,13 +37,14 @@ static void print_port(const struct port *port)
 
 static void print_acl(const struct acl *acl)
 {
-	const char *luns = acl->nr_luns ? "" : " no mapped LUN";
-
+	printf("    ACL %s:%s", printable(name_shown(acl->name)),
+	       acl->nr_luns ? "" : " no mapped LUN");
 	for_each(mapped, acl->luns, acl->nr_luns)
-		luns = format("%s%s %u=%s (%s)", luns, *luns ? "," : "",
-			      mapped->number, base_name(mapped->lun->backstore),
-			      mapped->read_only ? "ro" : "rw");
-	line("    ACL %s:%s", name_shown(acl->name), luns);
+		printf("%s %u=%s (%s)", mapped == acl->luns ? "" : ",",
+		       mapped->number,
+		       printable(base_name(mapped->lun->backstore)),
+		       mapped->read_only ? "ro" : "rw");
+	putchar('\n');
 }
 
 static void print_export(const struct system *sys, const struct srp_export *exp)
@@ -84,6 +86,9 @@ void status_print(const struct system *sys)
 {
 	line("Driver: %s%s%s", system_driver_name(sys), sys->version ? " " : "",
 	     sys->version ?: "");
+	if (watchdog_stalled(""))
+		line("This is incomplete, since %s does not answer.",
+		     watchdog_stalled(""));
 
 	heading("Ports", sys->ports.count, "there is no RDMA device");
 	for_each(port, sys->ports.ports, sys->ports.count)

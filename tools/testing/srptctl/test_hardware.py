@@ -15,7 +15,7 @@ class Card(TreeTest):
         self.assertEqual(
             list(dict.fromkeys(finding["check"] for finding in self.findings)),
             ["module", "card", "pcie", "subnet-manager", "speed", "counters",
-             "target", "enable", "listener", "luns", "acls", "refusals",
+             "disks", "target", "enable", "listener", "luns", "acls", "refusals",
              "sessions", "saved", "reservations"])
 
     def test_no_card_explains_why_targetcli_has_no_srpt(self) -> None:
@@ -64,6 +64,13 @@ class Cable(TreeTest):
                     cure=f"opensm -g 0x{GUID}")
         self.expect("advice", "subnet-manager",
                     cure=f"opensm -g 0x{SPARE_GUID}")
+
+    def test_no_second_subnet_manager_after_a_replug(self) -> None:
+        self.initialize(PORT)
+        self.write(PORT, far_smp=agent_reply(PEER_GUID, manager=True))
+        self.doctor(1)
+        self.expect("error", "subnet-manager", "waiting for its subnet manager")
+        self.expect_no_cure("opensm")
 
     def test_a_cable_between_two_of_our_ports_needs_only_one(self) -> None:
         self.initialize(PORT)

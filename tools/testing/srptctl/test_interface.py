@@ -8,8 +8,9 @@ import re
 import shutil
 import subprocess
 
-from tree import (CARD, FABRIC, GID, GUID, PEER_GUID, PEER_ID, PORT, SERVICE,
-                  SOURCE, SRPTCTL, STATUS, TreeTest, refusal, session)
+from tree import (CARD, FABRIC, GID, GUID, MODULE, PEER_GUID, PEER_ID, PORT,
+                  SAVED, SERVICE, SOURCE, SRPTCTL, STATUS, TreeTest, refusal,
+                  session)
 
 HOSTILE = "\x1b]0;title\x07%s%n\udcff\x9b\r\nerror"
 IDS = f"id_ext={SERVICE},ioc_guid={SERVICE}"
@@ -51,6 +52,12 @@ class Status(TreeTest):
         self.assertEqual(self.login_line(), f"{IDS},dest=[2001:db8::1]:5555")
         self.put(f"{PORT}/gids/4", "0000:0000:0000:0000:0000:ffff:c000:0201")
         self.assertEqual(self.login_line(), f"{IDS},dest=192.0.2.1:5555")
+
+    def test_the_login_line_asks_for_no_longer_ius_than_are_allowed(self) -> None:
+        self.put(f"{MODULE}/parameters/srp_max_req_size", 8260)
+        self.assertNotIn("max_it_iu_size", self.login_line())
+        self.put(f"{MODULE}/parameters/srp_max_req_size", 4148)
+        self.assertRegex(self.login_line(), ",max_it_iu_size=4148$")
 
     def test_unknown_initiators_are_not_reported_as_none(self) -> None:
         self.remove(STATUS)
@@ -111,7 +118,7 @@ class Terminal(TreeTest):
 
     def test_text_from_outside_stays_text(self) -> None:
         self.write(CARD, fw_ver=HOSTILE)
-        self.write(STATUS, refusals=refusal(text=f"{HOSTILE}; run: {HOSTILE}"),
+        self.write(STATUS, refusals=refusal(reason="malformed", text=HOSTILE),
                    sessions=session(address=HOSTILE, initiator_guid=HOSTILE))
         for arguments in ("doctor", "doctor -j", "status", "status -j",
                           "status -wc1 -i.01", "status -jwc1 -i.01"):
@@ -139,6 +146,7 @@ class CommandLine(TreeTest):
         for arguments, words in (("", "give one command"),
                                  ("docter", 'unknown command "docter"'),
                                  ("doctor --watch", "goes with status"),
+                                 ("status -q", "goes with doctor"),
                                  ("status -i 2", "need --watch"),
                                  ("status -w -i 0,5", 'not "0,5"'),
                                  ("status -w -i nan", 'not "nan"'),
@@ -148,6 +156,21 @@ class CommandLine(TreeTest):
                                     capture_output=True, check=False)
             self.assertEqual((result.returncode, result.stdout), (2, ""))
             self.assertIn(words, result.stderr)
+
+    def test_quiet_prints_only_what_needs_attention(self) -> None:
+        self.assertEqual(self.output("doctor", "--quiet"), "")
+        self.remove(SAVED)
+        self.assertRegex(self.output("doctor", "-q"),
+                         r"\Awarning +saved: .*\n( .*\n)+\n0 errors, 1 warning")
+        findings = json.loads(self.output("doctor", "-qj"))["findings"]
+        self.assertEqual([item["check"] for item in findings], ["saved"])
+
+    def test_output_that_can_not_be_written_is_trouble(self) -> None:
+        with open("/dev/full", "wb") as full:
+            result = subprocess.run(self.command("status"), stdout=full,
+                                    stderr=subprocess.PIPE, check=False)
+        self.assertEqual((result.returncode, result.stderr),
+                         (2, b"srptctl: can't write the output\n"))
 
     def test_it_changes_no_file(self) -> None:
         def snapshot() -> dict[str, int]:
@@ -162,7 +185,8 @@ class CommandLine(TreeTest):
     def test_completion_knows_every_option(self) -> None:
         self.assertEqual(self.complete("d"), ["doctor"])
         self.assertEqual(self.complete("doctor --w"), [])
-        self.assertEqual({*self.complete("--"), *self.complete("status --")},
+        self.assertEqual({*self.complete("--"), *self.complete("status --"),
+                          *self.complete("doctor --")},
                          set(self.options()))
 
     def test_it_builds_and_installs_without_git(self) -> None:

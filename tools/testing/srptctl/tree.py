@@ -39,6 +39,8 @@ FABRIC = f"{LIO}/srpt"
 TARGET = f"{FABRIC}/0x{GID}"
 TPG = f"{TARGET}/tpgt_1"
 ACL = f"{TPG}/acls/0x{PEER_ID}"
+DISK = f"{LIO}/core/iblock_0/disk"
+SERIAL = "2e034a95-1297-4aee-b62f-867b4d884318"
 STATUS = "sys/kernel/debug/ib_srpt"
 DBROOT = "etc/rtslib-fb-target"
 SAVED = f"{DBROOT}/saveconfig.json"
@@ -56,11 +58,12 @@ def colons(digits: str) -> str:
 
 
 def agent_reply(guid: str, speeds: int = UP_TO_QDR,
-                extended: int = FDR) -> str:
+                extended: int = FDR, manager: bool = False) -> str:
     """NodeInfo and PortInfo in hex, as a port's agent would answer."""
     node, port = bytearray(64), bytearray(64)
     node[20:28] = bytes.fromhex(guid)
     port[30], port[32], port[62] = UP_TO_4X, speeds << 4, extended
+    port[23] = 2 * manager
     return (node + port).hex()
 
 
@@ -98,12 +101,15 @@ def refusal(**changes: object) -> str:
         "age": 5, "count": 3, "kind": "login", "reason": "no-acl",
         "device": "mlx4_0", "port": 1, "initiator_id": "7" * 32,
         "address": colons(GID[:16] + "7" * 16),
-        "text": "no ACL names it; run: make the ACL", **changes})
+        "text": "no ACL names it; run: make the ACL",
+        "initiator_gid": GID[:16] + "7" * 16, "now": "no-acl",
+        "target": f"0x{GID}", "tpg": "tpgt_1", **changes})
 
 
 def saved_config() -> Json:
     mapped = {"index": 0, "tpg_lun": 0, "write_protect": False}
-    return {"targets": [{"fabric": "srpt", "wwn": f"ib.{GID}", "tpgs": [{
+    disk = {"plugin": "block", "name": "disk", "dev": "/dev/sdb", "wwn": SERIAL}
+    return {"storage_objects": [disk], "targets": [{"fabric": "srpt", "wwn": f"ib.{GID}", "tpgs": [{
         "tag": 1, "enable": True, "attributes": {"srp_sq_size": 4096},
         "luns": [{"index": 0, "storage_object": "/backstores/block/disk"}],
         "node_acls": [{"node_wwn": f"ib.{PEER_ID}", "mapped_luns": [mapped]}],
@@ -192,16 +198,20 @@ class TreeTest(unittest.TestCase):
         self.put(f"{port}/gid_attrs/ndevs/0", "eth2")
         self.put("sys/class/net/eth2/speed", 25000)
 
+    def add_backstore(self, path: str, info: str, serial: str = SERIAL) -> None:
+        self.put(f"{path}/info", f"Status: ACTIVATED\n        {info}")
+        self.put(f"{path}/wwn/vpd_unit_serial", f"T10 VPD Unit Serial Number: {serial}")
+
     def add_export(self) -> None:
-        disk = f"{LIO}/core/iblock_0/disk"
         self.put(f"{LIO}/dbroot", f"/{DBROOT}")
-        self.put(f"{disk}/wwn/vpd_unit_serial", "T10 VPD Unit Serial Number: "
-                 "2e034a95-1297-4aee-b62f-867b4d884318")
+        self.put("dev/sdb")
+        self.put("sys/class/block/sdb/size", 2048)
+        self.add_backstore(DISK, "iBlock device: sdb  UDEV PATH: /dev/sdb  readonly: 0")
         self.put(f"{FABRIC}/discovery_auth/rdma_cm_port", 0)
         self.put(f"{TPG}/enable", 1)
         self.write(f"{TPG}/attrib", srp_sq_size=4096, generate_node_acls=0,
                    demo_mode_write_protect=1)
-        self.link(f"{TPG}/lun/lun_0/0bc49c5104", disk)
+        self.link(f"{TPG}/lun/lun_0/0bc49c5104", DISK)
         self.link(f"{ACL}/lun_0/962e68907e", f"{TPG}/lun/lun_0")
         self.put(f"{ACL}/lun_0/write_protect", 0)
         self.write(STATUS, sessions=session(), refusals="")
@@ -242,6 +252,10 @@ class TreeTest(unittest.TestCase):
                 return finding
         self.fail(f"no {level} about {check} with {words} and {cure} in "
                   + json.dumps(self.findings, indent=1))
+
+    def expect_no_cure(self, *words: str) -> None:
+        self.assertEqual([step["command"] for finding in self.findings for step in finding["cure"]
+                          if any(word in step["command"] for word in words)], [])
 
     def expect_only_ok(self, *checks: str) -> None:
         self.assertEqual([finding for finding in self.findings

@@ -7,14 +7,6 @@
 . "$SUITE_DIR/lib/softib.sh"
 . "$SUITE_DIR/lib/admin.sh"
 
-# paste_cure REGEX: run the first command after this text in the report.
-paste_cure() {
-	local command
-
-	command=$(sed -En "/$1/,\$s/^ +run: //p" <<<"$REPORT")
-	bash -c "${command%%$'\n'*}" >/dev/null
-}
-
 nothing_there() {
 	compgen -G '/sys/class/infiniband/*' >/dev/null && skip "this machine has a card"
 	doctor 0
@@ -67,6 +59,26 @@ saved() {
 	assert_reported '0 errors, 0 warnings'
 }
 
+# ib_srp tells two logins of one port apart by their port IDs alone.
+printed_logins_work() {
+	local port command
+
+	softib_sm_start 2
+	softib_wait_active 2
+	reload_target srp_max_req_size=4148
+	for port in 1 2; do
+		softib_use "$port"
+		disk_in_tpg
+		add_acl "0x$LINK_LOCAL${INITIATOR:18}"
+	done
+	while read -r command; do
+		bash -c "$command" 2>/dev/null
+	done < <(srptctl status | sed -n 's/^ *Linux login: //p')
+	assert_eq "$(status_field sessions port | xargs)" '1 2' "the ports in use"
+	assert_eq "$(status_field sessions initiator_id | cut -c-16 | uniq | wc -l)" 2 \
+		"the number of extensions"
+}
+
 no_privileges() {
 	local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
@@ -91,3 +103,4 @@ run_case "the command for a disabled TPG enables it" disabled
 run_case "the commands for an ACL without a LUN bring the disk" no_mapped_lun
 run_case "the command for an unsaved configuration saves it" saved
 run_case "a lack of privileges is said plainly" no_privileges
+run_case "each port's login line works, under a low limit on IUs" printed_logins_work

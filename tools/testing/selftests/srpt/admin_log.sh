@@ -48,12 +48,33 @@ disabled() {
 
 # The ACL has the card's node GUID, which ibstat shows above the port's.
 wrong_acl() {
+	local gid=0x$LINK_LOCAL${INITIATOR:18}
+
 	disk_in_tpg
 	add_acl "0x$LINK_LOCAL$(softib_node_guid 1)"
 	assert_refused "$NO_ACL"
-	assert_line 'refused login from' ".*acls create ib\.$LINK_LOCAL${INITIATOR:18} "
+	assert_line 'refused login from' ".* run: targetcli .*acls create ib\.${gid#0x} "
+	doctor 1
+	assert_reported "ACL .* seems to have the GUID of this initiator's card"
 	paste_from_log
-	assert_admitted "0x$LINK_LOCAL${INITIATOR:18}" initiator_ext=1
+	assert_eq "$(find "$TPG/acls/$gid" -name 'lun_*')" '' "its LUNs"
+	assert_admitted "$gid" initiator_ext=1
+	doctor 1
+	assert_reported 'ok +refusals'
+}
+
+crossed_cables() {
+	local other
+
+	other=$(softib_target 2)
+	disk_in_tpg "$other"
+	add_acl
+	disk_in_tpg
+	assert_refused "$NO_ACL"
+	doctor 1
+	assert_reported "Its ACL is on the other port, ib.${other#0x}"
+	paste_cure 'on the other port'
+	assert_admitted "0x$LINK_LOCAL${INITIATOR:18}"
 }
 
 # beyond_targetcli TARGET TPG
@@ -74,6 +95,7 @@ wrong_target_id() {
 
 # disconnect REGEX COMMAND VARIABLE: the variable holds the argument of the command.
 disconnect() {
+	reload_target
 	disk_in_tpg
 	add_acl
 	srp_login ch_count=2,queue_size=8
@@ -82,6 +104,7 @@ disconnect() {
 	wait_for 5 no_sessions
 	assert_match "$(target_log | grep ^disconnected)" \
 		"^disconnected ${INITIATOR#0x} .*: $1[^"$'\n'"]*; [^"$'\n'"]+$"
+	assert_match "$(grep -F "${1// /\\040}" "$STATUS/refusals")" '^age=[0-9]+ count=1 '
 }
 
 # refused_write FILE VALUE REGEX
@@ -165,7 +188,8 @@ start_dbus
 hide_saved_config
 run_case "an unconfigured port is not advertised, and says so once" not_configured
 run_case "a disabled port is told apart, with the command" disabled
-run_case "the ACL command from the log admits the initiator" wrong_acl
+run_case "the ACL command from the log admits the initiator by GID, to no LUN" wrong_acl
+run_case "doctor finds an ACL that is on the other port" crossed_cables
 run_case "a target named after a GUID gets the configfs command" \
 	beyond_targetcli "$TARGET_GUID" tpgt_1
 run_case "a TPG with a name of its own gets the configfs command" \

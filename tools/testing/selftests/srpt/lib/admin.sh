@@ -80,6 +80,15 @@ assert_reported() {
 	assert_match "$REPORT" "$1" "doctor's report"
 }
 
+# paste_cure REGEX: run the first command for the target after this text in the report.
+paste_cure() {
+	local command
+
+	command=$(sed -En "/$1/,\$s/^ +run( \([^)]*\))?: //p" <<<"$REPORT")
+	[[ $command ]] || fail "no command follows '$1' in:"$'\n'"$REPORT"
+	bash -c "${command%%$'\n'*}" >/dev/null
+}
+
 # targetctl exits with 0 after an error, so its silence is the proof.
 quiet_targetctl() {
 	assert_eq "$(targetctl "$@" 2>&1)" "" "the output of targetctl $1"
@@ -93,10 +102,12 @@ reload_target() {
 }
 
 # Until the case or test ends, it has an empty directory for saved configurations.
+# Sets SAVED_CONFIG.
 hide_saved_config() {
 	local dir=/etc/rtslib-fb-target
 
 	[[ -d $dir ]] || dir=/etc/target
 	mount -t tmpfs -o mode=755 saved "$dir"
+	SAVED_CONFIG=$dir/saveconfig.json
 	defer umount "$dir"
 }

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+/* LIO's backstores, from configfs. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "backstores.h"
+#include "fs.h"
+
+/* Returns what LIO wrote between two of its own words, or "". */
+static const char *between(const char *text, const char *before,
+			   const char *after)
+{
+	const char *start = strstr(text, before), *end;
+
+	if (!start)
+		return "";
+	start += strlen(before);
+	end = after ? strstr(start, after) : NULL;
+	return end ? arena_copy(start, end - start) : start;
+}
+
+/* Turns "iblock_0/disk" into "/backstores/block/disk". */
+const char *backstore_id(const char *under_core)
+{
+	const char *name = base_name(under_core);
+	const char *end = memrchr(under_core, '_', name - under_core) ?: name;
+	const char *plugin = arena_copy(under_core, end - under_core);
+
+	if (!strcmp(plugin, "iblock"))
+		plugin = "block";
+	else if (!strcmp(plugin, "rd_mcp"))
+		plugin = "ramdisk";
+	return format("/backstores/%s/%s", plugin, name);
+}
+
+/* Only rtslib fills udev_path, so the backend's own report comes first. */
+static const char *device_of(const char *path, const char *info)
+{
+	const char *file = between(info, " File: ", "  Size: ");
+	const char *device = between(info, "UDEV PATH: ", "  readonly: ");
+
+	if (*file)
+		return file;
+	return *device ? device : fs_text(path, "udev_path");
+}
+
+static struct backstore load_backstore(const char *path)
+{
+	const char *serial = fs_text(path, "wwn/vpd_unit_serial");
+	const char *info = fs_text(path, "info");
+
+	return (struct backstore){
+		.id = backstore_id(path + strlen(LIO_DIR "/core/")),
+		.path = path,
+		.device = device_of(path, info),
+		.serial = between(serial, ": ", NULL),
+		.write_back = strstr(info, "Mode: Buffered-WCE"),
+	};
+}
+
+/* Loads one that the list lacks, because it was made just now. */
+const struct backstore *backstore_unknown(const char *under_core)
+{
+	struct backstore *store = arena_alloc(1, sizeof(*store));
+
+	*store = load_backstore(format(LIO_DIR "/core/%s", under_core));
+	return store;
+}
+
+struct backstore_list backstores_load(void)
+{
+	struct path_list dirs = fs_glob(LIO_DIR "/core/*_[0-9]*/*/wwn");
+	struct backstore_list list = {};
+
+	list.stores = arena_alloc(dirs.count, sizeof(*list.stores));
+	for_each(dir, dirs.paths, dirs.count)
+		list.stores[list.count++] = load_backstore(dir_name(*dir));
+	backstores_sort(&list);
+	return list;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	const struct backstore *first = a, *second = b;
+
+	return strcmp(first->id, second->id);
+}
+
+void backstores_sort(struct backstore_list *list)
+{
+	qsort(list->stores, list->count, sizeof(*list->stores), compare_ids);
+}
+
+const struct backstore *backstore_find(const struct backstore_list *list,
+				       const char *id)
+{
+	const struct backstore key = { .id = id };
+
+	return bsearch(&key, list->stores, list->count, sizeof(key),
+		       compare_ids);
+}
+
+bool backstore_is(const struct backstore *store, const char *plugin)
+{
+	return !strcmp(base_name(dir_name(store->id)), plugin);
+}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whether a thin disk has room to grow, in its file system or its pool. */
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+
+#include "checks.h"
+#include "fs.h"
+#include "local.h"
+#include "output.h"
+#include "watchdog.h"
+
+#define ZFS_SUPER_MAGIC 0x2fc12fc1
+#define WARNING_PERCENT 90
+#define MIB (1 << 20)
+
+static unsigned int percent(uint64_t used, uint64_t total)
+{
+	return total ? 100.0 * used / total : 0;
+}
+
+static void report_space(const struct backstore *store, const char *container,
+			 bool full, unsigned int used)
+{
+	if (full) {
+		finding(LEVEL_ERROR, "space", "%s is full", container);
+		because("Writes to %s fail or hang where they need new space.",
+			store->id);
+	} else {
+		finding(LEVEL_WARNING, "space", "%s is %u%% full", container,
+			used);
+		because("%s is thin, so its writes will fail when it is full.",
+			store->id);
+	}
+	because("Free some space, or add some.");
+}
+
+/* Returns how much more room the hosts' writes can take up. */
+static uint64_t possible_growth(const struct stat *st, const struct statfs *fs)
+{
+	uint64_t size = st->st_size, held = (uint64_t)st->st_blocks * S_BLKSIZE;
+
+	/* These write each changed block to a new place. */
+	if (fs->f_type == ZFS_SUPER_MAGIC || fs->f_type == BTRFS_SUPER_MAGIC)
+		return size;
+	return size > held ? size - held : 0;
+}
+
+void check_image_space(const struct backstore *store, const struct stat *st)
+{
+	uint64_t used, room;
+	struct statfs fs;
+
+	if (!fs_space(store->device, &fs) || !fs.f_blocks)
+		return;
+	used = (uint64_t)(fs.f_blocks - fs.f_bfree) * fs.f_bsize;
+	room = (uint64_t)fs.f_bavail * fs.f_bsize;
+	if (possible_growth(st, &fs) <= room ||
+	    (room >= MIB && percent(used, used + room) < WARNING_PERCENT))
+		return;
+	report_space(store, format("the file system under %s", store->device),
+		     room < MIB, percent(used, used + room));
+	cure_on(ON_TARGET, "shows its size", "df -h %s",
+		shell_word(store->device));
+}
+
+/* Without --noflush, asking would commit the pool's metadata. */
+static const char *pool_status(const char *dir)
+{
+	char *line = arena_alloc(BUFSIZ, 1);
+	unsigned int major, minor;
+	const char *command;
+	FILE *output;
+
+	if (sscanf(fs_text(dir, "dev"), "%u:%u", &major, &minor) != 2 ||
+	    !fs_is_live() || !watchdog_enter(dir))
+		return "";
+	command = format("dmsetup status --noflush -j %u -m %u 2>/dev/null",
+			 major, minor);
+	output = must(popen(command, "re"));
+	if (!fgets(line, BUFSIZ, output))
+		*line = '\0';
+	pclose(output);
+	watchdog_leave();
+	return line;
+}
+
+static void check_pool(const struct backstore *store, const char *dir)
+{
+	uint64_t meta, all_meta, data, all_data;
+	const char *name = fs_text(dir, "dm/name");
+	bool metadata_first;
+
+	if (watchdog_stalled(dir)) {
+		finding(LEVEL_ERROR, "space", "%s under %s does not answer",
+			base_name(dir), store->device);
+		because("The device-mapper gives no status for it, so its disk has probably stalled.");
+		return;
+	}
+	if (sscanf(pool_status(dir),
+		   "%*u %*u thin-pool %*u %" SCNu64 "/%" SCNu64 " %" SCNu64
+		   "/%" SCNu64,
+		   &meta, &all_meta, &data, &all_data) != 4)
+		return;
+	metadata_first = percent(meta, all_meta) > percent(data, all_data);
+	if (metadata_first) {
+		data = meta;
+		all_data = all_meta;
+	}
+	if (percent(data, all_data) < WARNING_PERCENT)
+		return;
+	report_space(store,
+		     format("%sthe thin pool %s under %s",
+			    metadata_first ? "the metadata of " : "", name,
+			    store->device),
+		     data == all_data, percent(data, all_data));
+	cure_on(ON_TARGET, "shows its use", "dmsetup status --noflush %s",
+		shell_word(name));
+}
+
+static void check_layers_below(const struct backstore *store, const char *name)
+{
+	struct path_list lower =
+		fs_list(format("/sys/class/block/%s/slaves", name), "dm-*");
+
+	for_each(dir, lower.paths, lower.count) {
+		check_pool(store, *dir);
+		check_layers_below(store, base_name(*dir));
+	}
+}
+
+void check_thin_pool(const struct backstore *store)
+{
+	check_layers_below(store, local_block_name(store->device));
+}

@@ -1,0 +1,152 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# doctor on disks that are lost, full, in standby or stalled.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/admin.sh"
+
+readonly POOL=$TMP/pool IMAGE=$TMP/pool/image
+
+export_backstore() {
+	defer end_exports
+	add_tpg
+	add_lun 0
+	add_acl
+	enable_tpg
+}
+
+# export_image [CONTROL]: a 16 MiB image, on a file system with room for half of it.
+export_image() {
+	mkdir -p "$POOL"
+	mount -t tmpfs -o size=8M pool "$POOL"
+	defer umount "$POOL"
+	truncate -s 16M "$IMAGE"
+	backstore file_device image "$IMAGE,fd_dev_size=$((16 << 20))${1:+,$1}"
+	export_backstore
+}
+
+# map NAME TABLE
+map() {
+	dmsetup create "$1" --noudevsync --table "$2"
+	defer dmsetup remove --retry --noudevsync "$1"
+}
+
+lost_image() {
+	export_image
+	doctor 0
+	assert_reported "ok +disks: /backstores/fileio/image is on $IMAGE"
+	truncate -s 0 "$IMAGE"
+	doctor 1
+	assert_reported "$IMAGE is 0 bytes long"
+	paste_cure 'is 0 bytes long'
+
+	mount -t tmpfs late "$POOL"
+	defer umount "$POOL"
+	doctor 1
+	assert_reported "$IMAGE was deleted or moved while exported"
+	truncate -s 16M "$IMAGE"
+	doctor 1
+	assert_reported "$IMAGE was replaced or mounted over while exported"
+}
+
+image_in_use_here() {
+	export_image fd_buffered_io=1
+	loop_device "$IMAGE" 16
+	mkfs.ext4 -q -O ^has_journal "$LOOP"
+	mkdir "$TMP/mnt"
+	mount "$LOOP" "$TMP/mnt"
+	defer umount "$TMP/mnt"
+	doctor 0
+	assert_reported "warning +disks: $IMAGE is mounted on $TMP/mnt"
+	assert_reported 'advice +disks: /backstores/fileio/image is write-back'
+	paste_cure 'is mounted on'
+}
+
+full_file_system() {
+	export_image
+	fallocate -l 7400K "$POOL/other"
+	doctor 1
+	assert_reported "error +space: the file system under $IMAGE is full"
+	paste_cure 'is full'
+	mount -o remount,size=32M "$POOL"
+	fallocate -l 30M "$POOL/other"
+	doctor 0
+	assert_reported "warning +space: the file system under $IMAGE is 93% full"
+}
+
+# The pool has 128 blocks of 64 KiB.
+full_thin_pool() {
+	local metadata thin
+
+	modprobe dm-thin-pool
+	loop_device "$TMP/metadata" 4
+	metadata=$LOOP
+	loop_device "$TMP/data" 8
+	map pool "0 16384 thin-pool $metadata $LOOP 128 0 1 error_if_no_space"
+	dmsetup message pool 0 create_thin 0
+	map thin "0 65536 thin $(dm_node pool) 0"
+	thin=$(dm_node thin)
+	backstore device thin "$thin"
+	export_backstore
+	doctor 0
+	assert_reported "ok +disks: /backstores/block/thin is on $thin"
+	dd if=/dev/zero of="$thin" bs=64K count=120 oflag=direct status=none
+	doctor 0
+	assert_reported "warning +space: the thin pool pool under $thin is 93% full"
+	dd if=/dev/zero of="$thin" bs=64K count=128 oflag=direct status=none
+	doctor 1
+	assert_reported "error +space: the thin pool pool under $thin is full"
+	paste_cure 'is full'
+}
+
+all_paths_in_standby() {
+	backstore ramdisk standby
+	export_backstore
+	echo 2 >"$BACKSTORE/alua/default_tg_pt_gp/alua_access_state"
+	doctor 1
+	assert_reported 'error +paths: no path to /backstores/ramdisk/standby is active'
+	paste_cure 'no path to'
+	doctor 0
+}
+
+is_blocked() {
+	[[ $(ps -o stat= "$1") == D* ]]
+}
+
+deleting_a_stalled_lun() {
+	local commands count deleter
+
+	loop_device "$TMP/stalled" 16
+	map stalled "0 32768 linear $LOOP 0"
+	backstore device stalled "$(dm_node stalled)"
+	export_backstore
+	srp_login "$SMALL"
+	dmsetup suspend --nolockfs --noudevsync stalled
+	defer dmsetup resume --noudevsync stalled
+	commands=$BACKSTORE/statistics/scsi_lu/num_cmds
+	count=$(<"$commands")
+	sg_dd if="$DISK" of=/dev/null bs=512 count=1 blk_sgio=1 &>/dev/null &
+	wait_for 10 grep -qvx "$count" "$commands"
+	rm "$TPG/lun/lun_0/backstore" &
+	deleter=$!
+	wait_for 10 is_blocked "$deleter"
+
+	doctor 1 timeout 60
+	assert_reported "error +configfs: $TPG/lun/lun_0 does not answer"
+	assert_match "$(timeout 60 srptctl status)" "is incomplete.*${INITIATOR#0x}: port GUID"
+	is_blocked "$deleter"
+	dmsetup resume --noudevsync stalled
+	wait
+}
+
+hide_saved_config
+modprobe dm-mod
+rxe_up
+load_target
+listen
+run_case "an image that is empty, gone or mounted over is named" lost_image
+run_case "an image that is mounted here, and is write-back" image_in_use_here
+run_case "a file system that is full, or nearly" full_file_system
+run_case "a thin pool that is full, or nearly" full_thin_pool
+run_case "the command for paths in standby makes one active" all_paths_in_standby
+run_case "srptctl answers while a stalled LUN is being deleted" deleting_a_stalled_lun

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0
+"""doctor on images, ALUA and LUN numbers. admin_disks.sh has real ones."""
+
+import json
+import os
+
+from tree import (ACL, DISK, FABRIC, GID, LIO, PEER_ID, PORT, SAVED, SPARE_GUID, STATUS,
+                  TPG, TreeTest)
+
+IMAGE = "srv/my disk.img"
+SECOND_TPG = f"{FABRIC}/0x{GID[:16]}{SPARE_GUID}/tpgt_1"
+
+
+class Images(TreeTest):
+    def export_image(self, mode: str = "O_DSYNC", file: str = IMAGE) -> None:
+        store = f"{LIO}/core/fileio_1/image"
+        self.put(IMAGE, "data")
+        self.add_backstore(store, f"TCM FILEIO ID: 0        File: /{file}  Size: 5  "
+                           f"Mode: {mode} Async: 0")
+        self.link(f"{TPG}/lun/lun_1/x", store)
+
+    def test_a_sound_image(self) -> None:
+        self.export_image()
+        self.doctor(0)
+        self.expect("ok", "disks", f"/backstores/fileio/image is on /{IMAGE}")
+        self.expect_only_ok("disks", "space")
+
+    def test_write_back_is_advice(self) -> None:
+        self.export_image("Buffered-WCE")
+        self.doctor(0)
+        self.expect("advice", "disks", "write-back", "power cut")
+
+    def test_a_deleted_image(self) -> None:
+        self.export_image()
+        self.remove(IMAGE)
+        self.doctor(1)
+        self.expect("error", "disks", f"/{IMAGE} was deleted")
+
+    def test_an_empty_image(self) -> None:
+        self.export_image()
+        os.truncate(self.root / IMAGE, 0)
+        self.doctor(1)
+        self.expect("error", "disks", "0 bytes long", cure=f"findmnt -T '/{IMAGE}'")
+
+    def test_an_image_that_is_mounted_here(self) -> None:
+        self.export_image()
+        self.put("dev/loop3")
+        self.put("sys/class/block/loop3/loop/backing_file", f"/{IMAGE}")
+        self.doctor(0)
+        self.expect("warning", "disks", "attached to /dev/loop3")
+        self.put("proc/mounts", "/dev/loop3 /mnt ext4 rw 0 0")
+        self.doctor(0)
+        self.expect("warning", "disks", f"/{IMAGE} is mounted on /mnt")
+
+    def test_a_device_that_is_mounted_under_another_name(self) -> None:
+        self.link("dev/disk/by-id/wwn-1", "dev/sdb")
+        self.export_image(file="dev/disk/by-id/wwn-1")
+        self.put("proc/mounts", "/dev/sdb /mnt ext4 rw 0 0")
+        self.doctor(0)
+        self.expect("warning", "disks", "wwn-1 is mounted on /mnt")
+
+
+class Paths(TreeTest):
+    def add_second_path(self, number: int = 0) -> None:
+        self.put(f"{SECOND_TPG}/enable", 1)
+        self.link(f"{SECOND_TPG}/lun/lun_5/x", DISK)
+        self.link(f"{SECOND_TPG}/acls/0x{PEER_ID}/lun_{number}/x", f"{SECOND_TPG}/lun/lun_5")
+
+    def set_state(self, lun: str, state: str) -> None:
+        self.put(f"{lun}/alua_tg_pt_gp", "TG Port Alias: group\nTG Port Group ID: 1\n"
+                 f"TG Port Primary Access State: {state}\nTG Port Primary Access Status: None")
+
+    def test_one_active_path_is_enough(self) -> None:
+        self.add_second_path()
+        self.set_state(f"{TPG}/lun/lun_0", "Standby")
+        self.set_state(f"{SECOND_TPG}/lun/lun_5", "Active/NonOptimized")
+        self.doctor(0)
+        self.expect_only_ok("paths")
+        self.put(f"{DISK}/alua/group/alua_access_type", "Implicit")
+        self.set_state(f"{SECOND_TPG}/lun/lun_5", "Unavailable")
+        self.doctor(1)
+        self.expect("error", "paths", "no path to /backstores/block/disk is active", "Standby",
+                    cure=f"echo 0 > /{DISK}/alua/group/alua_access_state")
+
+    def test_two_numbers_for_one_disk(self) -> None:
+        self.add_second_path(number=3)
+        self.doctor(0)
+        self.expect("warning", "paths", f"is LUN 0 on ib.{GID}, but LUN 3 on")
+
+    def test_a_disk_on_one_port_only(self) -> None:
+        self.link(f"{TPG}/lun/lun_1/x", f"{LIO}/core/rd_mcp_0/lonely")
+        self.doctor(0)
+        self.expect_only_ok("paths")
+        self.add_second_path()
+        self.doctor(0)
+        self.expect("warning", "paths", f"ramdisk/lonely is on ib.{GID} only")
+
+
+class Stalls(TreeTest):
+    def block(self, name: str) -> None:
+        self.remove(name)
+        os.mkfifo(self.root / name)
+
+    def test_a_stall_in_configfs_is_reported_and_cured_by_nothing(self) -> None:
+        self.remove(SAVED)
+        self.block(f"{ACL}/lun_0/write_protect")
+        self.doctor(1)
+        self.expect("error", "configfs", f"/{ACL}/lun_0/write_protect does not answer")
+        self.expect_no_cure("targetcli")
+        status = json.loads(self.output("status", "--json"))
+        self.assertEqual(status["stalled_path"], f"/{ACL}/lun_0/write_protect")
+        self.assertEqual(status["initiators"][0]["port_id"], PEER_ID)
+
+    def test_a_port_that_does_not_answer_is_not_taken_for_gone(self) -> None:
+        self.block(f"{PORT}/gids/0")
+        self.doctor(1)
+        self.expect("error", "card", "gids/0 does not answer")
+        self.expect_no_cure("replace")
+
+    def test_a_module_that_does_not_answer(self) -> None:
+        self.block(f"{STATUS}/sessions")
+        self.assertIn("unknown: the module does not answer", self.output("status"))
