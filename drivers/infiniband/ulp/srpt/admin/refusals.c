@@ -27,37 +27,39 @@ static enum srpt_reason try_port(const struct srpt_port *port,
 	return srpt_admit(&ends, srpt_is_infiniband(port), admission);
 }
 
+/* @port is NULL if the peer's port has gone. */
 static void show_verdict(struct seq_file *m, const struct srpt_port *port,
 			 const struct srpt_peer *peer)
 {
-	struct srpt_admission admission;
-	enum srpt_reason reason = try_port(port, peer, &admission);
+	struct srpt_admission admission = {};
+	const char *now = "";
 
-	seq_printf(m, " now=%s", srpt_reason_token(reason));
-	if (admission.target)
-		srpt_show_field(m, "target", admission.target->dir);
-	if (admission.tpg)
-		srpt_show_field(m, "tpg", admission.tpg->dir);
+	if (port)
+		now = srpt_reason_token(try_port(port, peer, &admission));
+	srpt_show_field(m, "now", now);
+	srpt_show_field(m, "target",
+			admission.target ? admission.target->dir : "");
+	srpt_show_field(m, "tpg", admission.tpg ? admission.tpg->dir : "");
 }
 
 static void show_outlook(struct seq_file *m, const struct srpt_peer *peer)
 {
-	const struct srpt_target *elsewhere = NULL;
+	struct srpt_port *port, *own = NULL;
 	struct srpt_admission admission;
-	struct srpt_port *port;
+	const char *elsewhere = "";
 	struct srpt_hca *hca;
 
 	srpt_for_each_hca(hca) {
 		srpt_for_each_port(port, hca) {
 			if (is_port_of(port, peer))
-				show_verdict(m, port, peer);
+				own = port;
 			else if (!try_port(port, peer, &admission) &&
 				 !admission.dynamic)
-				elsewhere = admission.target;
+				elsewhere = admission.target->dir;
 		}
 	}
-	if (elsewhere)
-		srpt_show_field(m, "admitted_by", elsewhere->dir);
+	show_verdict(m, own, peer);
+	srpt_show_field(m, "admitted_by", elsewhere);
 }
 
 static const char *kind_of(enum srpt_reason reason)
