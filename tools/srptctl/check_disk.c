@@ -118,6 +118,6 @@ static void check_disk(const struct system *sys, const struct backstore *store)
 void check_disks(const struct system *sys)
 {
 	for_each(store, sys->backstores.stores, sys->backstores.count)
-		if (system_exports_disk(sys, store))
+		if (exports_have_disk(&sys->exports, store))
 			check_disk(sys, store);
 }

@@ -71,6 +71,8 @@ static const struct port *successor(const struct system *sys,
 
 static void check_target(const struct system *sys, const struct srp_export *exp)
 {
+	const struct port *port;
+
 	if (exp->port) {
 		finding(LEVEL_OK, "target", "%s is on %s", exp->label,
 			exp->port->label);
@@ -80,9 +82,12 @@ static void check_target(const struct system *sys, const struct srp_export *exp)
 	because("No RDMA port has this GID or GUID. If the card is late or its driver isn't loaded, the target serves as soon as it appears. Otherwise the name is wrong.");
 	if (!is_stranded(exp)) {
 		suggest_target(sys);
-	} else if (successor(sys, exp)) {
+		return;
+	}
+	port = successor(sys, exp);
+	if (port) {
 		because("A target is named after a port of this host, not of the initiator.");
-		cure_moved_target(sys, exp, successor(sys, exp));
+		cure_moved_target(sys, exp, port);
 	}
 }
 

@@ -10,15 +10,6 @@
 #include "names.h"
 #include "output.h"
 
-static bool saved_as_a_lun(const struct system *sys,
-			   const struct backstore *store)
-{
-	for_each(exp, sys->saved.exports.exports, sys->saved.exports.count)
-		if (export_lun_of(exp, store))
-			return true;
-	return false;
-}
-
 /* Explains what is in the way, and says whether anything is. */
 static bool explain_obstacle(const struct backstore *store)
 {
@@ -70,7 +61,8 @@ static void report_missing_disk(const struct system *sys,
 {
 	bool blocked;
 
-	finding(saved_as_a_lun(sys, store) ? LEVEL_ERROR : LEVEL_WARNING,
+	finding(exports_have_disk(&sys->saved.exports, store) ? LEVEL_ERROR :
+								LEVEL_WARNING,
 		"saved", "%s%s is saved, but not running", store->id,
 		*store->device ? format(" (%s)", store->device) : "");
 	blocked = explain_obstacle(store);
@@ -94,7 +86,7 @@ static void report_fault(const struct system *sys)
 {
 	const struct saved *saved = &sys->saved;
 
-	finding(LEVEL_WARNING, "saved", "the configuration is not saved");
+	report_unsaved();
 	because("%s %s, so a reboot does not restore %s.", saved->file,
 		saved->fault, saved->is_json ? "all of it" : "any of it");
 	if (saved->repair)

@@ -22,7 +22,7 @@ static void check_restore_unit(void)
 	cure("systemctl enable %s", base_name(units.paths[0]));
 }
 
-static void report_unsaved(void)
+void report_unsaved(void)
 {
 	finding(LEVEL_WARNING, "saved", "the configuration is not saved");
 }

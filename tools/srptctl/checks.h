@@ -27,6 +27,7 @@ void check_reservations(const struct system *sys);
 void check_image_space(const struct backstore *store, const struct stat *st);
 void check_thin_pool(const struct backstore *store);
 
+void report_unsaved(void);
 bool restore_is_incomplete(const struct system *sys);
 unsigned int pcie_ceiling(const char *device);
 bool refusal_is_recent(const struct record *refusal);

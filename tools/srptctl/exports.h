@@ -63,6 +63,8 @@ void export_sort_acls(struct srp_export *exp);
 const struct lun *export_find_lun(const struct srp_export *exp, long number);
 const struct lun *export_lun_of(const struct srp_export *exp,
 				const struct backstore *store);
+bool exports_have_disk(const struct export_list *list,
+		       const struct backstore *store);
 const struct acl *export_find_acl(const struct srp_export *exp,
 				  const char *name);
 const struct mapped_lun *acl_find_lun(const struct acl *acl,

@@ -84,6 +84,15 @@ const struct lun *export_lun_of(const struct srp_export *exp,
 	return NULL;
 }
 
+bool exports_have_disk(const struct export_list *list,
+		       const struct backstore *store)
+{
+	for_each(exp, list->exports, list->count)
+		if (export_lun_of(exp, store))
+			return true;
+	return false;
+}
+
 const struct acl *export_find_acl(const struct srp_export *exp,
 				  const char *name)
 {

@@ -76,15 +76,6 @@ bool system_exports_port(const struct system *sys, const struct port *port)
 	return false;
 }
 
-bool system_exports_disk(const struct system *sys,
-			 const struct backstore *store)
-{
-	for_each(exp, sys->exports.exports, sys->exports.count)
-		if (export_lun_of(exp, store))
-			return true;
-	return false;
-}
-
 static const char *iu_option(const struct system *sys)
 {
 	if (!sys->max_iu_len || sys->max_iu_len >= LINUX_IU_LEN)

@@ -32,8 +32,6 @@ void system_load(struct system *sys);
 const char *system_driver_name(const struct system *sys);
 const char *system_why_no_sessions(const struct system *sys);
 bool system_exports_port(const struct system *sys, const struct port *port);
-bool system_exports_disk(const struct system *sys,
-			 const struct backstore *store);
 const char *system_login_line(const struct system *sys,
 			      const struct port *port);
 bool session_in_export(const struct record *session,

@@ -72,10 +72,6 @@ nothing_is_lost() {
 	done
 }
 
-sorted() {
-	jq -S 'walk(if type == "array" then sort else . end)' "$1"
-}
-
 address_acl_survived() {
 	assert_admitted "$ADDRESS_ACL"
 	assert_eq "$(scripted_login --ip "$TARGET_ADDRESS" "$RDMA_CM_PORT" \

@@ -33,10 +33,6 @@ save_three_disks() {
 	cp "$SAVED_CONFIG" "$TMP/saved.json"
 }
 
-sorted() {
-	jq -S 'walk(if type == "array" then sort else . end)' "$1"
-}
-
 # assert_running FILE: what runs is what the file holds, serial numbers included.
 assert_running() {
 	quiet_targetctl save "$TMP/running.json"

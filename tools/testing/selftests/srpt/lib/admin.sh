@@ -94,6 +94,11 @@ quiet_targetctl() {
 	assert_eq "$(targetctl "$@" 2>&1)" "" "the output of targetctl $1"
 }
 
+# sorted FILE: a saved configuration, with every list in one order.
+sorted() {
+	jq -S 'walk(if type == "array" then sort else . end)' "$1"
+}
+
 # The target's side of a reboot.
 reload_target() {
 	srp_logout
