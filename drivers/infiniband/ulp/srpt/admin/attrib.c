@@ -132,6 +132,53 @@ static ssize_t acl_info_show(struct config_item *item, char *page)
 }
 CONFIGFS_ATTR_RO(acl_, info);
 
+/* strim() would cut a UTF-8 character that ends in 0xa0, which is Latin-1's space. */
+static char *trim(char *text)
+{
+	static const char blanks[] = " \t\r\n";
+	size_t len = strlen(text);
+
+	while (len && strchr(blanks, text[len - 1]))
+		text[--len] = '\0';
+	return text + strspn(text, blanks);
+}
+
+static ssize_t acl_tag_show(struct config_item *item, char *page)
+{
+	ssize_t len;
+
+	mutex_lock(&srpt_mutex);
+	len = sprintf(page, "%s\n", acl_to_nacl(item)->acl_tag);
+	mutex_unlock(&srpt_mutex);
+	return len;
+}
+
+/*
+ * rtslib writes NULL to remove a tag. LIO's own function for this would also take
+ * any name that begins so, and would keep the newline of an echo.
+ */
+static ssize_t acl_tag_store(struct config_item *item, const char *text,
+			     size_t len)
+{
+	char *tag, *copy = kstrdup(text, GFP_KERNEL);
+	ssize_t ret = len;
+
+	if (!copy)
+		return -ENOMEM;
+	tag = trim(copy);
+	if (strlen(tag) < MAX_ACL_TAG_SIZE) {
+		srpt_paths_set_tag(acl_to_nacl(item),
+				   strcmp(tag, "NULL") ? tag : "");
+	} else {
+		pr_err("an ACL's tag must have at most %d bytes\n",
+		       MAX_ACL_TAG_SIZE - 1);
+		ret = -EINVAL;
+	}
+	kfree(copy);
+	return ret;
+}
+CONFIGFS_ATTR(acl_, tag);
+
 /* SRP has no authentication, but "targetcli sessions detail" reads this. */
 static ssize_t acl_authenticate_target_show(struct config_item *item,
 					    char *page)
@@ -158,7 +205,8 @@ static struct configfs_attribute *fabric_files[] = { &fabric_attr_version,
 static struct configfs_attribute *discovery_files[] = {
 	&fabric_attr_rdma_cm_port, NULL
 };
-static struct configfs_attribute *acl_files[] = { &acl_attr_info, NULL };
+static struct configfs_attribute *acl_files[] = { &acl_attr_info, &acl_attr_tag,
+						  NULL };
 static struct configfs_attribute *acl_auth_files[] = {
 	&acl_attr_authenticate_target, NULL
 };

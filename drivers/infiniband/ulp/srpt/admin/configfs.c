@@ -125,6 +125,7 @@ static void drop_tpg(struct se_portal_group *se_tpg)
 	set_enabled(tpg, false);
 	srpt_tpg_remove(tpg);
 	srpt_wait_for_nexuses(&tpg->nexuses);
+	srpt_paths_drop(tpg);
 	core_tpg_deregister(se_tpg);
 	free_tpg(tpg);
 }
@@ -133,7 +134,13 @@ static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
 	srpt_quirk_restore_acls(se_tpg);
 	srpt_quirk_note_progress(lun);
+	srpt_paths_note_export(lun, true);
 	return 0;
+}
+
+static void unlink_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
+{
+	srpt_paths_note_export(lun, false);
 }
 
 static int init_acl(struct se_node_acl *se_acl, const char *dir)
@@ -154,6 +161,7 @@ static int init_acl(struct se_node_acl *se_acl, const char *dir)
 	srpt_quirk_note_progress(NULL);
 	srpt_report_rearm();
 	mutex_lock(&srpt_mutex);
+	srpt_paths_note_acl(se_acl);
 	srpt_review_dynamic_nexuses();
 	mutex_unlock(&srpt_mutex);
 	return 0;
@@ -187,6 +195,7 @@ static struct target_core_fabric_ops fabric_ops = {
 	.fabric_enable_tpg = enable_tpg,
 	.fabric_drop_tpg = drop_tpg,
 	.fabric_post_link = link_lun,
+	.fabric_pre_unlink = unlink_lun,
 	.fabric_init_nodeacl = init_acl,
 	.close_session = close_session,
 	.tpg_get_wwn = get_wwn,

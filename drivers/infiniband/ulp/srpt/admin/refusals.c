@@ -82,6 +82,7 @@ static void show_record(struct seq_file *m, const struct srpt_record *r)
 	mutex_lock(&srpt_mutex);
 	show_outlook(m, &r->peer);
 	mutex_unlock(&srpt_mutex);
+	srpt_show_field(m, "host", r->peer.host);
 	srpt_advised_acl(&r->peer, gid);
 	srpt_format_address(&r->peer.ends, address);
 	seq_printf(m, " initiator_gid=%16phN initiator_id=%16phN address=%s",

@@ -6,6 +6,7 @@
 
 #include <linux/debugfs.h>
 
+#include "admin/paths.h"
 #include "admin/refusals.h"
 #include "admin/status.h"
 #include "listen/client.h"
@@ -35,6 +36,7 @@ static const char *const counter_names[SRPT_NR_COUNTERS] = {
 	[SRPT_SQ_WAITS] = "sq_waits",
 	[SRPT_BUFFER_WAITS] = "buffer_waits",
 	[SRPT_POOL_MISSES] = "pool_misses",
+	[SRPT_FAILURES] = "failures",
 };
 
 static const char *link_name(const struct srpt_port *port)
@@ -165,7 +167,7 @@ static int sessions_show(struct seq_file *m, void *unused)
 	srpt_for_each_nexus(nexus) {
 		show_identity(m, nexus);
 		show_activity(m, nexus);
-		seq_putc(m, '\n');
+		seq_printf(m, " path=%llu\n", nexus->path->id);
 	}
 	mutex_unlock(&srpt_mutex);
 	return 0;
@@ -245,6 +247,7 @@ void srpt_status_init(void)
 	debugfs_create_file("devices", 0444, dir, NULL, &devices_fops);
 	debugfs_create_file("sessions", 0444, dir, NULL, &sessions_fops);
 	debugfs_create_file("refusals", 0444, dir, NULL, &srpt_refusals_fops);
+	srpt_paths_create_files(dir);
 }
 
 /**

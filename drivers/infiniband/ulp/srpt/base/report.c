@@ -5,6 +5,7 @@
  */
 
 #include <linux/ratelimit.h>
+#include <linux/string_helpers.h>
 #include <scsi/srp.h>
 
 #include "base/report.h"
@@ -144,6 +145,26 @@ void srpt_format_address(const struct srpt_endpoints *ends,
 		snprintf(text, SRPT_ADDRESS_TEXT_LEN, "%pI6", ends->address);
 }
 
+/**
+ * srpt_format_peer() - Print who a peer is, and which port it has reached
+ * @peer: the peer
+ * @text: receives that, in printable ASCII
+ *
+ * Context: Any.
+ */
+void srpt_format_peer(const struct srpt_peer *peer,
+		      char text[SRPT_PEER_TEXT_LEN])
+{
+	const unsigned int flags = ESCAPE_HEX | ESCAPE_NAP | ESCAPE_APPEND;
+	char address[SRPT_ADDRESS_TEXT_LEN], host[2 * SRPT_HOST_NAME_LEN] = "";
+
+	string_escape_str(peer->host, host, sizeof(host) - 1, flags, "\"\\");
+	srpt_format_address(&peer->ends, address);
+	snprintf(text, SRPT_PEER_TEXT_LEN, "%s%s%s%16phN (%s) on %s port %u",
+		 *host ? "\"" : "", host, *host ? "\" " : "",
+		 peer->ends.initiator_id, address, peer->device, peer->port);
+}
+
 static bool same_trouble(const struct srpt_record *r,
 			 const struct srpt_peer *peer, enum srpt_reason reason)
 {
@@ -189,16 +210,14 @@ static struct srpt_record *find_record(const struct srpt_peer *peer,
 static void log_record(const struct srpt_record *r)
 {
 	const char *what = "disconnected";
-	char address[SRPT_ADDRESS_TEXT_LEN];
+	char who[SRPT_PEER_TEXT_LEN];
 
 	if (reasons[r->reason].reject)
 		what = "refused login from";
 	else if (r->reason == SRPT_MALFORMED_COMMAND)
 		what = "refused a command from";
-	srpt_format_address(&r->peer.ends, address);
-	pr_warn("%s %16phN (%s) on %s port %u: %s\n", what,
-		r->peer.ends.initiator_id, address, r->peer.device,
-		r->peer.port, r->text);
+	srpt_format_peer(&r->peer, who);
+	pr_warn("%s %s: %s\n", what, who, r->text);
 }
 
 /**

@@ -9,6 +9,9 @@
 #include "wire/names.h"
 
 #define SRPT_ADDRESS_TEXT_LEN 48
+#define SRPT_HOST_NAME_LEN 65
+/* A name of which every byte needs an escape is cut short. */
+#define SRPT_PEER_TEXT_LEN 256
 #define SRPT_REPORT_LEN 512
 #define SRPT_NR_REPORTS 64
 
@@ -18,6 +21,7 @@ struct srpt_peer {
 	char device[IB_DEVICE_NAME_MAX];
 	u32 port;
 	u64 session; /* the ID of its nexus, or 0 before it has one */
+	char host[SRPT_HOST_NAME_LEN]; /* only a copy for the log has this */
 };
 
 enum srpt_reason {
@@ -64,6 +68,8 @@ const char *srpt_reason_token(enum srpt_reason reason);
 u32 srpt_reject_code(enum srpt_reason reason);
 void srpt_format_address(const struct srpt_endpoints *ends,
 			 char text[SRPT_ADDRESS_TEXT_LEN]);
+void srpt_format_peer(const struct srpt_peer *peer,
+		      char text[SRPT_PEER_TEXT_LEN]);
 
 __printf(3, 4) void srpt_report(const struct srpt_peer *peer,
 				enum srpt_reason reason, const char *fmt, ...);

@@ -69,6 +69,20 @@ static inline bool srpt_cdb_preempts_and_aborts(const u8 *cdb)
 }
 
 /**
+ * srpt_cdb_reads_capacity() - Recognise both sizes of READ CAPACITY
+ * @cdb: the CDB
+ *
+ * Context: Any.
+ * Return: whether the CDB is one.
+ */
+static inline bool srpt_cdb_reads_capacity(const u8 *cdb)
+{
+	return cdb[0] == READ_CAPACITY ||
+	       (cdb[0] == SERVICE_ACTION_IN_16 &&
+		(cdb[1] & SRPT_SERVICE_ACTION_MASK) == SAI_READ_CAPACITY_16);
+}
+
+/**
  * srpt_cdb_needs_no_backend() - Find out whether LIO answers a CDB by itself
  * @cdb: the CDB
  *

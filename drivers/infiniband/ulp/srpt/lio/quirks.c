@@ -502,6 +502,18 @@ void srpt_quirk_line_up(struct srpt_task *task, work_func_t resume)
 		queue_work(srpt_io_wq, &task->turn.work);
 }
 
+/* Returns the TPG's LUN that @lun is mapped to, or NULL. The caller is under RCU. */
+struct se_lun *srpt_mapped_lun(struct se_session *session, u64 lun)
+{
+	struct se_dev_entry *entry;
+
+	hlist_for_each_entry_rcu(entry, &session->se_node_acl->lun_entry_hlist,
+				 link)
+		if (entry->mapped_lun == lun)
+			return entry->se_lun;
+	return NULL;
+}
+
 /**
  * srpt_quirk_find_device() - Look up what a LUN is now mapped to
  * @session: the session
@@ -517,19 +529,17 @@ struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
 					     u64 lun)
 {
 	struct srpt_device_id id = {};
-	struct se_dev_entry *entry;
+	struct se_lun *se_lun;
 
 	rcu_read_lock();
-	hlist_for_each_entry_rcu(entry, &session->se_node_acl->lun_entry_hlist,
-				 link) {
-		if (entry->mapped_lun == lun) {
-			id.dev = rcu_dereference(entry->se_lun->lun_se_dev);
-			break;
-		}
+	se_lun = srpt_mapped_lun(session, lun);
+	if (likely(se_lun)) {
+		id.dev = rcu_dereference(se_lun->lun_se_dev);
+		id.index = id.dev->dev_index;
+		id.emulated =
+			!(id.dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH);
+		id.reports_aborts = READ_ONCE(id.dev->dev_attrib.emulate_tas);
 	}
-	id.emulated = id.dev &&
-		      !(id.dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH);
-	id.reports_aborts = id.dev && READ_ONCE(id.dev->dev_attrib.emulate_tas);
 	rcu_read_unlock();
 	return id;
 }

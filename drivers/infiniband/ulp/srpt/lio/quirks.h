@@ -10,10 +10,12 @@
 
 struct srpt_device_id {
 	const struct se_device *dev; /* has no reference; only compare it */
+	u32 index; /* tells it from a deleted device that had its address */
 	bool emulated; /* LIO interprets its CDBs, instead of passing them on */
 	bool reports_aborts; /* it sends TASK ABORTED for another host's abort */
 };
 
+struct se_lun *srpt_mapped_lun(struct se_session *session, u64 lun);
 struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
 					     u64 lun);
 u32 srpt_quirk_buffer_len(const struct srpt_request *req);

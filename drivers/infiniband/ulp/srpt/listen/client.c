@@ -120,12 +120,29 @@ static void failed_work(struct work_struct *work)
 	mutex_unlock(&srpt_mutex);
 }
 
+/* A card can report one change several times, and a bad cable flaps for ever. */
+static void log_port(struct srpt_hca *hca, u32 num, enum ib_port_state state)
+{
+	struct srpt_port *port;
+
+	srpt_for_each_port(port, hca)
+		if (port->num == num &&
+		    xchg(&port->logged_state, state) != state)
+			pr_info_ratelimited(
+				"%s port %u is %s\n", hca->dev->name, num,
+				state == IB_PORT_ACTIVE ? "up" : "down");
+}
+
 /* A link that goes down closes nothing: connections outlast a short flap. */
 static void handle_event(struct ib_event_handler *handler,
 			 struct ib_event *event)
 {
 	struct card *card = container_of(handler, typeof(*card), events);
 
+	if (event->event == IB_EVENT_PORT_ACTIVE)
+		log_port(card->hca, event->element.port_num, IB_PORT_ACTIVE);
+	else if (event->event == IB_EVENT_PORT_ERR)
+		log_port(card->hca, event->element.port_num, IB_PORT_DOWN);
 	queue_work(srpt_control_wq, event->event == IB_EVENT_DEVICE_FATAL ?
 					    &card->failed :
 					    &card->changed);

@@ -38,6 +38,20 @@ void srpt_channel_free(struct srpt_channel *ch)
 	kfree(ch);
 }
 
+static noinline void report_close(struct srpt_channel *ch)
+{
+	struct srpt_peer peer = ch->conn.peer;
+
+	srpt_ledger_name_peer(&ch->member.nexus->path->ledger, &peer);
+	srpt_report_close(&peer, ch->conn.reason, ch->conn.detail);
+}
+
+static void disconnect(struct srpt_channel *ch)
+{
+	report_close(ch);
+	srpt_conn_disconnect(&ch->conn);
+}
+
 static void stop_hardware(struct srpt_channel *ch)
 {
 	srpt_nexus_settle(ch);
@@ -72,7 +86,7 @@ static void teardown(struct work_struct *work)
 	enum srpt_conn_state state = srpt_conn_state(&ch->conn);
 
 	if (state == SRPT_CONN_CLOSING)
-		srpt_conn_disconnect(&ch->conn);
+		disconnect(ch);
 	else if (state == SRPT_CONN_QUIESCED)
 		stop_hardware(ch);
 	else

@@ -9,6 +9,7 @@
 #include "lio/quirks_reserve.h"
 #include "nexus/advice.h"
 #include "nexus/channel.h"
+#include "nexus/journal.h"
 #include "nexus/login.h"
 #include "nexus/registry.h"
 
@@ -75,11 +76,25 @@ static enum srpt_reason check_request(struct login *login)
 	return SRPT_NO_REASON;
 }
 
+/*
+ * Linux refuses a second login with the same two port IDs. So a host whose ACLs
+ * fix its own ID can give our port's GUID as the extension of ours.
+ */
+static bool asks_for_us(const struct login *login)
+{
+	const u8 *port_guid = login->peer.ends.port_gid + SRPT_GUID_LEN;
+	__be64 guid = cpu_to_be64(srpt_params.service_guid);
+	const u8 *id = login->req.target_id;
+
+	return !memcmp(id + SRPT_GUID_LEN, &guid, SRPT_GUID_LEN) &&
+	       (!memcmp(id, &guid, SRPT_GUID_LEN) ||
+		!memcmp(id, port_guid, SRPT_GUID_LEN));
+}
+
 static enum srpt_reason check_configuration(struct login *login)
 {
 	const struct srpt_connect *connect = login->connect;
 	u64 guid = srpt_params.service_guid;
-	__be64 target_id[] = { cpu_to_be64(guid), cpu_to_be64(guid) };
 	enum srpt_reason reason;
 
 	login->port = srpt_find_port(connect->dev, connect->port);
@@ -90,8 +105,7 @@ static enum srpt_reason check_configuration(struct login *login)
 
 	reason = srpt_admit(&login->peer.ends, srpt_is_infiniband(login->port),
 			    &login->admission);
-	if ((!reason || reason == SRPT_NO_ACL) &&
-	    memcmp(login->req.target_id, target_id, SRPT_ID_LEN))
+	if ((!reason || reason == SRPT_NO_ACL) && !asks_for_us(login))
 		return refuse(
 			login, SRPT_WRONG_TARGET_ID,
 			"it asks for target port ID %16phN; log in with id_ext=%016llx,ioc_guid=%016llx",
@@ -281,7 +295,10 @@ static enum srpt_reason accept(struct login *login)
 	srpt_build_login_rsp(&rsp, login->req.tag, &ch->conn.terms,
 			     login->multichannel_result);
 	ret = connect->cm->accept(connect->cm_id, ch->conn.qp.qp, depth, &rsp);
-	return ret ? refuse_for_error(login, ret) : SRPT_NO_REASON;
+	if (ret)
+		return refuse_for_error(login, ret);
+	srpt_journal_accepted(ch->member.nexus);
+	return SRPT_NO_REASON;
 }
 
 /**

@@ -14,6 +14,7 @@
 #include <target/target_core_fabric.h>
 
 #include "lio/quirks_session.h"
+#include "nexus/journal.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
 #include "task/cmdq.h"
@@ -147,11 +148,31 @@ void srpt_review_dynamic_nexuses(void)
 			close_nexus(nexus, SRPT_ACL_CHANGED);
 }
 
+static int open_session(struct srpt_nexus *nexus,
+			const struct srpt_admission *admission)
+{
+	struct se_session *session;
+
+	session = srpt_quirk_open_session(&nexus->tpg->se_tpg, admission->acl,
+					  admission->dynamic,
+					  &nexus->peer.ends);
+	if (IS_ERR(session))
+		return PTR_ERR(session);
+	nexus->path = srpt_path_get(session->se_node_acl, &nexus->peer);
+	if (!nexus->path) {
+		srpt_quirk_remove_session(session);
+		srpt_tpg_prune(nexus->tpg);
+		return -ENOMEM;
+	}
+	srpt_taskset_init(&nexus->set, session, &nexus->path->ledger);
+	return 0;
+}
+
 static struct srpt_nexus *create(const struct srpt_channel *ch,
 				 const struct srpt_admission *admission)
 {
 	struct srpt_nexus *nexus = kzalloc(sizeof(*nexus), GFP_KERNEL);
-	struct se_session *session;
+	int ret;
 
 	if (!nexus)
 		return ERR_PTR(-ENOMEM);
@@ -161,15 +182,13 @@ static struct srpt_nexus *create(const struct srpt_channel *ch,
 	nexus->id = ch->conn.id;
 	kref_init(&nexus->ref);
 	INIT_LIST_HEAD(&nexus->channels);
+	srpt_journal_init(nexus);
 
-	session = srpt_quirk_open_session(&nexus->tpg->se_tpg, admission->acl,
-					  admission->dynamic,
-					  &nexus->peer.ends);
-	if (IS_ERR(session)) {
+	ret = open_session(nexus, admission);
+	if (ret) {
 		kfree(nexus);
-		return ERR_CAST(session);
+		return ERR_PTR(ret);
 	}
-	srpt_taskset_init(&nexus->set, session);
 	atomic_inc(&nexus->tpg->nexuses);
 	atomic_inc(&nexus->port->hca->nexuses);
 	list_add_tail(&nexus->link, &srpt_nexuses);
@@ -223,6 +242,16 @@ static void hold_behind_closing(struct srpt_channel *ch)
 	}
 }
 
+/* The last channel of @nexus has closed, or with no @reason one has joined. */
+static void set_lost(struct srpt_nexus *nexus, enum srpt_reason reason)
+{
+	if (nexus->live == !reason)
+		return;
+	nexus->live = !reason;
+	srpt_path_count_live(nexus->path, nexus->live ? 1 : -1);
+	srpt_journal_lost(nexus, reason);
+}
+
 /*
  * Makes @ch a member of its initiator's nexus, or of a new one, and gives it a
  * reference. Returns the login response's multi-channel result, or an error.
@@ -246,6 +275,7 @@ int srpt_nexus_join(struct srpt_channel *ch,
 
 	ch->member.nexus = nexus;
 	ch->conn.peer.session = nexus->id;
+	set_lost(nexus, SRPT_NO_REASON);
 	hold_behind_closing(ch);
 	list_add_tail(&ch->member.link, &nexus->channels);
 	srpt_cmdq_join(&ch->cmdq, &nexus->set);
@@ -303,8 +333,10 @@ void srpt_nexus_settle(struct srpt_channel *ch)
 {
 	mutex_lock(&srpt_mutex);
 	ch->member.settled = true;
-	if (all_settled(ch->member.nexus))
+	if (all_settled(ch->member.nexus)) {
 		srpt_quirk_lose_nexus(ch->member.nexus->set.session);
+		set_lost(ch->member.nexus, ch->conn.reason);
+	}
 	if (ch->member.superseded_by)
 		unhold_successors(ch->member.nexus);
 	mutex_unlock(&srpt_mutex);
@@ -319,6 +351,7 @@ static void add_counters(const struct srpt_channel *ch, u64 *sums)
 	sums[SRPT_READ_BYTES] += READ_ONCE(counts->read_bytes);
 	sums[SRPT_WRITE_BYTES] += READ_ONCE(counts->write_bytes);
 	sums[SRPT_ERRORS] += READ_ONCE(counts->errors);
+	sums[SRPT_FAILURES] += READ_ONCE(counts->failures);
 	sums[SRPT_ABORTS] += READ_ONCE(counts->aborts);
 	sums[SRPT_CREDIT_WAITS] += READ_ONCE(ch->conn.credit.waits);
 	sums[SRPT_SQ_WAITS] += READ_ONCE(ch->conn.sq.waits);
@@ -372,12 +405,14 @@ static void release(struct kref *ref)
 {
 	struct srpt_nexus *nexus = container_of(ref, typeof(*nexus), ref);
 
+	srpt_journal_close(nexus);
 	target_stop_session(nexus->set.session);
 	target_wait_for_sess_cmds(nexus->set.session);
 	/* The status files show the nexus for as long as LIO has its session. */
 	mutex_lock(&srpt_mutex);
 	list_del(&nexus->link);
 	srpt_quirk_remove_session(nexus->set.session);
+	srpt_path_put(nexus->path);
 	srpt_tpg_prune(nexus->tpg);
 	mutex_unlock(&srpt_mutex);
 	count_out(&nexus->tpg->nexuses);

@@ -8,6 +8,7 @@
 
 #include <linux/kref.h>
 
+#include "nexus/path.h"
 #include "nexus/target.h"
 #include "task/types.h"
 
@@ -21,13 +22,33 @@ enum srpt_counter {
 	SRPT_SQ_WAITS,
 	SRPT_BUFFER_WAITS,
 	SRPT_POOL_MISSES,
+	SRPT_FAILURES,
 	SRPT_NR_COUNTERS
+};
+
+/**
+ * struct srpt_journal - What the log has been told of a nexus
+ * @work: looks up the host's name, and logs the login
+ * @asked: @work has done the first, which only it needs to know
+ * @accepted: a login has been answered. srpt_mutex guards this and the rest.
+ * @lost: why the last channel closed, while there is no other
+ * @open: the login has had its turn in the log, and the logout hasn't
+ * @muted: the rate limit has hidden the login, and so hides the logout
+ */
+struct srpt_journal {
+	struct work_struct work;
+	bool asked;
+	bool accepted;
+	enum srpt_reason lost;
+	bool open;
+	bool muted;
 };
 
 /**
  * struct srpt_nexus - An I_T nexus, which keeps its TPG and its HCA from going
  * @set: its session in LIO, and the task management across its channels
  * @tpg: the TPG that admitted it
+ * @path: what outlasts it
  * @port: the port that it came through
  * @peer: who logged in first
  * @id: that of its first connection
@@ -35,11 +56,14 @@ enum srpt_counter {
  * @link: its place in the registry. srpt_mutex guards this and the rest.
  * @channels: its members
  * @closing: no channel may join. It is set before the last reference goes.
+ * @live: a channel has not settled, so the nexus counts among its path's live
  * @counters: the totals of the channels that have left
+ * @journal: its lines in the log
  */
 struct srpt_nexus {
 	struct srpt_taskset set;
 	struct srpt_tpg *tpg;
+	struct srpt_path *path;
 	struct srpt_port *port;
 	struct srpt_peer peer;
 	u64 id;
@@ -48,7 +72,9 @@ struct srpt_nexus {
 	struct list_head link;
 	struct list_head channels;
 	bool closing;
+	bool live;
 	u64 counters[SRPT_NR_COUNTERS];
+	struct srpt_journal journal;
 };
 
 /**

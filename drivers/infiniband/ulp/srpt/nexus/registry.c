@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Holds the lists of HCAs, targets and nexuses, and finds ports in the first.
- * Only this folder changes the lists.
+ * Holds the lists of HCAs, targets, paths and nexuses, and finds ports in the
+ * first. Only this folder changes the lists.
  */
 
 #include "nexus/registry.h"
@@ -10,6 +10,7 @@ DEFINE_MUTEX(srpt_mutex);
 LIST_HEAD(srpt_hcas);
 LIST_HEAD(srpt_targets);
 LIST_HEAD(srpt_nexuses);
+LIST_HEAD(srpt_paths);
 
 /**
  * srpt_register_hca() - Let logins find the ports of an HCA

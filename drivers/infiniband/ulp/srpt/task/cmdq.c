@@ -8,6 +8,7 @@
 
 #include "task/cmdq.h"
 #include "task/lunq.h"
+#include "task/overdue.h"
 #include "task/response.h"
 #include "task/taskset.h"
 
@@ -26,6 +27,7 @@ void srpt_cmdq_init(struct srpt_cmdq *q, struct srpt_conn *conn)
 	INIT_LIST_HEAD(&q->backlog);
 	INIT_LIST_HEAD(&q->parked_tmfs);
 	INIT_LIST_HEAD(&q->abandoned);
+	srpt_overdue_init(q);
 	srpt_cache_init(&q->cache, &conn->port->hca->pool, &conn->work);
 }
 
@@ -131,12 +133,13 @@ void srpt_cmdq_leave(struct srpt_cmdq *q)
  * srpt_cmdq_destroy() - Free a table's slots, LUN queues and idle buffers
  * @q: a table that is in no task set, and whose worker has nothing left to do
  *
- * Neither the pool nor a disk kicks the worker after this.
+ * Neither the pool, a disk nor a timer kicks the worker after this.
  *
  * Context: Process context. It may sleep.
  */
 void srpt_cmdq_destroy(struct srpt_cmdq *q)
 {
+	cancel_delayed_work_sync(&q->look_timer);
 	srpt_lunqs_free(q);
 	srpt_cache_destroy(&q->cache);
 	kvfree(q->slots);

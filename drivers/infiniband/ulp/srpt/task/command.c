@@ -9,6 +9,7 @@
 #include "lio/quirks.h"
 #include "task/command.h"
 #include "task/dispatch.h"
+#include "task/ledger.h"
 #include "task/response.h"
 #include "task/sweep.h"
 
@@ -27,8 +28,10 @@ static struct srpt_cmd *to_cmd(struct srpt_send *send)
 void srpt_cmd_refuse(struct srpt_cmd *cmd)
 {
 	bool too_large = cmd->error == SRPT_WIRE_DATA_LIMIT;
+	struct srpt_peer peer = cmd->conn->peer;
 
-	srpt_report(&cmd->conn->peer, SRPT_MALFORMED_COMMAND, "%s; %s",
+	srpt_ledger_name_peer(cmd->q->set->ledger, &peer);
+	srpt_report(&peer, SRPT_MALFORMED_COMMAND, "%s; %s",
 		    srpt_wire_strerror(cmd->error),
 		    too_large ? "raise that parameter, or lower max_sect" :
 				"update the initiator's driver");
@@ -67,6 +70,7 @@ static void read_done(struct srpt_send *send, bool ok)
 	struct srpt_cmd *cmd = to_cmd(send);
 	struct srpt_conn *conn = cmd->conn;
 
+	cmd->times.fetching += cmd->q->now - send->offered;
 	srpt_transfer_unregister(&cmd->xfer, conn);
 	if (ok && srpt_transfer_unfinished(&cmd->xfer)) {
 		srpt_sendq_queue(conn, send, send->ops);

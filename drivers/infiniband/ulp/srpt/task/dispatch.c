@@ -20,6 +20,7 @@
 #include "lio/submit.h"
 #include "task/disk.h"
 #include "task/dispatch.h"
+#include "task/ledger.h"
 #include "task/pace.h"
 #include "task/response.h"
 #include "task/sweep.h"
@@ -163,10 +164,11 @@ static noinline void turn_back(struct srpt_cmd *cmd)
 }
 
 /* The command, and its connection too, may be gone when this returns. */
-static __always_inline void enter_lio(struct srpt_cmd *cmd)
+static __always_inline void enter_lio(struct srpt_cmd *cmd, u64 now)
 {
 	int ret;
 
+	cmd->times.entered = now;
 	srpt_pace_entering(cmd);
 	if (unlikely(srpt_cmd_swept(cmd))) {
 		turn_back(cmd);
@@ -235,6 +237,19 @@ static bool seems_busy(const struct srpt_lane *lane)
 	return !data_race(list_empty(&lane->cmds));
 }
 
+/* A runner's reading of the clock serves until the runner sleeps. */
+struct reading {
+	u64 time;
+	unsigned long sleeps;
+};
+
+static __always_inline u64 read_clock(struct reading *last)
+{
+	if (unlikely(last->sleeps != current->nvcsw))
+		*last = (struct reading){ srpt_clock_us(), current->nvcsw };
+	return last->time;
+}
+
 /*
  * One block plug covers a run of commands. Its flush can sleep, so it comes
  * before the runner's last look at the lane. A spare has no plug, since another
@@ -247,6 +262,7 @@ static void run(struct work_struct *work)
 {
 	struct srpt_runner *runner = container_of(work, typeof(*runner), work);
 	struct srpt_lane *lane = runner->lane;
+	struct reading clock = { .sleeps = current->nvcsw - 1 };
 	struct blk_plug plug;
 	struct srpt_cmd *cmd;
 	bool plugged = false;
@@ -261,7 +277,7 @@ static void run(struct work_struct *work)
 			blk_start_plug(&plug);
 			plugged = true;
 		}
-		enter_lio(cmd);
+		enter_lio(cmd, read_clock(&clock));
 		if (plugged && (!budget || !seems_busy(lane))) {
 			blk_finish_plug(&plug);
 			plugged = false;
@@ -291,6 +307,19 @@ void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last)
 	spin_unlock(&lane->lock);
 }
 
+/* The size is noted so that srptctl can tell a host that has missed a growth. */
+static noinline void submit_probe(struct srpt_cmd *cmd)
+{
+	struct srpt_lunq *lunq = cmd->lunq;
+
+	if (lunq->account && srpt_cdb_reads_capacity(cmd->req.cdb))
+		WRITE_ONCE(lunq->account->told_bytes,
+			   srpt_quirk_lun_bytes(cmd->q->set->session,
+						lunq->lun));
+	srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
+	enter_lio(cmd, cmd->q->now);
+}
+
 /*
  * The worker calls this to submit a command, or to execute one whose Data-Out
  * it has fetched. A path's probes don't queue, so they get past a stalled disk.
@@ -300,8 +329,7 @@ void srpt_dispatch(struct srpt_cmd *cmd)
 	struct srpt_lane *lane;
 
 	if (!cmd->fetched && unlikely(!srpt_cmd_needs_backend(cmd))) {
-		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
-		enter_lio(cmd);
+		submit_probe(cmd);
 		return;
 	}
 	lane = srpt_local_lane(cmd->lunq->disk);

@@ -13,12 +13,23 @@
 #include "task/disk.h"
 #include "task/dispatch.h"
 #include "task/footprint.h"
+#include "task/ledger.h"
 #include "task/lunq.h"
 #include "task/orphan.h"
 #include "task/response.h"
 #include "task/roster.h"
 #include "task/share.h"
 #include "task/taskset.h"
+
+static void destroy(struct srpt_lunq *lunq)
+{
+	list_del(&lunq->link);
+	if (lunq->account)
+		srpt_ledger_leave(lunq);
+	srpt_orphans_unwatch(lunq);
+	srpt_disk_put(lunq->disk);
+	kfree(lunq);
+}
 
 static noinline struct srpt_lunq *create(struct srpt_cmdq *q, u64 lun,
 					 struct srpt_device_id id)
@@ -34,21 +45,17 @@ static noinline struct srpt_lunq *create(struct srpt_cmdq *q, u64 lun,
 	}
 	lunq->q = q;
 	lunq->lun = lun;
+	lunq->index = id.index;
 	lunq->emulated = id.emulated;
 	INIT_LIST_HEAD(&lunq->backlog_link);
 	INIT_LIST_HEAD(&lunq->parked);
 	INIT_LIST_HEAD(&lunq->line_link);
 	INIT_LIST_HEAD(&lunq->watch_link);
 	list_add(&lunq->link, &q->lunqs);
-	return lunq;
-}
-
-static void destroy(struct srpt_lunq *lunq)
-{
-	list_del(&lunq->link);
-	srpt_orphans_unwatch(lunq);
-	srpt_disk_put(lunq->disk);
-	kfree(lunq);
+	if (!id.dev || srpt_ledger_join(lunq))
+		return lunq;
+	destroy(lunq);
+	return NULL;
 }
 
 /*
@@ -76,7 +83,7 @@ void srpt_lunqs_free(struct srpt_cmdq *q)
 /*
  * All unmapped LUNs share one queue, or a peer could make any number of them.
  */
-static struct srpt_lunq *lunq_of(struct srpt_cmdq *q, u64 lun)
+static __always_inline struct srpt_lunq *lunq_of(struct srpt_cmdq *q, u64 lun)
 {
 	struct srpt_device_id id = srpt_quirk_find_device(q->set->session, lun);
 	struct srpt_lunq *lunq;
@@ -85,9 +92,18 @@ static struct srpt_lunq *lunq_of(struct srpt_cmdq *q, u64 lun)
 		lun = 0;
 	list_for_each_entry(lunq, &q->lunqs, link)
 		if (lunq->lun == lun && lunq->disk->dev == id.dev &&
-		    lunq->emulated == id.emulated)
+		    lunq->index == id.index)
 			return lunq;
 	return create(q, lun, id);
+}
+
+/* The worker calls this to count a task-management function under its LUN. */
+void srpt_lunq_count(struct srpt_cmdq *q, u64 lun, enum srpt_item item)
+{
+	struct srpt_lunq *lunq = lunq_of(q, lun);
+
+	if (lunq)
+		srpt_count(&lunq->tally.items[item], 1);
 }
 
 static __always_inline u32 buffer_size(const struct srpt_cmd *cmd)
@@ -130,6 +146,7 @@ struct walk {
 	bool barred; /* an earlier command is ORDERED, and has not ended */
 	bool starved; /* an earlier command waits for the disk's share */
 	bool in_line; /* it does so in the disk's line */
+	bool pool_is_full; /* an earlier command waits for the pool */
 };
 
 /*
@@ -205,8 +222,10 @@ static int make_ready(struct srpt_cmd *cmd, struct walk *walk)
 		return -EAGAIN;
 	ret = srpt_cmd_prepare(cmd);
 	/* The pool kicks the worker when it has room, but knows no LUN queue. */
-	if (unlikely(ret == -EAGAIN))
+	if (unlikely(ret == -EAGAIN)) {
+		walk->pool_is_full = true;
 		WRITE_ONCE(cmd->lunq->stirred, true);
+	}
 	return ret;
 }
 
@@ -270,6 +289,7 @@ static noinline void run(struct srpt_lunq *lunq)
 			walk.passed_one = true;
 	if (unlikely(walk.starved))
 		srpt_count(&q->counts.share_waits, 1);
+	WRITE_ONCE(lunq->starved, walk.starved || walk.pool_is_full);
 	if (unlikely(!list_empty(&lunq->line_link)) && !walk.in_line)
 		srpt_share_leave_line(lunq);
 	if (!walk.passed_one)
@@ -327,6 +347,7 @@ static void sort_some_arrivals(struct srpt_cmdq *q)
 	list_for_each_entry_safe(cmd, next, &q->arrived, link) {
 		if (cmd->req.lun != lun)
 			break;
+		WRITE_ONCE(cmd->times.arrived, q->now);
 		if (unlikely(careful) || !can_start_at_once(cmd)) {
 			park(cmd);
 			continue;

@@ -8,6 +8,7 @@
 
 #include "task/types.h"
 
+void srpt_lunq_count(struct srpt_cmdq *q, u64 lun, enum srpt_item item);
 void srpt_lunqs_run(struct srpt_cmdq *q);
 void srpt_lunqs_stir(struct srpt_cmdq *q);
 void srpt_lunqs_age(struct srpt_cmdq *q);

@@ -9,8 +9,10 @@
 #include <scsi/scsi_proto.h>
 
 #include "base/compat.h"
+#include "task/count.h"
 #include "task/disk.h"
 #include "task/orphan.h"
+#include "task/overdue.h"
 #include "task/response.h"
 #include "task/roster.h"
 #include "task/share.h"
@@ -49,6 +51,9 @@ static __always_inline void leave_lunq(struct srpt_cmd *cmd)
 {
 	struct srpt_lunq *lunq = cmd->lunq;
 
+	if (unlikely(cmd->overdue))
+		srpt_overdue_ended(cmd);
+	WRITE_ONCE(cmd->times.arrived, 0);
 	if (unlikely(cmd->orphaned))
 		srpt_orphan_remove(cmd);
 	if (unlikely(lunq->barrier == cmd))
@@ -88,6 +93,8 @@ void srpt_cmd_drop(struct srpt_cmd *cmd)
 {
 	step_aside(cmd);
 	srpt_count(&cmd->q->counts.aborts, 1);
+	if (cmd->lunq)
+		srpt_count(&cmd->lunq->tally.items[SRPT_ITEM_ABORTED], 1);
 	srpt_sendq_recycle(cmd->conn, cmd->iu, true);
 	cmd->iu = NULL;
 	if (cmd->doomed_by_sibling)
@@ -117,26 +124,12 @@ static bool build_response(struct srpt_send *send)
 	return true;
 }
 
-static void count_command(const struct srpt_cmd *cmd)
-{
-	struct srpt_cmd_counts *counts = &cmd->q->counts;
-
-	srpt_count(&counts->commands, 1);
-	srpt_count(&counts->read_bytes, cmd->data_in_len);
-	if (cmd->result.status == SAM_STAT_TASK_ABORTED)
-		srpt_count(&counts->aborts, 1);
-	else if (cmd->result.status != SAM_STAT_GOOD)
-		srpt_count(&counts->errors, 1);
-	else if (cmd->req.data.dir == SRPT_DATA_OUT)
-		srpt_count(&counts->write_bytes, cmd->req.data.len);
-}
-
 static void response_done(struct srpt_send *send, bool ok)
 {
 	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
 
 	if (ok && cmd->req.opcode == SRP_CMD)
-		count_command(cmd);
+		srpt_count_answered(cmd);
 	free_cmd(cmd);
 }
 

@@ -15,12 +15,15 @@
  * srpt_taskset_init() - Set up the empty task set of a nexus
  * @set: the task set, zeroed
  * @session: the session of the nexus
+ * @ledger: the ledger of its ACL
  *
  * Context: Any.
  */
-void srpt_taskset_init(struct srpt_taskset *set, struct se_session *session)
+void srpt_taskset_init(struct srpt_taskset *set, struct se_session *session,
+		       struct srpt_ledger *ledger)
 {
 	set->session = session;
+	set->ledger = ledger;
 	spin_lock_init(&set->lock);
 	INIT_LIST_HEAD(&set->queues);
 	INIT_LIST_HEAD(&set->tmfs);

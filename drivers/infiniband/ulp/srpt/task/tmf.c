@@ -8,6 +8,7 @@
 #include "lio/quirks.h"
 #include "lio/submit.h"
 #include "task/disk.h"
+#include "task/lunq.h"
 #include "task/response.h"
 #include "task/sweep.h"
 #include "task/taskset.h"
@@ -105,6 +106,10 @@ void srpt_tmf_start(struct srpt_cmd *tmf)
 		srpt_cmd_respond_with(tmf, SRPT_TMF_NOT_SUPPORTED);
 		return;
 	}
+	srpt_lunq_count(tmf->q, tmf->req.lun,
+			tmf->req.function == SRP_TSK_LUN_RESET ?
+				SRPT_ITEM_RESETS :
+				SRPT_ITEM_ABORT_REQUESTS);
 	srpt_cmd_set_state(tmf, SRPT_CMD_IN_LIO);
 	if (!begin(tmf))
 		fail(tmf);

@@ -8,18 +8,22 @@
 #ifndef SRPT_TYPES_H
 #define SRPT_TYPES_H
 
+#include "base/clock.h"
 #include "base/count.h"
 #include "base/states.h"
 #include "base/trace.h"
 #include "lio/cdb.h"
+#include "lio/quirks_backing.h"
 #include "lio/task.h"
 #include "task/claim.h"
+#include "task/tally.h"
 #include "verbs/conn.h"
 #include "verbs/transfer.h"
 
 /**
  * struct srpt_taskset - What the command tables of one nexus share
  * @session: the session in LIO, which outlasts every table
+ * @ledger: where its commands are counted, which outlasts them too
  * @lock: guards the next four, and the TMF fields of the commands in @tmfs
  * @queues: the command tables
  * @nr_queues: how many there are; workers read it without the lock
@@ -29,6 +33,7 @@
  */
 struct srpt_taskset {
 	struct se_session *session;
+	struct srpt_ledger *ledger;
 	spinlock_t lock;
 	struct list_head queues;
 	unsigned int nr_queues;
@@ -46,6 +51,7 @@ struct srpt_cmd_counts {
 	u64 read_bytes;
 	u64 write_bytes;
 	u64 errors;
+	u64 failures;
 	u64 aborts;
 	u64 share_waits;
 };
@@ -65,6 +71,7 @@ struct srpt_cmd_counts {
  * @recalled: it has acted on the closing of @conn
  * @nr_orphans: how many commands LIO has had since then
  * @arrivals: how many requests there have been
+ * @now: when the worker last polled, by srpt_clock_us()
  * @counts: the totals for the administrator
  * @cache: its idle data buffers
  * @link: its place in @set, under the set's lock
@@ -75,6 +82,8 @@ struct srpt_cmd_counts {
  * @slowness: how many more of its timed commands were slow than fast, within
  *	bounds; anyone may write this
  * @held: no command may start; srpt_cmdq_hold() and its opposite write this
+ * @look_due: the worker is to look for overdue commands; @look_timer sets this
+ * @look_timer: see task/overdue.c
  */
 struct srpt_cmdq {
 	struct srpt_conn *conn;
@@ -90,6 +99,7 @@ struct srpt_cmdq {
 	bool recalled;
 	u32 nr_orphans;
 	u64 arrivals;
+	u64 now;
 	struct srpt_cmd_counts counts;
 	struct srpt_cache cache;
 
@@ -99,6 +109,8 @@ struct srpt_cmdq {
 	u32 depth;
 	int slowness;
 	bool held;
+	bool look_due;
+	struct delayed_work look_timer;
 };
 
 /* A runner is a work item that takes commands from a lane into a backend. */
@@ -209,6 +221,7 @@ struct srpt_disk {
  * @q: the connection's command table
  * @lun: the LUN, or 0 in the one queue for all LUNs that aren't mapped
  * @disk: what the LUN was mapped to. A new mapping gets a new queue.
+ * @index: LIO's number for that disk
  * @emulated: LIO interprets the disk's CDBs, instead of passing them on
  * @link: its place among the table's queues
  * @backlog_link: its place in the table's backlog
@@ -217,15 +230,20 @@ struct srpt_disk {
  * @write_bytes: the buffers of its commands that still await their Data-Out
  * @barrier: the started command that is ORDERED, or NULL
  * @used: a command has arrived since the last health check
+ * @starved: a parked command waits for a buffer; others read this as a hint
+ * @account: what @tally adds to, or NULL for the LUNs that aren't mapped
  * @stirred: a parked command may be able to start. Anyone may set this.
  * @line_link: its place in the disk's line; a change needs the disk's lock
  * @watch_link: its place among those that wait for orphans; task/orphan.c has
  *	the lock
+ * @account_link: its place in @account, under the ledger's mutex
+ * @tally: what the worker has counted
  */
 struct srpt_lunq {
 	struct srpt_cmdq *q;
 	u64 lun;
 	struct srpt_disk *disk;
+	u32 index;
 	bool emulated;
 	struct list_head link;
 	struct list_head backlog_link;
@@ -234,10 +252,14 @@ struct srpt_lunq {
 	size_t write_bytes;
 	struct srpt_cmd *barrier;
 	bool used;
+	bool starved;
+	struct srpt_account *account;
 
 	bool stirred;
 	struct list_head line_link;
 	struct list_head watch_link;
+	struct list_head account_link;
+	struct srpt_tally tally;
 };
 
 /* What a closed connection's command may still write. It is fixed while listed. */
@@ -258,6 +280,19 @@ struct srpt_sample {
 	ktime_t time;
 	const struct task_struct *thread;
 	unsigned long sleeps;
+};
+
+/**
+ * struct srpt_times - A command's stamps, by srpt_clock_us()
+ * @arrived: when it reached its LUN queue, or 0 while it is in none. Only the
+ *	worker writes this, and anyone may read it.
+ * @entered: when it last entered LIO, or 0
+ * @fetching: how long its RDMA reads have taken
+ */
+struct srpt_times {
+	u64 arrived;
+	u64 entered;
+	u64 fetching;
 };
 
 /* Whether another nexus has aborted a command, and how its LUN reports that. */
@@ -297,6 +332,7 @@ enum srpt_verdict {
  * @era: when it arrived, if its claim was vague; see task/claim.c
  * @swept: resumes it after a wait among a roster's sweepers
  * @entered: how it last entered LIO, if it is one that task/pace.c times
+ * @times: where its time has gone
  * @xfer: the RDMA in progress
  * @task: what LIO holds
  * @next_free: the next free slot. The worker owns the fields from here to
@@ -305,6 +341,7 @@ enum srpt_verdict {
  * @lane: the lane in which it was last QUEUED
  * @write_bytes: what it adds to that field of @lunq
  * @started: it counts among the started commands of @lunq
+ * @overdue: it counts among the overdue commands of its account
  * @orphaned: LIO had it when its connection closed
  * @orphan: what it may still write after its connection has closed
  * @tmfs_before: how many TMFs its table had applied when it arrived
@@ -345,6 +382,7 @@ struct srpt_cmd {
 	long era;
 	struct work_struct swept;
 	struct srpt_sample entered;
+	struct srpt_times times;
 	struct srpt_transfer xfer;
 	struct srpt_task task;
 
@@ -353,6 +391,7 @@ struct srpt_cmd {
 	struct srpt_lane *lane;
 	u32 write_bytes;
 	bool started;
+	bool overdue;
 	bool orphaned;
 	struct srpt_orphan orphan;
 	u64 tmfs_before;
@@ -374,6 +413,17 @@ static __always_inline void srpt_cmd_set_state(struct srpt_cmd *cmd,
 	if (state != SRPT_CMD_QUEUED)
 		trace_srpt_cmd_state(cmd->conn->id, &cmd->req,
 				     cmd->result.status, state);
+}
+
+static inline enum srpt_stage srpt_cmd_stage(const struct srpt_cmd *cmd)
+{
+	enum srpt_cmd_state state = READ_ONCE(cmd->state);
+
+	if (state == SRPT_CMD_IN_LIO)
+		return SRPT_STAGE_BACKEND;
+	if (state == SRPT_CMD_PARKED || state == SRPT_CMD_QUEUED)
+		return SRPT_STAGE_QUEUE;
+	return SRPT_STAGE_FABRIC;
 }
 
 static inline void srpt_runner_push(struct srpt_runner **idle,

@@ -12,6 +12,7 @@
 #include "task/dispatch.h"
 #include "task/lunq.h"
 #include "task/orphan.h"
+#include "task/overdue.h"
 #include "task/response.h"
 #include "task/taskset.h"
 #include "task/tmf.h"
@@ -26,6 +27,8 @@ static void reset_slot(struct srpt_cmd *cmd)
 	cmd->buffer = NULL;
 	cmd->table = NULL;
 	cmd->data_in_len = 0;
+	cmd->times.entered = 0;
+	cmd->times.fetching = 0;
 	cmd->fetched = false;
 	cmd->silenced = false;
 	cmd->answered = false;
@@ -233,6 +236,7 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 	take_abandoned(q, &abandoned);
 	tmfs = READ_ONCE(q->set->tmf_count);
 	completed = polling ? poll_until_empty(q) : 0;
+	q->now = srpt_clock_us();
 	if (unlikely(tmfs != READ_ONCE(q->tmfs_seen)))
 		apply_tmfs(q, tmfs);
 	if (unlikely(state >= SRPT_CONN_CLOSING) && !q->recalled) {
@@ -256,6 +260,8 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 		start_tmfs(q);
 	if (q->cache.warm)
 		srpt_cache_settle(&q->cache);
+	if (unlikely(READ_ONCE(q->look_due)) && q->nr_active)
+		srpt_overdue_look(q);
 
 	if (polling)
 		srpt_qp_await_completion(conn);

@@ -9,6 +9,7 @@
 struct srpt_port {
 	struct srpt_hca *hca;
 	u32 num;
+	enum ib_port_state logged_state; /* listen/client.c owns this */
 };
 
 /**

@@ -131,7 +131,6 @@ int srpt_conn_connect(struct srpt_conn *conn, u32 sq_size, u8 read_depth)
  */
 void srpt_conn_disconnect(struct srpt_conn *conn)
 {
-	srpt_report_close(&conn->peer, conn->reason, conn->detail);
 	/* The timer may be using the CM ID. */
 	cancel_delayed_work_sync(&conn->timer);
 	/* Our own disconnect must not overtake the notification's event. */

@@ -10,6 +10,7 @@
 
 #include <linux/slab.h>
 
+#include "base/clock.h"
 #include "base/count.h"
 #include "base/list.h"
 #include "base/work.h"
@@ -142,9 +143,18 @@ void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 room,
 
 static void take_inbox(struct srpt_conn *conn)
 {
+	struct list_head *waiting = &conn->sq.waiting;
+	struct srpt_send *send = list_last_entry(waiting, typeof(*send), link);
+	u64 now;
+
 	spin_lock_irq(&conn->lock);
-	list_splice_tail_init(&conn->sq.inbox, &conn->sq.waiting);
+	list_splice_tail_init(&conn->sq.inbox, waiting);
 	spin_unlock_irq(&conn->lock);
+	if (list_is_last(&send->link, waiting))
+		return;
+	now = srpt_clock_us();
+	list_for_each_entry_continue(send, waiting, link)
+		send->offered = now;
 }
 
 static void build_waiting(struct srpt_conn *conn)
@@ -241,6 +251,7 @@ void srpt_sendq_post_now(struct srpt_conn *conn, struct srpt_send *send,
 	}
 	send->ops = ops;
 	send->holds_iu = false;
+	send->offered = srpt_clock_us();
 	/* The send can end before mutex_unlock() has finished with the mutex. */
 	atomic_inc(&sq->posters);
 	list_add_tail(&send->link, &sq->waiting);

@@ -45,6 +45,7 @@ struct srpt_send {
 	struct list_head link;
 	const struct srpt_send_ops *ops;
 	u64 end; /* the number of its last work request */
+	u64 offered; /* when the send queue took it up, by srpt_clock_us() */
 	bool holds_iu; /* it counts against the queue's max_ius */
 };
 

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Looks at the disk behind a mapped LUN, for which LIO has no function.
+ *
+ * Unlinking a LUN waits for an RCU grace period after its mappings have gone, and
+ * keeps the backstore from being deleted until then. So whoever finds a mapping
+ * under RCU can read the backstore's names, and ask its backend.
+ */
+
+#include <target/target_core_backend.h>
+
+#include "lio/quirks.h"
+#include "lio/quirks_backing.h"
+
+static void describe(struct se_lun *lun, struct srpt_backing *backing)
+{
+	struct se_device *dev = rcu_dereference(lun->lun_se_dev);
+
+	backing->index = dev->dev_index;
+	backing->tpg_lun = lun->unpacked_lun;
+	snprintf(backing->backstore, sizeof(backing->backstore), "%s/%s",
+		 config_item_name(&dev->se_hba->hba_group.cg_item),
+		 config_item_name(&dev->dev_group.cg_item));
+	strscpy(backing->device, dev->udev_path, sizeof(backing->device));
+}
+
+/**
+ * srpt_quirk_find_backing() - Copy the names of the disk that a LUN is mapped to
+ * @session: the session
+ * @lun: the LUN
+ * @backing: receives the names
+ *
+ * Context: Any.
+ * Return: whether the LUN is mapped.
+ */
+bool srpt_quirk_find_backing(struct se_session *session, u64 lun,
+			     struct srpt_backing *backing)
+{
+	struct se_lun *se_lun;
+
+	rcu_read_lock();
+	se_lun = srpt_mapped_lun(session, lun);
+	if (se_lun)
+		describe(se_lun, backing);
+	rcu_read_unlock();
+	return se_lun;
+}
+
+/**
+ * srpt_backing_is_of() - Find out whether a disk was reached through a TPG's LUN
+ * @backing: the disk
+ * @lun: the LUN
+ *
+ * Context: The fabric_post_link and fabric_pre_unlink operations, for @lun.
+ * Return: whether it was.
+ */
+bool srpt_backing_is_of(const struct srpt_backing *backing,
+			const struct se_lun *lun)
+{
+	return backing->tpg_lun == lun->unpacked_lun &&
+	       backing->index ==
+		       rcu_dereference_raw(lun->lun_se_dev)->dev_index;
+}
+
+/**
+ * srpt_quirk_lun_bytes() - Find the size that READ CAPACITY would report
+ * @session: the session
+ * @lun: the LUN
+ *
+ * Context: Any.
+ * Return: the size, or 0 if the LUN is not mapped to a disk that LIO emulates.
+ */
+u64 srpt_quirk_lun_bytes(struct se_session *session, u64 lun)
+{
+	struct se_device *dev = NULL;
+	struct se_lun *se_lun;
+	u64 bytes = 0;
+
+	rcu_read_lock();
+	se_lun = srpt_mapped_lun(session, lun);
+	if (se_lun)
+		dev = rcu_dereference(se_lun->lun_se_dev);
+	if (dev && !(dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH))
+		bytes = ((u64)dev->transport->get_blocks(dev) + 1) *
+			dev->dev_attrib.block_size;
+	rcu_read_unlock();
+	return bytes;
+}

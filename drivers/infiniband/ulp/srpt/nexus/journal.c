@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Logs each session's login and logout once, however many channels it has.
+ *
+ * The line for a login waits for the host's node description. A work item does
+ * that waiting, so that no login depends on the subnet administrator.
+ */
+
+#include <linux/ratelimit.h>
+
+#include "base/work.h"
+#include "nexus/journal.h"
+#include "nexus/registry.h"
+
+/* This leaves room for 128 hosts to return on two paths after a reboot. */
+static DEFINE_RATELIMIT_STATE(logins, 60 * HZ, 256);
+
+static void log_news(struct srpt_nexus *nexus, const char *news,
+		     const char *reason)
+{
+	struct srpt_peer peer = nexus->peer;
+	char who[SRPT_PEER_TEXT_LEN];
+
+	srpt_ledger_name_peer(&nexus->path->ledger, &peer);
+	srpt_format_peer(&peer, who);
+	pr_info("session %llu, %s: %s%s\n", nexus->id, who, news, reason);
+}
+
+static void catch_up(struct srpt_nexus *nexus)
+{
+	struct srpt_journal *journal = &nexus->journal;
+
+	lockdep_assert_held(&srpt_mutex);
+	if (journal->accepted && !journal->open) {
+		journal->open = true;
+		journal->muted = !__ratelimit(&logins);
+		if (!journal->muted)
+			log_news(nexus, "logged in", "");
+	}
+	if (journal->open && journal->lost) {
+		journal->open = false;
+		journal->accepted = false;
+		if (journal->muted)
+			return;
+		if (journal->lost == SRPT_LOGOUT)
+			log_news(nexus, "logged out", "");
+		else
+			log_news(nexus, "logged out, for the reason ",
+				 srpt_reason_token(journal->lost));
+	}
+}
+
+static void work(struct work_struct *work)
+{
+	struct srpt_nexus *nexus =
+		container_of(work, typeof(*nexus), journal.work);
+	struct srpt_node node;
+	bool found = false;
+
+	if (!nexus->journal.asked)
+		found = srpt_query_node(
+			nexus->port, srpt_peer_guid(&nexus->peer.ends), &node);
+	nexus->journal.asked = true;
+	mutex_lock(&srpt_mutex);
+	if (found)
+		srpt_path_set_node(nexus->path, &node);
+	catch_up(nexus);
+	mutex_unlock(&srpt_mutex);
+}
+
+void srpt_journal_init(struct srpt_nexus *nexus)
+{
+	INIT_WORK(&nexus->journal.work, work);
+}
+
+/* A login has been answered. Its channel keeps @nexus alive. */
+void srpt_journal_accepted(struct srpt_nexus *nexus)
+{
+	struct srpt_journal *journal = &nexus->journal;
+
+	mutex_lock(&srpt_mutex);
+	if (!journal->accepted)
+		queue_work(srpt_control_wq, &journal->work);
+	journal->accepted = true;
+	mutex_unlock(&srpt_mutex);
+}
+
+/* The last channel of @nexus has closed, or with no @reason another has joined. */
+void srpt_journal_lost(struct srpt_nexus *nexus, enum srpt_reason reason)
+{
+	lockdep_assert_held(&srpt_mutex);
+	nexus->journal.lost = reason;
+	if (nexus->journal.open)
+		catch_up(nexus);
+}
+
+/* A work item that is still queued could wait behind the caller, so it is done here. */
+void srpt_journal_close(struct srpt_nexus *nexus)
+{
+	if (!cancel_work_sync(&nexus->journal.work))
+		return;
+	mutex_lock(&srpt_mutex);
+	catch_up(nexus);
+	mutex_unlock(&srpt_mutex);
+}

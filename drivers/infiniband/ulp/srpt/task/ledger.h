@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a host has done on each of its LUNs, over all of its connections. */
+#ifndef SRPT_LEDGER_H
+#define SRPT_LEDGER_H
+
+#include "task/types.h"
+
+/**
+ * struct srpt_ledger - The accounts of one ACL
+ * @mutex: guards the rest, and the accounts
+ * @accounts: one for each LUN that has had a command
+ * @host: what to call the host, or ""
+ */
+struct srpt_ledger {
+	struct mutex mutex;
+	struct list_head accounts;
+	char host[SRPT_HOST_NAME_LEN];
+};
+
+/**
+ * struct srpt_account - What one ACL's host has done on one LUN
+ * @link: its place in the ledger
+ * @lun: the LUN, as the host sees it. This and the next are fixed.
+ * @backing: the disk that the LUN was mapped to
+ * @lunqs: the LUN queues that count for it now
+ * @closed: the sum of those that have gone
+ * @withdrawn: the disk has left the LUN, so the account goes with its last queue
+ * @nr_overdue: how many of its commands have been held too long
+ * @overdue_since: when the first of those arrived, or 0 if that wasn't logged
+ * @disk_failed_at: when the disk last failed a command, or 0. Workers write this
+ *	and the next without the mutex.
+ * @told_bytes: the size that READ CAPACITY last found, or 0
+ */
+struct srpt_account {
+	struct list_head link;
+	u64 lun;
+	struct srpt_backing backing;
+	struct list_head lunqs;
+	struct srpt_tally closed;
+	bool withdrawn;
+	unsigned int nr_overdue;
+	u64 overdue_since;
+	u64 disk_failed_at;
+	u64 told_bytes;
+};
+
+/**
+ * struct srpt_statement - An account as it stands
+ * @tally: the totals
+ * @in_flight: how many commands have arrived and not ended
+ * @oldest_arrived: when the oldest of those did
+ * @oldest_stage: where that one is
+ * @buffer_bytes: the data buffers that those hold
+ * @starved: a command waits for a data buffer
+ */
+struct srpt_statement {
+	struct srpt_tally tally;
+	unsigned int in_flight;
+	u64 oldest_arrived;
+	enum srpt_stage oldest_stage;
+	u64 buffer_bytes;
+	bool starved;
+};
+
+void srpt_ledger_init(struct srpt_ledger *ledger);
+void srpt_ledger_destroy(struct srpt_ledger *ledger);
+void srpt_ledger_set_host(struct srpt_ledger *ledger, const char *host);
+void srpt_ledger_name_peer(struct srpt_ledger *ledger, struct srpt_peer *peer);
+void srpt_ledger_note_export(struct srpt_ledger *ledger,
+			     const struct se_lun *lun, bool exported);
+bool srpt_ledger_join(struct srpt_lunq *lunq);
+void srpt_ledger_leave(struct srpt_lunq *lunq);
+void srpt_account_state(const struct srpt_account *account,
+			struct srpt_statement *statement);
+
+#endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sorts the answers other than GOOD into classes, and adds tallies up. */
+
+#include <scsi/scsi_common.h>
+#include <scsi/scsi_proto.h>
+
+#include "lio/cdb.h"
+#include "task/tally.h"
+
+/* These are SPC's additional sense codes. */
+#define LUN_NOT_READY 0x04
+#define INVALID_OPCODE 0x20
+
+/* LIO reports a failure to read or save reservations as it does a disk's. */
+static enum srpt_item classify_disk_error(const u8 *cdb)
+{
+	if (cdb[0] == PERSISTENT_RESERVE_IN || cdb[0] == PERSISTENT_RESERVE_OUT)
+		return SRPT_FAILED_OTHER;
+	return srpt_cdb_direction(cdb) == SRPT_DATA_IN ? SRPT_FAILED_READ :
+							 SRPT_FAILED_WRITE;
+}
+
+static enum srpt_item classify_sense(const u8 *cdb,
+				     const struct scsi_sense_hdr *sense)
+{
+	switch (sense->sense_key) {
+	case NOT_READY:
+		if (sense->asc == LUN_NOT_READY)
+			return SRPT_DECLINED_STANDBY;
+		fallthrough;
+	case MEDIUM_ERROR:
+	case HARDWARE_ERROR:
+		return classify_disk_error(cdb);
+	case ILLEGAL_REQUEST:
+		/* A host asks for pages and commands to learn what a disk has. */
+		if (sense->asc == INVALID_OPCODE ||
+		    srpt_cdb_needs_no_backend(cdb))
+			return SRPT_DECLINED_PROBE;
+		return SRPT_FAILED_INVALID;
+	case UNIT_ATTENTION:
+		return SRPT_DECLINED_ATTENTION;
+	case DATA_PROTECT:
+		return SRPT_FAILED_PROTECTED;
+	case MISCOMPARE:
+		return SRPT_DECLINED_MISCOMPARE;
+	default:
+		return SRPT_FAILED_OTHER;
+	}
+}
+
+/* Returns the item under which an answer that isn't GOOD is counted. */
+enum srpt_item srpt_classify(const u8 *cdb, const struct srpt_result *result)
+{
+	struct scsi_sense_hdr sense;
+
+	switch (result->status) {
+	case SAM_STAT_TASK_ABORTED:
+		return SRPT_ITEM_ABORTED;
+	case SAM_STAT_RESERVATION_CONFLICT:
+		return SRPT_DECLINED_CONFLICT;
+	case SAM_STAT_BUSY:
+	case SAM_STAT_TASK_SET_FULL:
+		return SRPT_DECLINED_BUSY;
+	}
+	if (!scsi_normalize_sense(result->sense, result->sense_len, &sense))
+		return SRPT_FAILED_OTHER;
+	return classify_sense(cdb, &sense);
+}
+
+static void add_counters(u64 *sums, const u64 *counters, unsigned int count)
+{
+	while (count--)
+		sums[count] += READ_ONCE(counters[count]);
+}
+
+void srpt_tally_add(struct srpt_tally *sum, const struct srpt_tally *tally)
+{
+	const struct srpt_histogram *from = tally->latency;
+	struct srpt_histogram *to = sum->latency;
+
+	add_counters(sum->items, tally->items, SRPT_NR_ITEMS);
+	for (; to < sum->latency + SRPT_NR_STAGES; to++, from++) {
+		to->sum_us += READ_ONCE(from->sum_us);
+		add_counters(to->buckets, from->buckets, SRPT_NR_BUCKETS);
+	}
+}
