@@ -5,12 +5,14 @@ PREFIX		?= /usr/local
 SBINDIR		?= $(PREFIX)/sbin
 MANDIR		?= $(PREFIX)/share/man
 COMPLETIONDIR	?= $(PREFIX)/share/bash-completion/completions
+UNITDIR		?= $(PREFIX)/lib/systemd/system
+DATADIR		?= $(PREFIX)/share/srptctl
 PKG_CONFIG	?= pkg-config
 CFLAGS		?= -O2 -g
 
 version_file	:= ../../VERSION
 version		:= $(shell cat $(version_file))
-libraries	:= json-c libibmad libkmod
+libraries	:= json-c libibmad libkmod ncurses
 objects		:= $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
 
 # Kept apart from CFLAGS and the like, which belong to whoever runs make.
@@ -26,7 +28,7 @@ all: $(O)/srptctl
 libraries:
 	@$(PKG_CONFIG) --exists $(libraries) || { \
 		echo "srptctl needs: apt install pkgconf libjson-c-dev" \
-			"libibmad-dev libibumad-dev libkmod-dev" >&2; \
+			"libibmad-dev libibumad-dev libkmod-dev libncurses-dev" >&2; \
 		exit 1; }
 
 $(O)/srptctl: $(objects)
@@ -42,10 +44,16 @@ install: all
 	install -D -m 644 srptctl.8 $(DESTDIR)$(MANDIR)/man8/srptctl.8
 	sed -i 's/@VERSION@/$(version)/' $(DESTDIR)$(MANDIR)/man8/srptctl.8
 	install -D -m 644 srptctl.bash $(DESTDIR)$(COMPLETIONDIR)/srptctl
+	install -D -m 644 -t $(DESTDIR)$(UNITDIR) srptctl-metrics.service srptctl-metrics.timer
+	sed -i 's|@SBINDIR@|$(SBINDIR)|' $(DESTDIR)$(UNITDIR)/srptctl-metrics.service
+	install -D -m 644 alerts.yml $(DESTDIR)$(DATADIR)/alerts.yml
 
 uninstall:
 	$(RM) $(DESTDIR)$(SBINDIR)/srptctl $(DESTDIR)$(MANDIR)/man8/srptctl.8 \
-		$(DESTDIR)$(SBINDIR)/srptctl-configure $(DESTDIR)$(COMPLETIONDIR)/srptctl
+		$(DESTDIR)$(SBINDIR)/srptctl-configure $(DESTDIR)$(COMPLETIONDIR)/srptctl \
+		$(DESTDIR)$(UNITDIR)/srptctl-metrics.service \
+		$(DESTDIR)$(UNITDIR)/srptctl-metrics.timer
+	$(RM) -d $(DESTDIR)$(DATADIR)/alerts.yml $(DESTDIR)$(DATADIR)
 
 clean:
 	$(RM) $(O)/srptctl $(objects) $(objects:.o=.d)

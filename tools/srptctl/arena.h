@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define __printf(a, b) __attribute__((__format__(printf, a, b)))
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof(*(a)))
@@ -14,6 +15,12 @@
 /* Visits @count elements of @array through @pos, which it declares. */
 #define for_each(pos, array, count) \
 	for (typeof(*(array)) *pos = (array); pos != (array) + (count); pos++)
+
+/* Compares two numbers as qsort() wants it. */
+static inline int order_of(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
 
 void *arena_alloc(size_t count, size_t size);
 char *arena_copy(const char *text, size_t len);

@@ -5,19 +5,10 @@
 
 #include "backstores.h"
 #include "fs.h"
+#include "local.h"
+#include "names.h"
 
-/* Returns what LIO wrote between two of its own words, or "". */
-static const char *between(const char *text, const char *before,
-			   const char *after)
-{
-	const char *start = strstr(text, before), *end;
-
-	if (!start)
-		return "";
-	start += strlen(before);
-	end = after ? strstr(start, after) : NULL;
-	return end ? arena_copy(start, end - start) : start;
-}
+#define SECTOR_BYTES 512
 
 /* Turns "iblock_0/disk" into "/backstores/block/disk". */
 const char *backstore_id(const char *under_core)
@@ -44,15 +35,30 @@ static const char *device_of(const char *path, const char *info)
 	return *device ? device : fs_text(path, "udev_path");
 }
 
+/* An image is as large as LIO was told, whatever its file's length. */
+static uint64_t size_of(const char *info, const char *device)
+{
+	const char *name = between(info, "iBlock device: ", " ");
+
+	if (!*name && !strncmp(device, "/dev/", strlen("/dev/")))
+		name = local_block_name(device) ?: "";
+	if (!*name)
+		return strtoull(between(info, "  Size: ", NULL), NULL, 10);
+	return SECTOR_BYTES *
+	       fs_number("/sys/class/block", format("%s/size", name));
+}
+
 static struct backstore load_backstore(const char *path)
 {
 	const char *serial = fs_text(path, "wwn/vpd_unit_serial");
 	const char *info = fs_text(path, "info");
+	const char *device = device_of(path, info);
 
 	return (struct backstore){
 		.id = backstore_id(path + strlen(LIO_DIR "/core/")),
 		.path = path,
-		.device = device_of(path, info),
+		.device = device,
+		.bytes = size_of(info, device),
 		.serial = between(serial, ": ", NULL),
 		.write_back = strstr(info, "Mode: Buffered-WCE"),
 	};

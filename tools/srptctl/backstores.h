@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define LIO_DIR "/sys/kernel/config/target"
 
@@ -13,7 +14,9 @@ struct backstore {
 	const char *path; /* in configfs; NULL if it is only saved */
 	const char *device; /* the block device or the image file */
 	const char *serial;
+	uint64_t bytes; /* 0 if unknown */
 	bool write_back;
+	bool full; /* check_disks() has found no space under it */
 };
 
 struct backstore_list {

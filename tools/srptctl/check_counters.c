@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Port error counters. They count since boot, so what matters is a rise. */
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "checks.h"
@@ -9,26 +10,8 @@
 
 #define SAMPLE_SECONDS 1
 
-static const char *const counter_files[] = {
-	"counters/symbol_error",
-	"counters/link_error_recovery",
-	"counters/link_downed",
-	"counters/port_rcv_errors",
-	"counters/port_rcv_remote_physical_errors",
-	"counters/port_xmit_discards",
-	"counters/local_link_integrity_errors",
-	"counters/excessive_buffer_overrun_errors",
-	/* mlx5 */
-	"hw_counters/local_ack_timeout_err",
-	"hw_counters/packet_seq_err",
-	"hw_counters/out_of_sequence",
-	/* rxe */
-	"hw_counters/retry_exceeded_err",
-	"hw_counters/out_of_seq_request",
-};
-
 struct sample {
-	uint64_t values[ARRAY_SIZE(counter_files)];
+	uint64_t values[NR_PORT_ERROR_FILES];
 	bool any;
 };
 
@@ -36,9 +19,11 @@ static struct sample take_sample(const struct port *port)
 {
 	struct sample sample = {};
 
-	for (size_t i = 0; i < ARRAY_SIZE(counter_files); i++) {
-		sample.values[i] = fs_number(port->path, counter_files[i]);
-		sample.any |= sample.values[i] != 0;
+	for (size_t i = 0; i < NR_PORT_ERROR_FILES; i++) {
+		sample.values[i] = fs_number(port->path, port_error_files[i]);
+		/* A link goes down whenever its far end restarts. */
+		if (!strstr(port_error_files[i], "link_downed"))
+			sample.any |= sample.values[i] != 0;
 	}
 	return sample;
 }
@@ -49,11 +34,11 @@ static void compare_samples(const struct port *port, const struct sample *old)
 	const char *list = NULL;
 	bool rising = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(counter_files); i++) {
+	for (size_t i = 0; i < NR_PORT_ERROR_FILES; i++) {
 		if (!now.values[i])
 			continue;
 		list = format("%s%s%s %" PRIu64, list ?: "", list ? ", " : "",
-			      base_name(counter_files[i]), now.values[i]);
+			      base_name(port_error_files[i]), now.values[i]);
 		if (now.values[i] > old->values[i]) {
 			list = format("%s (+%" PRIu64 ")", list,
 				      now.values[i] - old->values[i]);

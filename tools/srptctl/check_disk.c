@@ -63,16 +63,17 @@ static bool check_image(const struct system *sys, const struct backstore *store,
 	return true;
 }
 
-static void check_block_device(const struct backstore *store)
+static void check_block_device(struct backstore *store)
 {
 	const char *mount = local_mount_point(store->device);
 
 	if (mount)
 		report_mounted(store, store->device, mount);
 	check_thin_pool(store);
+	check_zfs_pool(store);
 }
 
-static void check_file(const struct system *sys, const struct backstore *store)
+static void check_file(const struct system *sys, struct backstore *store)
 {
 	struct stat st;
 
@@ -91,7 +92,7 @@ static void report_write_back(const struct backstore *store)
 		store->device);
 }
 
-static void check_disk(const struct system *sys, const struct backstore *store)
+static void check_disk(const struct system *sys, struct backstore *store)
 {
 	unsigned int before = report_count();
 

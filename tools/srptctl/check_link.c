@@ -141,8 +141,9 @@ static void check_infiniband_speed(const struct port *port)
 		both = best_mode(local.lanes & far.lanes,
 				 local.speeds & far.speeds);
 	slow = megabytes(now) < megabytes(ours);
-	finding(slow ? LEVEL_ADVICE : LEVEL_OK, "speed", "%s runs at %s; %s",
-		port->label, port->rate, describe_limit(port, megabytes(now)));
+	finding(megabytes(now) < megabytes(both) ? LEVEL_ADVICE : LEVEL_OK,
+		"speed", "%s runs at %s; %s", port->label, port->rate,
+		describe_limit(port, megabytes(now)));
 	if (!local.known) {
 		because("What the ends support is unknown: asking them needs root and the ib_umad module.");
 		if (!fs_exists(UMAD_VERSION_FILE))
@@ -187,7 +188,10 @@ static void check_link(const struct system *sys, const struct port *port)
 	else if (!sys->exports.count)
 		level = LEVEL_WARNING;
 
-	if (!port->infiniband) {
+	if (level == LEVEL_ADVICE && port->state == PORT_DOWN) {
+		finding(LEVEL_OK, "cable", "%s is down, and is not exported",
+			port->label);
+	} else if (!port->infiniband) {
 		if (port_is_active(port))
 			check_ethernet_speed(port);
 		else

@@ -5,6 +5,7 @@
 
 #include "checks.h"
 #include "fs.h"
+#include "names.h"
 #include "output.h"
 
 #define ALUA_GROUP "TG Port Alias: "
@@ -12,12 +13,7 @@
 
 static const char *alua_field(const struct lun *lun, const char *label)
 {
-	const char *value = strstr(fs_text(lun->path, "alua_tg_pt_gp"), label);
-
-	if (!value)
-		return "";
-	value += strlen(label);
-	return arena_copy(value, strcspn(value, "\n"));
+	return between(fs_text(lun->path, "alua_tg_pt_gp"), label, "\n");
 }
 
 static bool refuses_io(const struct lun *lun)

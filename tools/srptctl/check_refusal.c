@@ -191,10 +191,10 @@ static void report_refusal(const struct system *sys,
 	const char *misplaced = misplaced_acl(sys, refusal);
 
 	finding(misplaced ? LEVEL_ERROR : LEVEL_WARNING, "refusals",
-		"%s %s (%s) on %s port %s, %s, last %" PRIu64 " s ago",
-		what_happened(refusal), record_text(refusal, "initiator_id"),
-		record_text(refusal, "address"), record_text(refusal, "device"),
-		record_text(refusal, "port"),
+		"%s %s on %s port %s, %s, last %" PRIu64 " s ago",
+		what_happened(refusal),
+		peer_name(record_text(refusal, "host"), refusal),
+		record_text(refusal, "device"), record_text(refusal, "port"),
 		plural(record_number(refusal, "count"), "time"),
 		record_number(refusal, "age"));
 	explain(sys, refusal);

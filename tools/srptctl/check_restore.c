@@ -100,30 +100,20 @@ static void report_fault(const struct system *sys)
 		because("Edit it, or take a copy from backup/ beside it.");
 }
 
-void check_restore(const struct system *sys)
+/* Says whether every saved disk and target is running. */
+bool check_restore(const struct system *sys)
 {
 	const struct saved *saved = &sys->saved;
+	unsigned int before;
 
 	if (saved->fault)
 		report_fault(sys);
+	before = report_count();
 	for_each(store, saved->backstores.stores, saved->backstores.count)
 		if (!backstore_find(&sys->backstores, store->id))
 			report_missing_disk(sys, store);
 	for_each(exp, saved->exports.exports, saved->exports.count)
 		if (is_missing(sys, exp))
 			report_missing_target(sys, exp);
-}
-
-/* Whether check_restore() has had a disk or a target to report. */
-bool restore_is_incomplete(const struct system *sys)
-{
-	const struct saved *saved = &sys->saved;
-
-	for_each(store, saved->backstores.stores, saved->backstores.count)
-		if (!backstore_find(&sys->backstores, store->id))
-			return true;
-	for_each(exp, saved->exports.exports, saved->exports.count)
-		if (is_missing(sys, exp))
-			return true;
-	return false;
+	return report_count() == before;
 }

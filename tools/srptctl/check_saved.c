@@ -65,7 +65,7 @@ static void explain_unreadable(void)
 }
 
 /* check_restore() has reported a faulty file, and missing disks and targets. */
-void check_saved(const struct system *sys)
+void check_saved(const struct system *sys, bool all_running)
 {
 	if (sys->saved.unreadable) {
 		finding(LEVEL_ADVICE, "saved", "%s can't be read",
@@ -75,8 +75,7 @@ void check_saved(const struct system *sys)
 		report_unsaved();
 		because("A reboot loses every export.");
 		cure_unsaved(sys, false);
-	} else if (sys->saved.file && !sys->saved.fault &&
-		   !restore_is_incomplete(sys)) {
+	} else if (sys->saved.file && !sys->saved.fault && all_running) {
 		compare_config(sys);
 	}
 }

@@ -46,6 +46,17 @@ static void suggest_mount(const struct lun *lun)
 		"%s; mkdir -p /mnt/srp && mount $d /mnt/srp", disk);
 }
 
+/* @record is a session or a refusal, and @host its host's name if that is known. */
+const char *peer_name(const char *host, const struct record *record)
+{
+	const char *address = record_text(record, "address");
+	const char *id = record_text(record, "initiator_id");
+
+	if (host && *host && strcmp(host, address))
+		return format("%s, as %s (%s),", host, id, address);
+	return format("%s (%s)", id, address);
+}
+
 static void check_export_sessions(const struct system *sys,
 				  const struct srp_export *exp)
 {
@@ -55,9 +66,10 @@ static void check_export_sessions(const struct system *sys,
 		if (!session_in_export(session, exp))
 			continue;
 		any = true;
-		finding(LEVEL_OK, "sessions", "%s (%s) is logged in to %s",
-			record_text(session, "initiator_id"),
-			record_text(session, "address"), exp->label);
+		finding(LEVEL_OK, "sessions", "%s is logged in to %s",
+			peer_name(session_host_name(&sys->hosts, session),
+				  session),
+			exp->label);
 		if (!record_number(session, "write_bytes"))
 			suggest_mount(first_writable_lun(exp, session));
 	}

@@ -16,15 +16,17 @@
 #define ZFS_SUPER_MAGIC 0x2fc12fc1
 #define WARNING_PERCENT 90
 #define MIB (1 << 20)
+#define ZVOL_DIR "/dev/zvol/"
 
 static unsigned int percent(uint64_t used, uint64_t total)
 {
 	return total ? 100.0 * used / total : 0;
 }
 
-static void report_space(const struct backstore *store, const char *container,
+static void report_space(struct backstore *store, const char *container,
 			 bool full, unsigned int used)
 {
+	store->full |= full;
 	if (full) {
 		finding(LEVEL_ERROR, "space", "%s is full", container);
 		because("Writes to %s fail or hang where they need new space.",
@@ -49,7 +51,7 @@ static uint64_t possible_growth(const struct stat *st, const struct statfs *fs)
 	return size > held ? size - held : 0;
 }
 
-void check_image_space(const struct backstore *store, const struct stat *st)
+void check_image_space(struct backstore *store, const struct stat *st)
 {
 	uint64_t used, room;
 	struct statfs fs;
@@ -67,20 +69,15 @@ void check_image_space(const struct backstore *store, const struct stat *st)
 		shell_word(store->device));
 }
 
-/* Without --noflush, asking would commit the pool's metadata. */
-static const char *pool_status(const char *dir)
+/* Returns the first line that @command prints. It may hang as @path would. */
+static const char *first_line(const char *path, const char *command)
 {
 	char *line = arena_alloc(BUFSIZ, 1);
-	unsigned int major, minor;
-	const char *command;
 	FILE *output;
 
-	if (sscanf(fs_text(dir, "dev"), "%u:%u", &major, &minor) != 2 ||
-	    !fs_is_live() || !watchdog_enter(dir))
+	if (!fs_is_live() || !watchdog_enter(path))
 		return "";
-	command = format("dmsetup status --noflush -j %u -m %u 2>/dev/null",
-			 major, minor);
-	output = must(popen(command, "re"));
+	output = must(popen(format("%s 2>/dev/null", command), "re"));
 	if (!fgets(line, BUFSIZ, output))
 		*line = '\0';
 	pclose(output);
@@ -88,7 +85,18 @@ static const char *pool_status(const char *dir)
 	return line;
 }
 
-static void check_pool(const struct backstore *store, const char *dir)
+/* Without --noflush, asking would commit the pool's metadata. */
+static const char *pool_status(const char *dir)
+{
+	unsigned int major, minor;
+
+	if (sscanf(fs_text(dir, "dev"), "%u:%u", &major, &minor) != 2)
+		return "";
+	return first_line(dir, format("dmsetup status --noflush -j %u -m %u",
+				      major, minor));
+}
+
+static void check_pool(struct backstore *store, const char *dir)
 {
 	uint64_t meta, all_meta, data, all_data;
 	const char *name = fs_text(dir, "dm/name");
@@ -121,7 +129,7 @@ static void check_pool(const struct backstore *store, const char *dir)
 		shell_word(name));
 }
 
-static void check_layers_below(const struct backstore *store, const char *name)
+static void check_layers_below(struct backstore *store, const char *name)
 {
 	struct path_list lower =
 		fs_list(format("/sys/class/block/%s/slaves", name), "dm-*");
@@ -132,7 +140,60 @@ static void check_layers_below(const struct backstore *store, const char *name)
 	}
 }
 
-void check_thin_pool(const struct backstore *store)
+void check_thin_pool(struct backstore *store)
 {
 	check_layers_below(store, local_block_name(store->device));
+}
+
+/* Returns the dataset of a ZFS volume, by whichever name it was exported, or NULL. */
+static const char *dataset_of(const char *device)
+{
+	const char *name = local_block_name(device);
+	struct path_list links;
+
+	if (!strncmp(device, ZVOL_DIR, strlen(ZVOL_DIR)))
+		return device + strlen(ZVOL_DIR);
+	if (strncmp(name, "zd", strlen("zd")))
+		return NULL;
+	links = fs_glob(ZVOL_DIR "*/{*,*/*,*/*/*,*/*/*/*}");
+	for_each(link, links.paths, links.count)
+		if (!strcmp(base_name(fs_link(*link) ?: ""), name))
+			return *link + strlen(ZVOL_DIR);
+	return NULL;
+}
+
+static const char *ask_zfs(const struct backstore *store, const char *dataset,
+			   const char *properties)
+{
+	return first_line(store->device,
+			  format("zfs list -Hp -o %s %s", properties,
+				 shell_word(dataset)));
+}
+
+/*
+ * What a volume has available includes its own reservation, and obeys its parents'
+ * quotas. A thick one fills its pool by design, so it gets no early warning.
+ */
+void check_zfs_pool(struct backstore *store)
+{
+	const char *dataset = dataset_of(store->device), *pool;
+	uint64_t room, size, reserved, used, unused;
+
+	if (!dataset ||
+	    sscanf(ask_zfs(store, dataset, "available,volsize,refreservation"),
+		   "%" SCNu64 " %" SCNu64 " %" SCNu64, &room, &size,
+		   &reserved) != 3)
+		return;
+	if (room >= MIB && (room >= size || reserved >= size))
+		return;
+	pool = arena_copy(dataset, strcspn(dataset, "/"));
+	if (sscanf(ask_zfs(store, pool, "used,available"),
+		   "%" SCNu64 " %" SCNu64, &used, &unused) != 2 ||
+	    (room >= MIB && percent(used, used + unused) < WARNING_PERCENT))
+		return;
+	report_space(store,
+		     format("the ZFS pool %s under %s", pool, store->device),
+		     room < MIB, percent(used, used + unused));
+	cure_on(ON_TARGET, "shows what uses it", "zfs list -o space -r %s",
+		shell_word(pool));
 }

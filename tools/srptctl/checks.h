@@ -15,21 +15,24 @@ void check_links(const struct system *sys);
 void check_counters(const struct system *sys);
 void check_tools(const struct system *sys);
 bool check_stalls(void);
-void check_restore(const struct system *sys);
+bool check_restore(const struct system *sys);
 void check_disks(const struct system *sys);
 void check_exports(const struct system *sys);
 void check_paths(const struct system *sys);
 void check_refusals(const struct system *sys);
 void check_sessions(const struct system *sys);
-void check_saved(const struct system *sys);
+void check_hosts(const struct system *sys);
+void check_saved(const struct system *sys, bool all_running);
 void check_reservations(const struct system *sys);
+void check_commands(const struct system *sys);
 
-void check_image_space(const struct backstore *store, const struct stat *st);
-void check_thin_pool(const struct backstore *store);
+void check_image_space(struct backstore *store, const struct stat *st);
+void check_thin_pool(struct backstore *store);
+void check_zfs_pool(struct backstore *store);
 
 void report_unsaved(void);
-bool restore_is_incomplete(const struct system *sys);
 unsigned int pcie_ceiling(const char *device);
+const char *peer_name(const char *host, const struct record *record);
 bool refusal_is_recent(const struct record *refusal);
 
 #endif

@@ -49,6 +49,8 @@ static const char *extra_mapping(const struct acl *acl, const struct acl *other,
 {
 	if (!other)
 		return format("ACL %s", name_shown(acl->name));
+	if (exact && strcmp(acl->tag, other->tag))
+		return format("the tag of ACL %s", name_shown(acl->name));
 	for_each(mapped, acl->luns, acl->nr_luns) {
 		const struct mapped_lun *twin =
 			acl_find_lun(other, mapped->number);
@@ -127,18 +129,29 @@ const char *first_not_running(const struct system *sys)
 	return extra;
 }
 
-/* A file saved under the in-tree driver lacks ours; their defaults are fine. */
+/* An attribute that the file lacks gets the module's default at the next boot. */
+static const char *default_of(const char *attribute)
+{
+	static struct record_field fields[] = {
+		{ "srp_max_rdma_size", "65536" },
+		{ "srp_max_rsp_size", "256" },
+		{ "srp_sq_size", "4096" },
+		{ "demo_mode_write_protect", "1" },
+	};
+	const struct record defaults = { ARRAY_SIZE(fields), fields };
+	const char *value = record_text(&defaults, attribute);
+
+	return *value ? value : "0";
+}
+
 static const char *changed_attribute(const struct srp_export *exp,
 				     const struct srp_export *twin)
 {
 	for_each(field, exp->attributes.fields, exp->attributes.count) {
 		const char *value = record_text(&twin->attributes, field->key);
-		bool on = !strcmp(field->key, "demo_mode_write_protect");
 
-		/* The others that are left out may differ from their defaults. */
-		if (!*value && strncmp(field->key, "srp_", strlen("srp_")))
-			value = on ? "1" : "0";
-		if (differ(value, field->value))
+		if (differ(*value ? value : default_of(field->key),
+			   field->value))
 			return field->key;
 	}
 	return NULL;

@@ -9,6 +9,7 @@
 #include "compare.h"
 #include "cures.h"
 #include "fs.h"
+#include "login.h"
 #include "names.h"
 #include "output.h"
 #include "report.h"
@@ -238,16 +239,16 @@ void cure_unsaved(const struct system *sys, bool keep_copy)
 }
 
 /* The target can't know which of the initiator's ports leads to it. */
-const char *login_command(const char *login_line)
+const char *login_command(const char *line)
 {
 	return format(
 		"modprobe ib_srp; for f in /sys/class/infiniband_srp/*/add_target; do echo %s > $f && break; done",
-		shell_word(login_line));
+		shell_word(line));
 }
 
 void cure_not_logged_in(const struct system *sys, const struct port *port)
 {
-	const char *line = system_login_line(sys, port);
+	const char *line = login_line(sys, port);
 
 	if (line && port_is_active(port))
 		cure_on(ON_INITIATOR, NULL, "%s", login_command(line));

@@ -24,6 +24,6 @@ void cure_no_mapping(const struct system *sys, const struct srp_export *exp,
 void cure_rescan(void);
 void cure_unsaved(const struct system *sys, bool keep_copy);
 void cure_not_logged_in(const struct system *sys, const struct port *port);
-const char *login_command(const char *login_line);
+const char *login_command(const char *line);
 
 #endif

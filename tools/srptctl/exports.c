@@ -76,6 +76,7 @@ static void load_acl(struct acl *acl, const struct srp_export *exp,
 
 	acl->path = path;
 	acl->name = base_name(path);
+	acl->tag = fs_text(path, "tag");
 	acl->luns = arena_alloc(dirs.count, sizeof(*acl->luns));
 	for_each(dir, dirs.paths, dirs.count)
 		load_mapping(acl, exp, *dir);

@@ -24,6 +24,7 @@ struct mapped_lun {
 struct acl {
 	const char *path;
 	const char *name;
+	const char *tag; /* "" if it has none */
 	size_t nr_luns;
 	struct mapped_lun *luns;
 };

@@ -6,23 +6,18 @@
 #include "arena.h"
 #include "exports.h"
 
-static int compare_numbers(unsigned int a, unsigned int b)
-{
-	return (a > b) - (a < b);
-}
-
 static int compare_luns(const void *a, const void *b)
 {
 	const struct lun *first = a, *second = b;
 
-	return compare_numbers(first->number, second->number);
+	return order_of(first->number, second->number);
 }
 
 static int compare_mappings(const void *a, const void *b)
 {
 	const struct mapped_lun *first = a, *second = b;
 
-	return compare_numbers(first->number, second->number);
+	return order_of(first->number, second->number);
 }
 
 static int compare_acls(const void *a, const void *b)

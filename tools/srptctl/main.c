@@ -5,12 +5,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "checks.h"
 #include "fs.h"
+#include "metrics.h"
 #include "output.h"
 #include "status.h"
+#include "top.h"
 #include "watch.h"
 #include "watchdog.h"
 
@@ -21,13 +24,17 @@
 static const char help[] =
 	"Usage: srptctl doctor [--json] [--quiet]\n"
 	"       srptctl status [--json] [--watch [--interval SECONDS] [--count N]]\n"
+	"       srptctl top [--json] [--interval SECONDS] [--count N] [--sort COLUMN]\n"
+	"       srptctl metrics\n"
 	"       srptctl restore --missing [NAME...]\n"
 	"       srptctl replace OLD NEW\n"
 	"\n"
-	"Inspect and repair the SRP target. doctor and status only read.\n"
+	"Inspect and repair the SRP target. Only restore and replace change anything.\n"
 	"\n"
 	"  doctor    find what stops an export from working, and print the cure\n"
 	"  status    show ports, exports, initiators and the Linux login line\n"
+	"  top       show the load and latency of each host and LUN\n"
+	"  metrics   print counters and findings for Prometheus\n"
 	"  restore   export the saved disks and targets that are not running\n"
 	"  replace   move a target's LUNs and ACLs to the port of a new card\n"
 	"\n"
@@ -36,6 +43,7 @@ static const char help[] =
 	"  -w, --watch             show IOPS, throughput and errors per initiator\n"
 	"  -i, --interval SECONDS  time between reports (default 1)\n"
 	"  -c, --count N           stop after N reports\n"
+	"  -s, --sort COLUMN       order the rows of top (default p99)\n"
 	"  -r, --root DIR          read a copy of /sys and /etc kept in DIR\n"
 	"  -h, --help              print this help\n"
 	"  -V, --version           print the version\n"
@@ -49,6 +57,7 @@ struct options {
 	bool watch;
 	double interval;
 	unsigned long count;
+	const char *sort;
 	const char *root;
 };
 
@@ -84,6 +93,18 @@ static unsigned long parse_count(const char *text)
 	return count;
 }
 
+static enum column parse_column(const char *text)
+{
+	const char *names = "";
+
+	for (enum column column = 0; column < NR_COLUMNS; column++) {
+		if (!strcasecmp(text, column_name(column)))
+			return column;
+		names = format("%s %s,", names, column_name(column));
+	}
+	usage_error(format("--sort takes%s not \"%s\"", names, text));
+}
+
 static void apply_option(struct options *options, int letter)
 {
 	switch (letter) {
@@ -102,6 +123,9 @@ static void apply_option(struct options *options, int letter)
 	case 'c':
 		options->count = parse_count(optarg);
 		break;
+	case 's':
+		options->sort = optarg;
+		break;
 	case 'r':
 		options->root = optarg;
 		break;
@@ -116,6 +140,22 @@ static void apply_option(struct options *options, int letter)
 	}
 }
 
+static void check_options(const struct options *options, const char *command)
+{
+	bool is_top = !strcmp(command, "top");
+
+	if (!options->watch && !is_top && (options->interval || options->count))
+		usage_error("--interval and --count need --watch, or top");
+	if (options->watch && strcmp(command, "status"))
+		usage_error("--watch goes with status");
+	if (options->quiet && strcmp(command, "doctor"))
+		usage_error("--quiet goes with doctor");
+	if (options->sort && !is_top)
+		usage_error("--sort goes with top");
+	if (options->json && !strcmp(command, "metrics"))
+		usage_error("--json goes with doctor, status and top");
+}
+
 /* Returns the command. */
 static const char *parse_arguments(int argc, char **argv,
 				   struct options *options)
@@ -126,6 +166,7 @@ static const char *parse_arguments(int argc, char **argv,
 		{ "watch", no_argument, NULL, 'w' },
 		{ "interval", required_argument, NULL, 'i' },
 		{ "count", required_argument, NULL, 'c' },
+		{ "sort", required_argument, NULL, 's' },
 		{ "root", required_argument, NULL, 'r' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
@@ -133,58 +174,70 @@ static const char *parse_arguments(int argc, char **argv,
 	};
 	int letter;
 
-	while ((letter = getopt_long(argc, argv, "jqwi:c:r:hV", names, NULL)) >=
-	       0)
+	while ((letter = getopt_long(argc, argv, "jqwi:c:s:r:hV", names,
+				     NULL)) >= 0)
 		apply_option(options, letter);
 	if (optind != argc - 1)
 		usage_error(
-			"give one command: doctor, status, restore or replace");
-	if (!options->watch && (options->interval || options->count))
-		usage_error("--interval and --count need --watch");
+			"give one command: doctor, status, top, metrics, restore or replace");
+	check_options(options, argv[optind]);
 	return argv[optind];
 }
 
 static void check_configuration(const struct system *sys)
 {
+	bool all_running;
+
 	check_tools(sys);
-	check_restore(sys);
+	all_running = check_restore(sys);
 	check_disks(sys);
 	check_exports(sys);
 	check_paths(sys);
 	check_refusals(sys);
 	check_sessions(sys);
-	check_saved(sys);
+	check_hosts(sys);
+	check_saved(sys, all_running);
 	check_reservations(sys);
+}
+
+static void examine(struct system *sys)
+{
+	watchdog_start();
+	system_load(sys);
+	sys->saved = saved_load();
+	check_access(sys);
+	check_module(sys);
+	check_cards(sys);
+	check_links(sys);
+	check_counters(sys);
+	if (check_stalls())
+		check_configuration(sys);
+	check_commands(sys);
 }
 
 static int doctor(const struct options *options)
 {
-	struct json_object *document = NULL;
 	struct system sys = {};
 
-	if (options->watch)
-		usage_error("--watch goes with status");
-	watchdog_start();
-	system_load(&sys);
-	sys.saved = saved_load();
-	check_access(&sys);
-	check_module(&sys);
-	check_cards(&sys);
-	check_links(&sys);
-	check_counters(&sys);
-	if (check_stalls())
-		check_configuration(&sys);
-	if (options->json)
-		document = status_to_json(&sys);
-	return report_print(document, options->quiet);
+	examine(&sys);
+	return report_print(options->json ? status_to_json(&sys) : NULL,
+			    options->quiet);
+}
+
+/* The findings are among the metrics, so they don't change the exit status. */
+static int metrics(void)
+{
+	struct system sys = {};
+
+	examine(&sys);
+	metrics_print(&sys);
+	return EXIT_SUCCESS;
 }
 
 static int status(const struct options *options)
 {
 	struct system sys = {};
 
-	if (options->quiet)
-		usage_error("--quiet goes with doctor");
 	if (options->watch)
 		return watch(options->interval ?: 1, options->count,
 			     options->json);
@@ -225,6 +278,11 @@ int main(int argc, char **argv)
 		result = doctor(&options);
 	else if (!strcmp(command, "status"))
 		result = status(&options);
+	else if (!strcmp(command, "top"))
+		result = top(options.interval ?: 1, options.count, options.json,
+			     parse_column(options.sort ?: "p99"));
+	else if (!strcmp(command, "metrics"))
+		result = metrics();
 	else
 		usage_error(format("unknown command \"%s\"", command));
 	arena_release();

@@ -45,6 +45,18 @@ static const char *hex_digits(const char *name)
 	return len == GUID_DIGITS || len == GID_DIGITS ? digits : "";
 }
 
+/* Returns what LIO wrote between two of its own words, or "". */
+const char *between(const char *text, const char *before, const char *after)
+{
+	const char *start = strstr(text, before), *end;
+
+	if (!start)
+		return "";
+	start += strlen(before);
+	end = after ? strstr(start, after) : NULL;
+	return end ? arena_copy(start, end - start) : start;
+}
+
 const char *trimmed(const char *text)
 {
 	size_t len;

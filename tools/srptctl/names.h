@@ -7,6 +7,7 @@
 #define GUID_DIGITS 16
 #define GID_DIGITS 32
 
+const char *between(const char *text, const char *before, const char *after);
 const char *trimmed(const char *text);
 const char *name_digits(const char *name);
 const char *name_guid(const char *name);

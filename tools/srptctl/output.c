@@ -21,6 +21,13 @@ bool output_is_terminal(void)
 	return isatty(STDOUT_FILENO) && term && strcmp(term, "dumb");
 }
 
+bool output_has_colour(void)
+{
+	const char *no_colour = getenv("NO_COLOR");
+
+	return output_is_terminal() && !(no_colour && *no_colour);
+}
+
 /* Writes each byte that isn't printable ASCII as \xNN. */
 const char *printable(const char *text)
 {
@@ -40,10 +47,8 @@ const char *printable(const char *text)
 
 const char *paint(enum colour colour, const char *text)
 {
-	const char *no_colour = getenv("NO_COLOR");
-
 	text = printable(text);
-	if (!output_is_terminal() || (no_colour && *no_colour))
+	if (!output_has_colour())
 		return text;
 	return format("\033[%dm%s\033[0m", colour, text);
 }
@@ -74,6 +79,21 @@ const char *shell_word(const char *text)
 const char *plural(uint64_t count, const char *noun)
 {
 	return format("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+/* Gives a time in two or three digits, with its unit. */
+const char *duration(double us)
+{
+	const char *unit = "s";
+	double value = us / 1e6;
+
+	if (us < 999.5)
+		return format("%.0fus", us);
+	if (us < 999500) {
+		unit = "ms";
+		value = us / 1e3;
+	}
+	return format("%.*f%s", value < 9.95, value, unit);
 }
 
 static size_t line_length(const char *text, int indent)

@@ -15,10 +15,12 @@ enum colour {
 };
 
 bool output_is_terminal(void);
+bool output_has_colour(void);
 const char *printable(const char *text);
 const char *paint(enum colour colour, const char *text);
 const char *shell_word(const char *text);
 const char *plural(uint64_t count, const char *noun);
+const char *duration(double us);
 void print_paragraph(int indent, const char *text);
 
 struct json_object *json_new_document(void);

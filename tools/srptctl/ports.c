@@ -14,6 +14,24 @@
 /* GID tables are long, nearly empty, and filled from the start. */
 #define MAX_GID_GAP 16
 
+const char *const port_error_files[] = {
+	"counters/symbol_error",
+	"counters/link_error_recovery",
+	"counters/link_downed",
+	"counters/port_rcv_errors",
+	"counters/port_rcv_remote_physical_errors",
+	"counters/port_xmit_discards",
+	"counters/local_link_integrity_errors",
+	"counters/excessive_buffer_overrun_errors",
+	/* mlx5 */
+	"hw_counters/local_ack_timeout_err",
+	"hw_counters/packet_seq_err",
+	"hw_counters/out_of_sequence",
+	/* rxe */
+	"hw_counters/retry_exceeded_err",
+	"hw_counters/out_of_seq_request",
+};
+
 static const char *ipv4_text(const void *address)
 {
 	return inet_ntop(AF_INET, address, arena_alloc(INET_ADDRSTRLEN, 1),

@@ -43,6 +43,10 @@ struct port_list {
 	struct port *ports;
 };
 
+/* These are under the directory of a port, which has only some of them. */
+#define NR_PORT_ERROR_FILES 13
+extern const char *const port_error_files[NR_PORT_ERROR_FILES];
+
 struct port_list ports_load(void);
 bool port_is_active(const struct port *port);
 const char *port_state_name(const struct port *port);

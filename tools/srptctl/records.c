@@ -47,11 +47,11 @@ static void parse_record(struct record *record, char *line)
 	}
 }
 
-struct record_list records_load(const char *name)
+/* @text is NULL for a file that can't be read. */
+struct record_list records_parse(const char *text)
 {
-	const char *text = fs_load(format(STATUS_DIR "/%s", name));
 	struct record_list list = { .readable = text };
-	char *rest = format("%s", text ?: "");
+	char *rest = arena_copy(text ?: "", strlen(text ?: ""));
 
 	list.records =
 		arena_alloc(count_parts(rest, '\n'), sizeof(*list.records));
@@ -62,6 +62,11 @@ struct record_list records_load(const char *name)
 			parse_record(&list.records[list.count++], line);
 	}
 	return list;
+}
+
+struct record_list records_load(const char *name)
+{
+	return records_parse(fs_load(format(STATUS_DIR "/%s", name)));
 }
 
 /* Returns "" if there is no such field, or no record. */

@@ -24,6 +24,7 @@ struct record_list {
 	struct record *records;
 };
 
+struct record_list records_parse(const char *text);
 struct record_list records_load(const char *name);
 const char *record_text(const struct record *record, const char *key);
 uint64_t record_number(const struct record *record, const char *key);

@@ -2,6 +2,7 @@
 /* doctor's findings: collecting them, and printing them as text or JSON. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "output.h"
 #include "report.h"
@@ -10,7 +11,7 @@
 
 struct step {
 	struct step *next;
-	enum host host;
+	enum machine host;
 	const char *caveat;
 	const char *command;
 };
@@ -22,6 +23,7 @@ struct finding {
 	const char *summary;
 	const char *cause;
 	struct step *steps;
+	bool tallied;
 };
 
 static const struct {
@@ -64,7 +66,7 @@ void because(const char *fmt, ...)
 					text;
 }
 
-static void add_step(enum host host, const char *caveat, const char *command)
+static void add_step(enum machine host, const char *caveat, const char *command)
 {
 	struct step **end = &latest->steps;
 
@@ -83,7 +85,7 @@ void cure(const char *fmt, ...)
 	va_end(args);
 }
 
-void cure_on(enum host host, const char *caveat, const char *fmt, ...)
+void cure_on(enum machine host, const char *caveat, const char *fmt, ...)
 {
 	va_list args;
 
@@ -99,6 +101,35 @@ unsigned int report_count(void)
 	for_each(count, counts, ARRAY_SIZE(counts))
 		total += *count;
 	return total;
+}
+
+unsigned int report_count_of(enum level level)
+{
+	return counts[level];
+}
+
+static unsigned int tally_alike(struct finding *like)
+{
+	unsigned int count = 0;
+
+	for (struct finding *item = like; item; item = item->next) {
+		if (item->level != like->level ||
+		    strcmp(item->check, like->check))
+			continue;
+		item->tallied = true;
+		count++;
+	}
+	return count;
+}
+
+/* Calls @tell once for each level and check that has findings. */
+void report_tally(void (*tell)(const char *level, const char *check,
+			       unsigned int count))
+{
+	for (struct finding *item = first; item; item = item->next)
+		if (!item->tallied)
+			tell(levels[item->level].name, item->check,
+			     tally_alike(item));
 }
 
 static void drop_passes(void)

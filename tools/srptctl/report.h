@@ -14,7 +14,7 @@ enum level {
 	LEVEL_ERROR, /* stops a configured export from working */
 };
 
-enum host { ON_TARGET, ON_INITIATOR };
+enum machine { ON_TARGET, ON_INITIATOR };
 
 __printf(3, 4) void finding(enum level level, const char *check,
 			    const char *fmt, ...);
@@ -22,10 +22,13 @@ __printf(3, 4) void finding(enum level level, const char *check,
 /* These add to the latest finding. */
 __printf(1, 2) void because(const char *fmt, ...);
 __printf(1, 2) void cure(const char *fmt, ...);
-__printf(3, 4) void cure_on(enum host host, const char *caveat, const char *fmt,
-			    ...);
+__printf(3, 4) void cure_on(enum machine host, const char *caveat,
+			    const char *fmt, ...);
 
 unsigned int report_count(void);
+unsigned int report_count_of(enum level level);
+void report_tally(void (*tell)(const char *level, const char *check,
+			       unsigned int count));
 int report_print(struct json_object *document, bool quiet);
 
 #endif

@@ -221,6 +221,7 @@ static void read_acls(struct saved *saved, struct srp_export *exp,
 			      text(*item, "node_wwn"));
 			continue;
 		}
+		acl->tag = trimmed(text(*item, "tag"));
 		read_mappings(saved, exp, acl,
 			      list_of(saved, *item, "mapped_luns"));
 		exp->nr_acls++;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "srptctl status --json". Documentation/srptctl.rst describes the keys. */
 #include "arena.h"
+#include "login.h"
 #include "output.h"
 #include "status.h"
 #include "watchdog.h"
@@ -34,6 +35,7 @@ static void add_acl(struct json_object *object, const struct acl *acl)
 	struct json_object *luns;
 
 	json_add_text(object, "name", acl->name);
+	json_add_text(object, "tag", *acl->tag ? acl->tag : NULL);
 	luns = json_add_array(object, "luns");
 	for_each(mapped, acl->luns, acl->nr_luns) {
 		struct json_object *entry = json_append_object(luns);
@@ -55,7 +57,7 @@ static void add_export(struct json_object *object, const struct system *sys,
 	json_add_text(object, "port_guid", port ? port->guid : NULL);
 	json_add_flag(object, "enabled", exp->enabled);
 	json_add_flag(object, "demo_mode", exp->demo_mode);
-	json_add_text(object, "login", system_login_line(sys, port));
+	json_add_text(object, "login", login_line(sys, port));
 	array = json_add_array(object, "luns");
 	for_each(lun, exp->luns, exp->nr_luns) {
 		struct json_object *entry = json_append_object(array);
@@ -69,7 +71,16 @@ static void add_export(struct json_object *object, const struct system *sys,
 		add_acl(json_append_object(array), acl);
 }
 
+/* A module from before an upgrade counts a host's probes among its errors. */
+uint64_t session_failures(const struct record *session)
+{
+	return record_number(session, *record_text(session, "failures") ?
+					      "failures" :
+					      "errors");
+}
+
 void status_add_initiator(struct json_object *object,
+			  const struct host_list *hosts,
 			  const struct record *session)
 {
 	static const char *const texts[] = {
@@ -82,6 +93,7 @@ void status_add_initiator(struct json_object *object,
 		"buffer_waits", "pool_misses",
 	};
 
+	json_add_text(object, "host", session_host_name(hosts, session));
 	json_add_text(object, "port_id", record_text(session, "initiator_id"));
 	json_add_text(object, "port_guid",
 		      record_text(session, "initiator_guid"));
@@ -90,6 +102,34 @@ void status_add_initiator(struct json_object *object,
 		json_add_text(object, *key, record_text(session, *key));
 	for_each(key, numbers, ARRAY_SIZE(numbers))
 		json_add_number(object, *key, record_number(session, *key));
+	json_add_number(object, "failures", session_failures(session));
+}
+
+void status_add_account(struct json_object *object,
+			const struct account *account)
+{
+	json_add_text(object, "host", account->host->name);
+	json_add_number(object, "lun", account->lun);
+	json_add_text(object, "backstore", account->backstore);
+	json_add_number(object, "in_flight", account->in_flight);
+	json_add_number(object, "oldest_us", account->oldest_us);
+	json_add_text(object, "oldest_in",
+		      account->in_flight ? stage_names[account->oldest_in] :
+					   NULL);
+	for (enum item item = 0; item < NR_ITEMS; item++)
+		json_add_number(object, item_names[item], account->items[item]);
+}
+
+static void add_host(struct json_object *object, const struct host *host)
+{
+	struct json_object *luns;
+
+	json_add_text(object, "name", host->name);
+	json_add_number(object, "paths", host->nr_up);
+	json_add_number(object, "paths_expected", host->nr_routes);
+	luns = json_add_array(object, "luns");
+	for_each(account, host->luns, host->nr_luns)
+		status_add_account(json_append_object(luns), account);
 }
 
 struct json_object *status_to_json(const struct system *sys)
@@ -109,10 +149,13 @@ struct json_object *status_to_json(const struct system *sys)
 		add_export(json_append_object(part), sys, exp);
 
 	json_add_text(document, "initiators_unknown",
-		      sys->sessions.readable ? NULL :
-					       system_why_no_sessions(sys));
+		      sys->sessions.readable ? NULL : system_why_no_status());
 	part = json_add_array(document, "initiators");
 	for_each(session, sys->sessions.records, sys->sessions.count)
-		status_add_initiator(json_append_object(part), session);
+		status_add_initiator(json_append_object(part), &sys->hosts,
+				     session);
+	part = json_add_array(document, "hosts");
+	for_each(host, sys->hosts.hosts, sys->hosts.count)
+		add_host(json_append_object(part), host);
 	return document;
 }

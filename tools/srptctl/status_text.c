@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "srptctl status", for people. */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "cures.h"
 #include "fs.h"
+#include "login.h"
 #include "names.h"
 #include "output.h"
 #include "status.h"
@@ -37,7 +39,8 @@ static void print_port(const struct port *port)
 
 static void print_acl(const struct acl *acl)
 {
-	printf("    ACL %s:%s", printable(name_shown(acl->name)),
+	printf("    ACL %s%s:%s", printable(name_shown(acl->name)),
+	       *acl->tag ? format(" (%s)", printable(acl->tag)) : "",
 	       acl->nr_luns ? "" : " no mapped LUN");
 	for_each(mapped, acl->luns, acl->nr_luns)
 		printf("%s %u=%s (%s)", mapped == acl->luns ? "" : ",",
@@ -49,7 +52,7 @@ static void print_acl(const struct acl *acl)
 
 static void print_export(const struct system *sys, const struct srp_export *exp)
 {
-	const char *login = system_login_line(sys, exp->port);
+	const char *login = login_line(sys, exp->port);
 
 	line("  %s: %s, %s%s", exp->label,
 	     exp->port ? exp->port->label : "has no port",
@@ -63,23 +66,83 @@ static void print_export(const struct system *sys, const struct srp_export *exp)
 		line("    Linux login: %s", login_command(login));
 }
 
-static void print_initiator(const struct record *session)
+static const char *session_state(const struct system *sys,
+				 const struct record *session)
 {
-	line("  %s: port GUID %s, address %s, %s",
+	const struct host *host = session_host(&sys->hosts, session);
+	const char *state = record_text(session, "state");
+
+	for (size_t i = 0; host && i < host->nr_luns; i++) {
+		const struct account *own = accounts_find(
+			&sys->hosts.accounts, record_number(session, "path"),
+			host->luns[i].lun, host->luns[i].backstore);
+
+		if (own && own->oldest_us >= STALLED_US)
+			return record_is(session, "state", "live") ?
+				       "stalled" :
+				       format("%s, and stalled", state);
+	}
+	return state;
+}
+
+static void print_session(const struct system *sys,
+			  const struct record *session)
+{
+	line("    %s: port GUID %s, address %s, %s",
 	     record_text(session, "initiator_id"),
 	     record_text(session, "initiator_guid"),
-	     record_text(session, "address"), record_text(session, "state"));
-	line("    on %s port %s, %s, %s%s", record_text(session, "device"),
+	     record_text(session, "address"), session_state(sys, session));
+	line("      on %s port %s, %s, %s%s", record_text(session, "device"),
 	     record_text(session, "port"),
 	     plural(record_number(session, "channels"), "channel"),
 	     record_number(session, "dynamic") ? "demo mode as " : "ACL ",
 	     name_shown(record_text(session, "acl")));
-	line("    %s, %.1f MB read, %.1f MB written, %s, %s",
+	line("      %s, %.1f MB read, %.1f MB written, %s",
 	     plural(record_number(session, "commands"), "command"),
 	     record_number(session, "read_bytes") / 1e6,
 	     record_number(session, "write_bytes") / 1e6,
-	     plural(record_number(session, "errors"), "error"),
-	     plural(record_number(session, "aborts"), "abort"));
+	     plural(session_failures(session), "error"));
+}
+
+/* A host may have hundreds of LUNs, so only those with trouble get a line. */
+static void print_trouble(const struct account *account)
+{
+	const uint64_t *items = account->items;
+	bool stalled = account->oldest_us >= STALLED_US;
+
+	if (!stalled && !account_failures(account) && !items[ABORTED] &&
+	    !items[ABORT_REQUESTS] && !items[RESETS])
+		return;
+	line("    LUN %" PRIu64 " (%s): %s; %s and %s received; %s aborted",
+	     account->lun, base_name(account->backstore),
+	     plural(account_failures(account), "error"),
+	     plural(items[ABORT_REQUESTS], "abort"),
+	     plural(items[RESETS], "reset"), plural(items[ABORTED], "command"));
+	if (stalled)
+		line("      %s in flight; the oldest is %s, and has waited %s",
+		     plural(account->in_flight, "command"),
+		     stage_places[account->oldest_in],
+		     duration(account->oldest_us));
+}
+
+/* With no @host, this prints the sessions whose host is unknown. */
+static void print_sessions(const struct system *sys, const struct host *host)
+{
+	for_each(session, sys->sessions.records, sys->sessions.count)
+		if (session_host(&sys->hosts, session) == host)
+			print_session(sys, session);
+}
+
+static void print_host(const struct system *sys, const struct host *host)
+{
+	line("  %s: %zu of %s up", host->name, host->nr_up,
+	     plural(host->nr_routes, "path"));
+	print_sessions(sys, host);
+	for_each(route, host->routes, host->nr_routes)
+		if (!route->up)
+			line("    down: %s", route->label);
+	for_each(account, host->luns, host->nr_luns)
+		print_trouble(account);
 }
 
 void status_print(const struct system *sys)
@@ -102,7 +165,9 @@ void status_print(const struct system *sys)
 	heading("Initiators", sys->sessions.count,
 		sys->sessions.readable ?
 			"none logged in" :
-			format("unknown: %s", system_why_no_sessions(sys)));
-	for_each(session, sys->sessions.records, sys->sessions.count)
-		print_initiator(session);
+			format("unknown: %s", system_why_no_status()));
+	for_each(host, sys->hosts.hosts,
+		 sys->hosts.readable ? sys->hosts.count : 0)
+		print_host(sys, host);
+	print_sessions(sys, NULL);
 }

@@ -2,6 +2,7 @@
 #ifndef SRPTCTL_SYSTEM_H
 #define SRPTCTL_SYSTEM_H
 
+#include "hosts.h"
 #include "saved.h"
 
 #define MODULE_DIR "/sys/module/ib_srpt"
@@ -25,15 +26,14 @@ struct system {
 	struct export_list exports;
 	struct record_list sessions;
 	struct record_list refusals;
+	struct host_list hosts;
 	struct saved saved; /* only doctor loads it */
 };
 
 void system_load(struct system *sys);
 const char *system_driver_name(const struct system *sys);
-const char *system_why_no_sessions(const struct system *sys);
+const char *system_why_no_status(void);
 bool system_exports_port(const struct system *sys, const struct port *port);
-const char *system_login_line(const struct system *sys,
-			      const struct port *port);
 bool session_in_export(const struct record *session,
 		       const struct srp_export *exp);
 

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "arena.h"
+#include "interval.h"
 #include "output.h"
 #include "status.h"
 #include "watch.h"
@@ -32,14 +32,6 @@ struct rates {
 	double read;
 	double write;
 };
-
-static double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec + now.tv_nsec / 1e9;
-}
 
 static struct counters read_counters(const struct record *session)
 {
@@ -86,13 +78,14 @@ static struct rates rates_of(const struct record *session,
 }
 
 static void print_text(const struct record_list *list,
+		       const struct host_list *hosts,
 		       const struct sample *previous, double seconds)
 {
 	if (output_is_terminal())
 		fputs(CLEAR_SCREEN, stdout);
-	puts(paint(BOLD, format("%-16s %-12s %8s %10s %10s %7s %7s",
+	puts(paint(BOLD, format("%-16s %-12s %8s %10s %10s %7s %7s  %s",
 				"INITIATOR", "PORT", "IOPS", "READ MB/s",
-				"WRITE MB/s", "ERRORS", "ABORTS")));
+				"WRITE MB/s", "ERRORS", "ABORTS", "HOST")));
 	for_each(session, list->records, list->count) {
 		struct rates rates = rates_of(session, previous, seconds);
 		const char *port = format("%s/%s",
@@ -100,17 +93,19 @@ static void print_text(const struct record_list *list,
 					  record_text(session, "port"));
 
 		printf("%-16s %-12s %8.0f %10.1f %10.1f %7" PRIu64 " %7" PRIu64
-		       "\n",
+		       "  %s\n",
 		       printable(record_text(session, "initiator_guid")),
 		       printable(port), rates.iops, rates.read / 1e6,
-		       rates.write / 1e6, record_number(session, "errors"),
-		       record_number(session, "aborts"));
+		       rates.write / 1e6, session_failures(session),
+		       record_number(session, "aborts"),
+		       session_host_name(hosts, session) ?: "");
 	}
 	if (!list->count)
 		puts("none logged in");
 }
 
 static void print_json(const struct record_list *list,
+		       const struct host_list *hosts,
 		       const struct sample *previous, double seconds)
 {
 	struct json_object *document = json_new_document();
@@ -122,7 +117,7 @@ static void print_json(const struct record_list *list,
 		struct rates rates = rates_of(session, previous, seconds);
 		struct json_object *object = json_append_object(array);
 
-		status_add_initiator(object, session);
+		status_add_initiator(object, hosts, session);
 		json_add_real(object, "iops", rates.iops);
 		json_add_real(object, "read_bytes_per_second", rates.read);
 		json_add_real(object, "write_bytes_per_second", rates.write);
@@ -135,15 +130,14 @@ static bool step(struct sample *previous, bool json)
 {
 	struct record_list list = records_load("sessions");
 	double time = seconds_now();
-	struct system sys = {};
+	struct host_list hosts = hosts_load_names();
 
 	if (!list.readable) {
-		system_load(&sys);
-		warnx("can't watch: %s", system_why_no_sessions(&sys));
+		warnx("can't watch: %s", system_why_no_status());
 		return false;
 	}
 	if (previous->sessions)
-		(json ? print_json : print_text)(&list, previous,
+		(json ? print_json : print_text)(&list, &hosts, previous,
 						 time - previous->time);
 	remember(previous, &list, time);
 	arena_release();
@@ -152,13 +146,11 @@ static bool step(struct sample *previous, bool json)
 
 int watch(double interval, unsigned long count, bool json)
 {
-	struct timespec pause = { .tv_sec = interval };
 	struct sample previous = {};
 	bool ok = step(&previous, json);
 
-	pause.tv_nsec = (interval - pause.tv_sec) * 1e9;
 	for (unsigned long done = 0; ok && (!count || done < count); done++) {
-		nanosleep(&pause, NULL);
+		pause_for(interval);
 		ok = step(&previous, json);
 	}
 	free(previous.sessions);

@@ -9,7 +9,7 @@ srptctl_cflags := -O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-reco
 srptctl-test: ## test srptctl on constructed sysfs trees
 	@bash -c '. tools/testing/lab/host.sh; \
 		need_packages gcc pkgconf libjson-c-dev libibmad-dev libibumad-dev \
-			libkmod-dev kmod python3 groff-base'
+			libkmod-dev libncurses-dev kmod python3 python3-pyte groff-base'
 	@mkdir -p $(srptctl_out) && $(RM) $(srptctl_out)/srptctl
 	$(CC) -Wall -Wextra $(srptctl_cflags) -c -o $(srptctl_out)/fake_agent.o \
 		tools/testing/srptctl/fake_agent.c
@@ -17,3 +17,10 @@ srptctl-test: ## test srptctl on constructed sysfs trees
 		LDFLAGS='-Wl,--wrap=smp_ask_agent $(srptctl_out)/fake_agent.o'
 	SRPTCTL=$(srptctl_out)/srptctl \
 		python3 -B -m unittest discover -s tools/testing/srptctl
+
+.PHONY: top-picture
+
+top-picture: ## draw Documentation/top.svg from srptctl top in a guest
+	@mkdir -p build
+	$(LAB_RUN) -- tools/testing/srptctl/picture >build/top-picture
+	sed -n '/^<svg/,/^<\/svg/p' build/top-picture >Documentation/top.svg

@@ -88,7 +88,7 @@ class Cable(TreeTest):
             self.write(PORT, state="4: ACTIVE")
             self.write(SPARE_PORT, state="1: DOWN", phys_state=state)
             self.doctor(0)
-            self.expect("advice", "cable", f"port 2 {words}", cure="ib")
+            self.expect_only_ok()
             self.write(PORT, state="1: DOWN", phys_state=state)
             self.doctor(1)
             self.expect("error", "cable", f"port 1 {words}", cure="ib")
@@ -120,7 +120,7 @@ class Speed(TreeTest):
         self.write(PORT, rate="20 Gb/sec (4X DDR)",
                    far_smp=agent_reply(PEER_GUID, UP_TO_DDR, 0))
         self.doctor(0)
-        found = self.expect("advice", "speed", "the far end 4X DDR",
+        found = self.expect("ok", "speed", "the far end 4X DDR",
                             "The far end is the limit")
         self.assertEqual(found["cure"], [])
 
@@ -138,6 +138,11 @@ class Counters(TreeTest):
         self.doctor(0)
         self.expect("advice", "counters", "symbol_error 65535", "did not rise",
                     cure="perfquery -C mlx4_0 -P 1 -R")
+
+    def test_a_far_end_that_restarted_is_no_fault(self) -> None:
+        self.put(f"{PORT}/counters/link_downed", 3)
+        self.doctor(0)
+        self.expect_only_ok()
 
     def test_rising_errors_blame_the_fabric(self) -> None:
         counter = f"{PORT}/hw_counters/packet_seq_err"

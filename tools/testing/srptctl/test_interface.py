@@ -8,9 +8,9 @@ import re
 import shutil
 import subprocess
 
-from tree import (CARD, FABRIC, GID, GUID, MODULE, PEER_GUID, PEER_ID, PORT,
-                  SAVED, SERVICE, SOURCE, SRPTCTL, STATUS, TreeTest, refusal,
-                  session)
+from tree import (ACL, CARD, FABRIC, GID, GUID, MODULE, PEER_GUID, PEER_ID, PORT,
+                  SAVED, SERVICE, SOURCE, SRPTCTL, STATUS, TPG, TreeTest, account,
+                  path_record, refusal, session)
 
 HOSTILE = "\x1b]0;title\x07%s%n\udcff\x9b\r\nerror"
 IDS = f"id_ext={SERVICE},ioc_guid={SERVICE}"
@@ -59,6 +59,10 @@ class Status(TreeTest):
         self.put(f"{MODULE}/parameters/srp_max_req_size", 4148)
         self.assertRegex(self.login_line(), ",max_it_iu_size=4148$")
 
+    def test_the_login_line_has_the_extension_that_the_acl_needs(self) -> None:
+        self.move(ACL, f"{TPG}/acls/0x00000000000000a5{PEER_GUID}")
+        self.assertRegex(self.login_line(), ",initiator_ext=00000000000000a5$")
+
     def test_unknown_initiators_are_not_reported_as_none(self) -> None:
         self.remove(STATUS)
         self.assertIn("unknown: debugfs is not mounted", self.output("status"))
@@ -90,7 +94,7 @@ class Status(TreeTest):
 
     def test_watch_as_text(self) -> None:
         text = self.output("status", "--watch", "-i0.01", "--count=2")
-        rows = re.findall(rf"{PEER_GUID} mlx4_0/1 +0 +0.0 +0.0 +4 +1\n", text)
+        rows = re.findall(rf"{PEER_GUID} mlx4_0/1 +0 +0.0 +0.0 +4 +1  web1 mlx4_0\n", text)
         self.assertEqual(len(rows), 2, text)
 
 
@@ -119,9 +123,12 @@ class Terminal(TreeTest):
     def test_text_from_outside_stays_text(self) -> None:
         self.write(CARD, fw_ver=HOSTILE)
         self.write(STATUS, refusals=refusal(reason="malformed", text=HOSTILE),
-                   sessions=session(address=HOSTILE, initiator_guid=HOSTILE))
+                   sessions=session(address=HOSTILE, initiator_guid=HOSTILE),
+                   paths=path_record(description=HOSTILE),
+                   luns=account(backstore=f"iblock_0/{HOSTILE}", resets=1, failure_age=4000))
         for arguments in ("doctor", "doctor -j", "status", "status -j",
-                          "status -wc1 -i.01", "status -jwc1 -i.01"):
+                          "status -wc1 -i.01", "status -jwc1 -i.01", "top -c1 -i.01",
+                          "top -jc1 -i.01", "metrics"):
             text = self.output(*arguments.split())
             self.assertIn("x07%s%n", text)
             self.assertRegex(text, r"\A[ -~\n]*\Z")
@@ -148,6 +155,9 @@ class CommandLine(TreeTest):
                                  ("doctor --watch", "goes with status"),
                                  ("status -q", "goes with doctor"),
                                  ("status -i 2", "need --watch"),
+                                 ("status -s lun", "goes with top"),
+                                 ("top -s speed", 'p99, errors, not "speed"'),
+                                 ("metrics -j", "--json goes with"),
                                  ("status -w -i 0,5", 'not "0,5"'),
                                  ("status -w -i nan", 'not "nan"'),
                                  ("status -w -c -1", 'not "-1"'),
@@ -186,7 +196,7 @@ class CommandLine(TreeTest):
         self.assertEqual(self.complete("d"), ["doctor"])
         self.assertEqual(self.complete("doctor --w"), [])
         self.assertEqual({*self.complete("--"), *self.complete("status --"),
-                          *self.complete("doctor --")},
+                          *self.complete("doctor --"), *self.complete("top --")},
                          set(self.options()))
 
     def test_it_builds_and_installs_without_git(self) -> None:

@@ -93,7 +93,23 @@ def session(**changes: object) -> str:
         "initiator_id": PEER_ID, "initiator_guid": PEER_GUID,
         "address": colons(GID[:16] + PEER_GUID), "state": "live",
         "channels": 2, "commands": 900, "read_bytes": 3000000,
-        "write_bytes": 5000000, "errors": 4, "aborts": 1, **changes})
+        "write_bytes": 5000000, "errors": 9, "aborts": 1, "failures": 4, "path": 1,
+        **changes})
+
+
+def path_record(**changes: object) -> str:
+    return record(**{
+        "id": 1, "target": f"0x{GID}", "tpg": "tpgt_1", "acl": f"0x{PEER_ID}", "dynamic": 0,
+        "tag": "", "description": "web1 mlx4_0", "node_guid": PEER_GUID[:-1] + "0",
+        "device": "mlx4_0", "port": 1, "address": colons(GID[:16] + PEER_GUID), "sessions": 1,
+        "age": 40, **changes})
+
+
+def account(**changes: object) -> str:
+    return record(**{
+        "path": 1, "lun": 0, "backstore": "iblock_0/disk", "backing": "/dev/sdb", "in_flight": 0,
+        "oldest_us": 0, "oldest_in": "", "told_bytes": 1 << 20, "failure_age": "",
+        "commands": 900, "declined_probe": 5, **changes})
 
 
 def refusal(**changes: object) -> str:
@@ -214,7 +230,8 @@ class TreeTest(unittest.TestCase):
         self.link(f"{TPG}/lun/lun_0/0bc49c5104", DISK)
         self.link(f"{ACL}/lun_0/962e68907e", f"{TPG}/lun/lun_0")
         self.put(f"{ACL}/lun_0/write_protect", 0)
-        self.write(STATUS, sessions=session(), refusals="")
+        self.write(STATUS, sessions=session(), refusals="", paths=path_record(),
+                   luns=account())
         self.put(SAVED, json.dumps(saved_config(), indent=2))
         for name in "pr", "alua":
             (self.root / DBROOT / name).mkdir()

@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What hosts are called, which paths are theirs, and what doctor says of them."""
+
+import json
+
+from tree import (ACL, GID, LIO, PEER_GUID, PORT, SAVED, SPARE_GUID, STATUS, TPG, FABRIC, Json,
+                  TreeTest, account, path_record, saved_config)
+
+SECOND_TARGET = f"0x{GID[:16]}{SPARE_GUID}"
+SECOND_PATH = {"id": 2, "target": SECOND_TARGET, "port": 2, "address": "fe80::2"}
+
+
+class HostTest(TreeTest):
+    def lines(self, name: str, *records: str) -> None:
+        self.put(f"{STATUS}/{name}", "\n".join(records))
+
+    def hosts(self) -> dict[str, Json]:
+        return {host["name"]: host for host in json.loads(self.output("status", "-j"))["hosts"]}
+
+
+class Names(HostTest):
+    def test_a_tag_beats_a_description_which_beats_an_address(self) -> None:
+        for changes, name in (({"tag": "db"}, "db"), ({}, "web1 mlx4_0"),
+                              ({"description": "", "address": "192.0.2.7"}, "192.0.2.7")):
+            self.lines("paths", path_record(**changes))
+            self.assertIn(f"\n  {name}: 1 of 1 path up\n", self.output("status"))
+
+    def test_two_ports_of_a_card_are_one_host(self) -> None:
+        self.lines("paths", path_record(), path_record(**SECOND_PATH))
+        self.lines("luns", account(commands=3), account(path=2, commands=4))
+        host, = self.hosts().values()
+        self.assertEqual((host["paths"], [lun["commands"] for lun in host["luns"]]), (2, [7]))
+
+    def test_cards_with_their_makers_description_are_not_one_host(self) -> None:
+        self.lines("paths", path_record(description="ConnectX", node_guid="a"),
+                   path_record(**SECOND_PATH, description="ConnectX", node_guid="b"))
+        self.assertEqual(list(self.hosts()), ["ConnectX (a)", "ConnectX (b)"])
+
+    def test_a_tag_that_is_not_saved(self) -> None:
+        self.put(f"{ACL}/tag", "db")
+        self.doctor(0)
+        self.expect("warning", "saved", "has other ACLs", cure="saveconfig")
+        config = saved_config()
+        config["targets"][0]["tpgs"][0]["node_acls"][0]["tag"] = "db"
+        self.put(SAVED, json.dumps(config))
+        self.doctor(0)
+        self.expect_only_ok("saved")
+
+    def test_an_attribute_that_the_file_lacks_is_compared_with_its_default(self) -> None:
+        self.put(f"{TPG}/attrib/srp_max_rsp_size", 256)
+        self.doctor(0)
+        self.expect_only_ok()
+        self.put(f"{TPG}/attrib/srp_max_rsp_size", 512)
+        self.doctor(0)
+        self.expect("warning", "saved", "another srp_max_rsp_size")
+
+
+class Paths(HostTest):
+    def test_a_path_that_has_ended(self) -> None:
+        self.lines("paths", path_record(), path_record(**SECOND_PATH, sessions=0))
+        self.doctor(0)
+        self.expect("warning", "hosts", "web1 mlx4_0 is down to 1 of its 2 paths",
+                    "fe80::2 to mlx4_0 port 2 ended 40 s ago")
+
+    def test_a_session_on_a_dead_port_is_no_path(self) -> None:
+        self.lines("paths", path_record(), path_record(**SECOND_PATH))
+        self.write(PORT, state="1: DOWN")
+        self.doctor(1)
+        self.expect("warning", "hosts", "port 1 has lost its link")
+        self.expect_no_cure("add_target")
+
+    def test_a_host_that_is_off_has_lost_no_path(self) -> None:
+        self.lines("paths", path_record(sessions=0), path_record(**SECOND_PATH, sessions=0))
+        self.doctor(0)
+        self.expect_only_ok("hosts")
+
+    def test_tagged_acls_count_once_for_each_port(self) -> None:
+        self.lines("paths", path_record(tag="db"))
+        self.put(f"{FABRIC}/{SECOND_TARGET}/tpgt_1/lun/none")
+        for tpg in TPG, f"{FABRIC}/{SECOND_TARGET}/tpgt_1":
+            for guid in PEER_GUID, "1" * 16:
+                self.put(f"{tpg}/acls/0x{GID[:16]}{guid}/tag", "db")
+        host = self.hosts()["db"]
+        self.assertEqual((host["paths"], host["paths_expected"]), (1, 2))
+
+
+class Commands(HostTest):
+    def test_each_stage_of_a_wait_is_blamed_on_the_right_thing(self) -> None:
+        for stage, seconds, level, words in (
+                ("backend", 12, "error", "/backstores/block/disk (/dev/sdb) has held a command"),
+                ("backend", 3, "warning", "The fabric is not at fault"),
+                ("fabric", 12, "warning", "The disk is not at fault"),
+                ("queue", 12, "warning", "has been queued")):
+            self.lines("luns", account(in_flight=4, oldest_us=seconds * 10**6, oldest_in=stage,
+                                       abort_requests=2, resets=1))
+            self.doctor(int(level == "error"))
+            self.expect(level, "commands", words, f" {seconds} s",
+                        "web1 mlx4_0, as LUN 0, for 4 commands, having sent 2 aborts and 1 reset")
+
+    def test_a_busy_disk_is_healthy(self) -> None:
+        self.lines("luns", account(in_flight=64, oldest_us=900000, oldest_in="backend",
+                                   buffer_bytes=1 << 26))
+        self.doctor(0)
+        self.expect_only_ok()
+
+    def test_a_failure_fades(self) -> None:
+        for age, level in (0, "error"), (600, "warning"), (4000, "ok"):
+            self.lines("luns", account(failed_read=2, failure_age=age))
+            self.doctor(int(level == "error"))
+            self.expect(level, "commands", "no disk has failed" if level == "ok" else "2 reads")
+
+    def test_the_holder_of_the_buffers_is_not_the_one_that_starves(self) -> None:
+        self.add_backstore(f"{LIO}/core/iblock_0/hog", "UDEV PATH: /dev/sdc  readonly: 0")
+        self.lines("luns", account(in_flight=1, starved=1, buffer_bytes=4096),
+                   account(lun=7, backstore="iblock_0/hog", in_flight=3, buffer_bytes=3 << 20))
+        self.doctor(0)
+        self.expect("warning", "buffers", "/backstores/block/hog (/dev/sdc) holds the most",
+                    "3.0 MiB by /backstores/block/hog for web1 mlx4_0, as LUN 7",
+                    "Waiting: web1 mlx4_0, as LUN 0.")
