@@ -27,7 +27,7 @@ export_image() {
 
 # map NAME TABLE
 map() {
-	dmsetup create "$1" --noudevsync --table "$2"
+	dmsetup create "$1" --noudevsync <<<"$2"
 	defer dmsetup remove --retry --noudevsync "$1"
 }
 
@@ -99,6 +99,66 @@ full_thin_pool() {
 	paste_cure 'is full'
 }
 
+write_to_full_file_system() {
+	export_image
+	srp_login "$SMALL"
+	fallocate -l 8M "$POOL/other"
+	assert_fails sg_raw -s 512 -i /dev/zero "$SG" 2a 0 0 0 0 0 0 0 1 0
+	doctor 1
+	assert_reported "commands: /backstores/fileio/image \($IMAGE\) has failed 0 reads and 1 write"
+	assert_reported 'There is no space left under it'
+}
+
+failing_reads() {
+	local device
+
+	loop_device "$TMP/bad" 16
+	map bad "0 16384 linear $LOOP 0"$'\n'"16384 8 error"$'\n'"16392 16376 linear $LOOP 16392"
+	device=$(dm_node bad)
+	backstore device bad "$device"
+	export_backstore
+	srp_login "$SMALL"
+	doctor 0
+	assert_fails sg_raw -r 512 "$SG" 28 0 0 0 40 0 0 0 1 0
+	doctor 1
+	assert_reported "error +commands: /backstores/block/bad \($device\) has failed 1 read and 0"
+	assert_reported "returned I/O errors.*Affected: $INITIATOR_ADDRESS, as LUN 0"
+	paste_cure 'has failed'
+}
+
+# The guests have no ZFS. zfs_says VOLUME POOL gives the figures of a stand-in for it.
+zfs_says() {
+	cat >"$TMP/bin/zfs" <<-END
+		#!/bin/sh
+		case "\$*" in
+		'list -Hp -o available,volsize,refreservation tank/vm 1') echo "$1" ;;
+		'list -Hp -o used,available tank') echo "$2" ;;
+		*) exit 1 ;;
+		esac | tr ' ' '\t'
+	END
+	chmod +x "$TMP/bin/zfs"
+}
+
+full_zfs_pool() {
+	local gib=$((1 << 30)) volume='/dev/zvol/tank/vm 1' PATH=$TMP/bin:$PATH
+
+	loop_device "$TMP/volume" 16
+	mkdir -p "$TMP/bin" "${volume%/*}"
+	ln -s "$LOOP" "$volume"
+	defer rm -r /dev/zvol
+	backstore file_device volume "$volume"
+	export_backstore
+	zfs_says "$((5 * gib)) $((50 * gib)) 0" "$((95 * gib)) $((5 * gib))"
+	doctor 0
+	assert_reported "warning +space: the ZFS pool tank under $volume is 95% full"
+	zfs_says "$((5 * gib)) $((50 * gib)) $((51 * gib))" "$((95 * gib)) $((5 * gib))"
+	doctor 0
+	assert_reported 'ok +disks: /backstores/fileio/volume'
+	zfs_says "0 $((50 * gib)) 0" "$((100 * gib)) 0"
+	doctor 1
+	assert_reported "error +space: the ZFS pool tank under $volume is full"
+}
+
 all_paths_in_standby() {
 	backstore ramdisk standby
 	export_backstore
@@ -131,8 +191,10 @@ deleting_a_stalled_lun() {
 	deleter=$!
 	wait_for 10 is_blocked "$deleter"
 
+	wait_for 10 grep -Eq 'oldest_us=([2-9]|[0-9]{2,})[0-9]{6} ' "$STATUS/luns"
 	doctor 1 timeout 60
 	assert_reported "error +configfs: $TPG/lun/lun_0 does not answer"
+	assert_reported 'commands: /backstores/block/stalled .*has held a command'
 	assert_match "$(timeout 60 srptctl status)" "is incomplete.*${INITIATOR#0x}: port GUID"
 	is_blocked "$deleter"
 	dmsetup resume --noudevsync stalled
@@ -147,6 +209,9 @@ listen
 run_case "an image that is empty, gone or mounted over is named" lost_image
 run_case "an image that is mounted here, and is write-back" image_in_use_here
 run_case "a file system that is full, or nearly" full_file_system
+run_case "a write that fails for lack of space is explained" write_to_full_file_system
+run_case "a disk that fails a read is named, with its host" failing_reads
+run_case "a ZFS pool that is full, or nearly, by a stand-in's figures" full_zfs_pool
 run_case "a thin pool that is full, or nearly" full_thin_pool
 run_case "the command for paths in standby makes one active" all_paths_in_standby
 run_case "srptctl answers while a stalled LUN is being deleted" deleting_a_stalled_lun

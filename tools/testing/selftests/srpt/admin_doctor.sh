@@ -44,8 +44,7 @@ no_mapped_lun() {
 	doctor 1
 	assert_reported "ACL ib.${INITIATOR#0x} .*has no mapped LUN"
 	paste_cure 'has no mapped LUN'
-	assert_match "$REPORT" 'if it is logged in\): ([^'$'\n'']*)'
-	bash -c "${BASH_REMATCH[1]}"
+	paste_cure 'has no mapped LUN' ' on the initiator'
 	find_disk 0
 	round_trip "$DISK"
 }
@@ -79,6 +78,28 @@ printed_logins_work() {
 		"the number of extensions"
 }
 
+# One port of the initiator reaches both targets, whose ACLs allow no extension.
+printed_logins_share_a_port() {
+	local n command own
+
+	softib_down
+	rxe_up 0
+	rxe_up 1
+	load_target
+	listen
+	own=$INITIATOR
+	for n in 0 1; do
+		rxe_use "$n"
+		disk_in_tpg
+		add_acl "$own"
+	done
+	while read -r command; do
+		command=${command#*echo }
+		put /sys/class/infiniband_srp/srp-rxe1-1/add_target "${command%% *}"
+	done < <(srptctl status | sed -n 's/^ *Linux login: //p')
+	assert_eq "$(status_field sessions device | xargs)" 'rxe0 rxe1' "the devices in use"
+}
+
 no_privileges() {
 	local nobody=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
@@ -104,3 +125,4 @@ run_case "the commands for an ACL without a LUN bring the disk" no_mapped_lun
 run_case "the command for an unsaved configuration saves it" saved
 run_case "a lack of privileges is said plainly" no_privileges
 run_case "each port's login line works, under a low limit on IUs" printed_logins_work
+run_case "both lines work from one port, with ACLs by port ID" printed_logins_share_a_port

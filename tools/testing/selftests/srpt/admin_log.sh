@@ -15,10 +15,10 @@ is_advertised() {
 
 # assert_line VERB REGEX: the module's only line is about the initiator.
 assert_line() {
-	local line who="${INITIATOR#0x} \(fe80:[^)]*\) on softib0 port 1"
+	local line who="(\"softib1\" )?${INITIATOR#0x} \(fe80:[^)]*\) on softib0 port 1"
 
 	assert_klog "ib_srpt: $1"
-	line=$(target_log)
+	line=$(target_complaints)
 	[[ $line != *$'\n'* ]] || fail "more than one line: $line"
 	assert_match "$line" "^$1 $who: $2" "the line"
 }
@@ -99,11 +99,12 @@ disconnect() {
 	disk_in_tpg
 	add_acl
 	srp_login ch_count=2,queue_size=8
+	assert_klog 'logged in'
 	klog_mark
 	"$2" "${!3}"
 	wait_for 5 no_sessions
 	assert_match "$(target_log | grep ^disconnected)" \
-		"^disconnected ${INITIATOR#0x} .*: $1[^"$'\n'"]*; [^"$'\n'"]+$"
+		"^disconnected \"softib1\" ${INITIATOR#0x} .*: $1[^"$'\n'"]*; [^"$'\n'"]+$"
 	assert_match "$(grep -F "${1// /\\040}" "$STATUS/refusals")" '^age=[0-9]+ count=1 '
 }
 

@@ -3,6 +3,7 @@
 #
 # The I/O cases over Soft-RoCE, with a shared receive queue.
 . "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/admin.sh"
 . "$SUITE_DIR/lib/io.sh"
 
 one_queue_for_all() {
@@ -16,7 +17,8 @@ silent_logout() {
 	klog_mark
 	srp_logout
 	wait_for 5 nothing_is_connected
-	assert_no_klog 'ib_srpt|drain'
+	assert_no_klog 'drain'
+	assert_eq "$(target_complaints)" '' "what the target complained of"
 }
 
 # The target has had its last word on a session once it no longer lists it.

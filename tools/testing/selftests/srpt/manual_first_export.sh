@@ -11,12 +11,13 @@
 
 readonly SAVED=/etc/rtslib-fb-target
 
-# What a reader changes (cards and a GID), and what keeps a test small and apart.
+# What a reader changes (cards and a GID) or pastes, and what keeps a test small and apart.
 page_commands() {
 	manual_commands first-export | sed -E \
 		-e 's/mlx5_0/softib0/; s/mlx4_0/softib1/' \
 		-e "s/fe80(:[0-9a-f]{4}){7}/$(</sys/class/infiniband/softib1/ports/1/gids/0)/" \
 		-e "s|/var/lib/disk0.img 1G|$TMP/disk0.img 8M|; s| /mnt\$| $TMP/mnt|" \
+		-e 's/^echo disk=.*/eval "$(&)"/' \
 		-e "s/^ls -l .*/wait_for 20 eval '&'/"
 }
 

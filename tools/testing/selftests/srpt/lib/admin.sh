@@ -58,11 +58,16 @@ target_log() {
 	klog | sed -n 's/^.*ib_srpt: //p'
 }
 
+# The same, less the news of logins, logouts and ports.
+target_complaints() {
+	target_log | sed -E '/^session [0-9]+, |^[^ ]+ port [0-9]+ is (up|down)$/d'
+}
+
 # Run the command at the end of the module's last line, as if it were pasted.
 paste_from_log() {
 	local line
 
-	line=$(target_log | tail -n 1)
+	line=$(target_complaints | tail -n 1)
 	assert_match "$line" ' run: ' "the last line"
 	bash -c "${line#* run: }" >/dev/null
 }
@@ -80,11 +85,12 @@ assert_reported() {
 	assert_match "$REPORT" "$1" "doctor's report"
 }
 
-# paste_cure REGEX: run the first command for the target after this text in the report.
+# paste_cure REGEX [' on the initiator']: run the first command for the target, or for
+# the initiator, after this text in the report.
 paste_cure() {
 	local command
 
-	command=$(sed -En "/$1/,\$s/^ +run( \([^)]*\))?: //p" <<<"$REPORT")
+	command=$(sed -En "/$1/,\$s/^ +run${2:-}( \([^)]*\))?: //p" <<<"$REPORT")
 	[[ $command ]] || fail "no command follows '$1' in:"$'\n'"$REPORT"
 	bash -c "${command%%$'\n'*}" >/dev/null
 }
