@@ -11,11 +11,11 @@ groups:
           summary: "{{ $labels.backstore }} has not answered {{ $labels.host }} for 10 s"
 
       - alert: SrptDiskFailing
-        expr: increase(srpt_errors_total{class=~"read|write"}[10m]) > 0
+        expr: srpt_disk_failure_age_seconds < 600
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.backstore }} fails {{ $labels.class }}s of {{ $labels.host }}"
+          summary: "{{ $labels.backstore }} fails the I/O of {{ $labels.host }}"
 
       - alert: SrptDiskSlow
         expr: >

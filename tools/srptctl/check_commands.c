@@ -184,9 +184,10 @@ static void report_failures(const struct system *sys, struct selection disk)
 	cure_by_log();
 }
 
+/* A short wait is only the pacing of a busy host. */
 static bool is_starved(const struct account *account)
 {
-	return account->starved;
+	return account->starved && account->oldest_us >= SLOW_US;
 }
 
 static bool holds_buffers(const struct account *account)

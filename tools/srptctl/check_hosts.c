@@ -48,7 +48,7 @@ static void check_routes(const struct system *sys, const struct host *host)
 	for_each(route, host->routes, host->nr_routes)
 		if (!route->up)
 			report_lost_route(sys, route);
-	because("If a path is gone for good, delete its ACL.");
+	because("If a path is gone for good, delete its ACL. One in demo mode is forgotten after an hour.");
 }
 
 static void add_news(struct news *news, unsigned int number,

@@ -11,6 +11,8 @@
 #include "names.h"
 #include "output.h"
 
+#define DEMO_MEMORY_SECONDS 3600
+
 /* Something that tells of a host: a path, or an ACL that has a tag. */
 struct clue {
 	const char *name;
@@ -113,6 +115,14 @@ static bool is_up(const struct record *path, const struct port_list *ports)
 	return record_number(path, "sessions");
 }
 
+/* In demo mode there is no ACL to delete when a path is gone for good. */
+static bool is_retired(const struct record *path)
+{
+	return record_number(path, "dynamic") &&
+	       !record_number(path, "sessions") &&
+	       record_number(path, "age") >= DEMO_MEMORY_SECONDS;
+}
+
 static void add_path(struct host *host, const struct record *path,
 		     const struct port_list *ports)
 {
@@ -126,6 +136,8 @@ static void add_path(struct host *host, const struct record *path,
 	};
 
 	host->paths[host->nr_paths++] = path;
+	if (is_retired(path))
+		return;
 	for_each(route, host->routes, host->nr_routes) {
 		if (strcmp(route->label, new.label))
 			continue;

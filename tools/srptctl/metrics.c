@@ -134,6 +134,11 @@ static void print_luns(const struct system *sys)
 	for_each_lun(account, sys)
 		printf("%s{%s} %.6f\n", metric, lun_labels(account),
 		       account->oldest_us / 1e6);
+	begin("disk_failure_age_seconds", "gauge",
+	      "The time since the disk last failed a read or a write.");
+	for_each_lun(account, sys)
+		if (account->failure_age != UINT64_MAX)
+			sample(lun_labels(account), account->failure_age);
 	begin("command_duration_seconds", "histogram",
 	      "The time from a command's arrival to the delivery of its answer.");
 	for_each_lun(account, sys)

@@ -74,6 +74,12 @@ class Paths(HostTest):
         self.doctor(0)
         self.expect_only_ok("hosts")
 
+    def test_a_path_in_demo_mode_is_forgotten(self) -> None:
+        self.lines("paths", path_record(),
+                   path_record(**SECOND_PATH, sessions=0, dynamic=1, age=3600))
+        self.doctor(0)
+        self.expect_only_ok("hosts")
+
     def test_tagged_acls_count_once_for_each_port(self) -> None:
         self.lines("paths", path_record(tag="db"))
         self.put(f"{FABRIC}/{SECOND_TARGET}/tpgt_1/lun/none")
@@ -99,7 +105,7 @@ class Commands(HostTest):
 
     def test_a_busy_disk_is_healthy(self) -> None:
         self.lines("luns", account(in_flight=64, oldest_us=900000, oldest_in="backend",
-                                   buffer_bytes=1 << 26))
+                                   buffer_bytes=1 << 26, starved=1))
         self.doctor(0)
         self.expect_only_ok()
 
@@ -111,7 +117,7 @@ class Commands(HostTest):
 
     def test_the_holder_of_the_buffers_is_not_the_one_that_starves(self) -> None:
         self.add_backstore(f"{LIO}/core/iblock_0/hog", "UDEV PATH: /dev/sdc  readonly: 0")
-        self.lines("luns", account(in_flight=1, starved=1, buffer_bytes=4096),
+        self.lines("luns", account(in_flight=1, oldest_us=3 * 10**6, starved=1, buffer_bytes=4096),
                    account(lun=7, backstore="iblock_0/hog", in_flight=3, buffer_bytes=3 << 20))
         self.doctor(0)
         self.expect("warning", "buffers", "/backstores/block/hog (/dev/sdc) holds the most",

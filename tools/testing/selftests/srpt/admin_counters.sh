@@ -101,23 +101,35 @@ outlive_a_reconnect() {
 go_with_their_objects() {
 	two_luns
 	rm "$TPG/lun/lun_1/backstore"
-	assert_eq "$(status_field luns lun)" 0 "the LUNs that are left"
 	log_out
+	assert_eq "$(status_field luns lun)" 0 "the LUNs that are left"
+	rm "$TPG/lun/lun_0/backstore"
+	assert_eq "$(<"$STATUS/luns")" '' "what is left of a LUN with no session"
 	remove_acl "$ACL"
 	assert_eq "$(cat "$STATUS"/{paths,luns})" '' "what is left of a deleted ACL"
 	mkdir "$ACL"
 	assert_eq "$(cat "$STATUS"/{paths,luns})" '' "what a new ACL inherits"
 }
 
-made_up_port_ids() {
-	local id
+mapped_again() {
+	two_luns
+	find_disk 1
+	round_trip "$DISK" 64
+	rm "$TPG/lun/lun_1/backstore" "$ACL/lun_1/lun"
+	rmdir "$ACL/lun_1"
+	mkdir "$TPG/lun/lun_5"
+	ln -s "$BACKSTORE" "$TPG/lun/lun_5/backstore"
+	map_lun "$ACL" 5 1
+	round_trip "$DISK" 64
+	log_out
+	assert_eq "$(lun_field 1 write_bytes)" 131072 "the bytes of both mappings"
+}
 
+made_up_port_ids() {
 	disk_in_tpg
 	put "$TPG/attrib/generate_node_acls" 1
 	load_scripted
-	for ((id = 1; id <= 70; id++)); do
-		scripted_login --ib softib1/1 softib0/1 --id "$(printf %032x "$id")" >/dev/null
-	done
+	scripted_login --ib softib1/1 softib0/1 --id "${INITIATOR#0x}" --count 70 --vary-id >/dev/null
 	wait_for 10 no_sessions
 	assert_eq "$(wc -l <"$STATUS/paths")" 64 "the number of paths"
 }
@@ -173,7 +185,7 @@ buffers_run_out() {
 		read_block "$DISK" "$block" 128 &
 		readers+=($!)
 	done
-	wait_for 10 lun_has 0 starved 1
+	wait_for 10 lun_has 0 oldest_us '([2-9]|[0-9]{2,})[0-9]{6}'
 	REPORT=$(srptctl doctor || true)
 	assert_reported "warning +buffers: .* /backstores/block/slow \($SLOW\) holds the most"
 	assert_reported 'Held: 0\.[1-5] MiB by /backstores/block/slow for web1, as LUN 0'
@@ -190,6 +202,7 @@ run_case "commands, bytes and each class of error are counted exactly" classes
 run_case "each command is in each histogram, and the stages add up" times_add_up
 run_case "the counters outlive a reconnect" outlive_a_reconnect
 run_case "the counters go with their LUN and their ACL" go_with_their_objects
+run_case "a disk that is mapped again at once is still counted" mapped_again
 run_case "made-up port IDs leave a limited number of paths" made_up_port_ids
 run_case "a hung disk gets two lines, and doctor names it and who waits" hung_disk
 run_case "aborts and resets are counted as they are received" aborts_and_resets

@@ -98,6 +98,9 @@ printed_logins_share_a_port() {
 		put /sys/class/infiniband_srp/srp-rxe1-1/add_target "${command%% *}"
 	done < <(srptctl status | sed -n 's/^ *Linux login: //p')
 	assert_eq "$(status_field sessions device | xargs)" 'rxe0 rxe1' "the devices in use"
+	# The usual line would replace the second login, and be replaced by it in turn.
+	srp_logout "$(srp_hosts | head -n 1)"
+	assert_rejected 0x10003
 }
 
 no_privileges() {

@@ -112,7 +112,8 @@ tags_as_typed() {
 
 tags_stay_text() {
 	two_paths
-	put "$ACL/tag" $'a"\e[2J\n$(b) c=d'
+	# bash would write each line by itself.
+	cat <<<$'a"\e[2J\n$(b) c=d' >"$ACL/tag"
 	srp_login "$SMALL"
 	assert_klog 'logged in'
 	assert_eq "$(target_log | cut -d '"' -f 2)" 'a\x22\x1b[2J\x0a$(b) c=d' "the name in the log"
@@ -127,6 +128,8 @@ one_path_left() {
 	assert_klog 'logged out'
 	doctor 0
 	assert_reported 'warning +hosts: softib1 is down to 1 of its 2 paths.* softib0 port 2 ended'
+	# On a real initiator, the command wouldn't also try the target's own card.
+	REPORT=${REPORT//'infiniband_srp/*'/'infiniband_srp/*-softib1-*'}
 	paste_cure 'is down to' ' on the initiator' 2>/dev/null
 	doctor 0
 	assert_reported 'ok +hosts: softib1 has 2 paths'

@@ -8,27 +8,25 @@
 
 readonly DELAY_US=200000
 
-keep_busy() {
-	while [[ ! -e $TMP/stop ]]; do
-		"$@" &>/dev/null
-	done
-}
-
 end_load() {
-	: >"$TMP/stop"
-	wait_for 10 lun_has 0 in_flight 0
+	kill "$1"
+	wait_for 20 lun_has 0 in_flight 0
 }
 
-# load COUNT COMMAND...: that many at once, for the rest of the case.
+# load JOBS read|write: for the rest of the case. All are on the same blocks, and too long
+# to be immediate data.
 load() {
-	local i
+	local commands
 
-	rm -f "$TMP/stop"
-	defer end_load
-	for ((i = 0; i < $1; i++)); do
-		keep_busy "${@:2}" &
-	done
-	wait_for 10 lun_has 0 in_flight '[1-9]'
+	commands=$(lun_field 0 commands)
+	fio --name=load --filename="$DISK" --thread --direct=1 --numjobs="$1" --rw="$2" --bs=64k \
+		--size=64k --time_based --runtime=600 --clocksource=clock_gettime &>/dev/null &
+	defer end_load $!
+	wait_for 20 has_answered $((commands + $1 + 1))
+}
+
+has_answered() {
+	(($(lun_field 0 commands) >= $1))
 }
 
 # assert_slowest STAGE: it has most of the delay, and twice as much as either other.
@@ -44,16 +42,7 @@ assert_slowest() {
 		<<<"$row" >/dev/null || fail "$1 is not the slow stage in $row"
 }
 
-reads() {
-	sg_dd if="$SG" of=/dev/null bs=512 bpt=8 count=32
-}
-
-# They overlap, and are too long to be immediate data.
-writes() {
-	sg_dd if=/dev/zero of="$SG" bs=512 bpt=128 count=128
-}
-
-# slow_disk STAGE COUNT COMMAND
+# slow_disk STAGE JOBS read|write
 slow_disk() {
 	set_delay slow $((DELAY_US / 1000))
 	defer set_delay slow 0
@@ -63,17 +52,24 @@ slow_disk() {
 
 # The target's card sends only between the pauses.
 stutter() {
-	softib_set 0 hold_sends 1
-	pause 0.4
-	softib_set 0 hold_sends 0
+	until [[ -e $TMP/stop ]]; do
+		softib_set 0 hold_sends 1
+		pause 0.4
+		softib_set 0 hold_sends 0
+	done
 }
 
 slow_fabric() {
+	local stutterer
+
+	rm -f "$TMP/stop"
 	load 1 "$1"
-	keep_busy stutter &
+	stutter &
+	stutterer=$!
+	defer put "$TMP/stop" ''
 	assert_slowest fabric
-	end_load
-	wait
+	: >"$TMP/stop"
+	wait "$stutterer"
 }
 
 softib_up
@@ -85,8 +81,8 @@ add_acl
 put "$ACL/tag" web1
 enable_tpg
 srp_login
-run_case "a slow disk raises the backend's time of reads" slow_disk backend 1 reads
-run_case "a slow disk raises the backend's time of writes" slow_disk backend 1 writes
-run_case "a slow fabric raises the fabric's time of reads" slow_fabric reads
-run_case "a slow fabric raises the fabric's time of writes" slow_fabric writes
-run_case "writes that wait for each other raise the queue's time" slow_disk queue 6 writes
+run_case "a slow disk raises the backend's time of reads" slow_disk backend 1 read
+run_case "a slow disk raises the backend's time of writes" slow_disk backend 1 write
+run_case "a slow fabric raises the fabric's time of reads" slow_fabric read
+run_case "a slow fabric raises the fabric's time of writes" slow_fabric write
+run_case "writes that wait for each other raise the queue's time" slow_disk queue 6 write

@@ -53,7 +53,7 @@ make -s -C "$SOURCE" -o all install
 defer make -s -C "$SOURCE" uninstall
 rxe_up
 export_lun
-put "$ACL/tag" "$NAME"
+cat <<<"$NAME" >"$ACL/tag"
 srp_login
 round_trip "$DISK" 64
 run_case "promtool accepts the metrics, whatever a host is called" promtool_accepts_the_metrics

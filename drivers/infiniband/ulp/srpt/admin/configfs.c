@@ -134,13 +134,12 @@ static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
 	srpt_quirk_restore_acls(se_tpg);
 	srpt_quirk_note_progress(lun);
-	srpt_paths_note_export(lun, true);
 	return 0;
 }
 
 static void unlink_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
-	srpt_paths_note_export(lun, false);
+	srpt_paths_withdraw(lun);
 }
 
 static int init_acl(struct se_node_acl *se_acl, const char *dir)

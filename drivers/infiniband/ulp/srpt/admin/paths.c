@@ -142,8 +142,6 @@ static void show_account(struct seq_file *m, const struct srpt_path *path,
 	int i;
 
 	srpt_account_state(account, &statement);
-	if (account->withdrawn && !statement.in_flight)
-		return;
 	seq_put_decimal_ull(m, "path=", path->id);
 	show_number(m, "lun", account->lun);
 	srpt_show_field(m, "backstore", account->backing.backstore);

@@ -21,6 +21,7 @@ struct srpt_peer {
 	char device[IB_DEVICE_NAME_MAX];
 	u32 port;
 	u64 session; /* the ID of its nexus, or 0 before it has one */
+	bool by_port_guid; /* it gave our port's GUID as the target's extension */
 	char host[SRPT_HOST_NAME_LEN]; /* only a copy for the log has this */
 };
 

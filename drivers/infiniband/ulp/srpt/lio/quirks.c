@@ -502,15 +502,15 @@ void srpt_quirk_line_up(struct srpt_task *task, work_func_t resume)
 		queue_work(srpt_io_wq, &task->turn.work);
 }
 
-/* Returns the TPG's LUN that @lun is mapped to, or NULL. The caller is under RCU. */
-struct se_lun *srpt_mapped_lun(struct se_session *session, u64 lun)
+/* Returns the device that @lun is mapped to, or NULL. The caller is under RCU. */
+struct se_device *srpt_mapped_device(struct se_session *session, u64 lun)
 {
 	struct se_dev_entry *entry;
 
 	hlist_for_each_entry_rcu(entry, &session->se_node_acl->lun_entry_hlist,
 				 link)
 		if (entry->mapped_lun == lun)
-			return entry->se_lun;
+			return srpt_device_of(entry);
 	return NULL;
 }
 
@@ -529,12 +529,10 @@ struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
 					     u64 lun)
 {
 	struct srpt_device_id id = {};
-	struct se_lun *se_lun;
 
 	rcu_read_lock();
-	se_lun = srpt_mapped_lun(session, lun);
-	if (likely(se_lun)) {
-		id.dev = rcu_dereference(se_lun->lun_se_dev);
+	id.dev = srpt_mapped_device(session, lun);
+	if (likely(id.dev)) {
 		id.index = id.dev->dev_index;
 		id.emulated =
 			!(id.dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH);

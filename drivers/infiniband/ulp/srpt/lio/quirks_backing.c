@@ -12,12 +12,9 @@
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
 
-static void describe(struct se_lun *lun, struct srpt_backing *backing)
+static void describe(struct se_device *dev, struct srpt_backing *backing)
 {
-	struct se_device *dev = rcu_dereference(lun->lun_se_dev);
-
 	backing->index = dev->dev_index;
-	backing->tpg_lun = lun->unpacked_lun;
 	snprintf(backing->backstore, sizeof(backing->backstore), "%s/%s",
 		 config_item_name(&dev->se_hba->hba_group.cg_item),
 		 config_item_name(&dev->dev_group.cg_item));
@@ -36,30 +33,29 @@ static void describe(struct se_lun *lun, struct srpt_backing *backing)
 bool srpt_quirk_find_backing(struct se_session *session, u64 lun,
 			     struct srpt_backing *backing)
 {
-	struct se_lun *se_lun;
+	struct se_device *dev;
 
 	rcu_read_lock();
-	se_lun = srpt_mapped_lun(session, lun);
-	if (se_lun)
-		describe(se_lun, backing);
+	dev = srpt_mapped_device(session, lun);
+	if (dev)
+		describe(dev, backing);
 	rcu_read_unlock();
-	return se_lun;
+	return dev;
 }
 
 /**
- * srpt_backing_is_of() - Find out whether a disk was reached through a TPG's LUN
+ * srpt_backing_is_of() - Find out whether a disk is that of a TPG's LUN
  * @backing: the disk
  * @lun: the LUN
  *
- * Context: The fabric_post_link and fabric_pre_unlink operations, for @lun.
- * Return: whether it was.
+ * Context: The fabric_pre_unlink operation, for @lun.
+ * Return: whether it is.
  */
 bool srpt_backing_is_of(const struct srpt_backing *backing,
 			const struct se_lun *lun)
 {
-	return backing->tpg_lun == lun->unpacked_lun &&
-	       backing->index ==
-		       rcu_dereference_raw(lun->lun_se_dev)->dev_index;
+	return backing->index ==
+	       rcu_dereference_raw(lun->lun_se_dev)->dev_index;
 }
 
 /**
@@ -72,14 +68,11 @@ bool srpt_backing_is_of(const struct srpt_backing *backing,
  */
 u64 srpt_quirk_lun_bytes(struct se_session *session, u64 lun)
 {
-	struct se_device *dev = NULL;
-	struct se_lun *se_lun;
+	struct se_device *dev;
 	u64 bytes = 0;
 
 	rcu_read_lock();
-	se_lun = srpt_mapped_lun(session, lun);
-	if (se_lun)
-		dev = rcu_dereference(se_lun->lun_se_dev);
+	dev = srpt_mapped_device(session, lun);
 	if (dev && !(dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH))
 		bytes = ((u64)dev->transport->get_blocks(dev) + 1) *
 			dev->dev_attrib.block_size;

@@ -8,13 +8,11 @@
 /**
  * struct srpt_backing - A copy of what names a disk, which can outlast the disk
  * @index: LIO's number for it, which a later disk doesn't get
- * @tpg_lun: its LUN in the TPG
  * @backstore: its directory under LIO's core/, such as "iblock_0/disk"
  * @device: its udev_path, which is empty unless rtslib or a person has set it
  */
 struct srpt_backing {
 	u32 index;
-	u64 tpg_lun;
 	char backstore[NAME_MAX + 32];
 	char device[SE_UDEV_PATH_LEN];
 };

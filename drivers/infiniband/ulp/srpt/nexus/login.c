@@ -28,6 +28,13 @@ struct login {
 #define refuse(login, reason, ...) \
 	(srpt_report(&(login)->peer, reason, __VA_ARGS__), reason)
 
+static bool is_service_guid(const u8 *guid)
+{
+	__be64 own = cpu_to_be64(srpt_params.service_guid);
+
+	return !memcmp(guid, &own, SRPT_GUID_LEN);
+}
+
 static enum srpt_wire_error parse(struct login *login)
 {
 	const struct srpt_connect *connect = login->connect;
@@ -42,6 +49,7 @@ static enum srpt_wire_error parse(struct login *login)
 	memcpy(peer->ends.initiator_id, login->req.initiator_id, SRPT_ID_LEN);
 	memcpy(peer->ends.address, connect->address, SRPT_ID_LEN);
 	peer->ends.address_is_gid = connect->ib_cm;
+	peer->by_port_guid = !is_service_guid(login->req.target_id);
 	return error;
 }
 
@@ -83,12 +91,26 @@ static enum srpt_reason check_request(struct login *login)
 static bool asks_for_us(const struct login *login)
 {
 	const u8 *port_guid = login->peer.ends.port_gid + SRPT_GUID_LEN;
-	__be64 guid = cpu_to_be64(srpt_params.service_guid);
 	const u8 *id = login->req.target_id;
 
-	return !memcmp(id + SRPT_GUID_LEN, &guid, SRPT_GUID_LEN) &&
-	       (!memcmp(id, &guid, SRPT_GUID_LEN) ||
-		!memcmp(id, port_guid, SRPT_GUID_LEN));
+	return is_service_guid(id + SRPT_GUID_LEN) &&
+	       (is_service_guid(id) || !memcmp(id, port_guid, SRPT_GUID_LEN));
+}
+
+/* Linux would keep both logins, and each reconnect of one would end the other. */
+static enum srpt_reason check_other_extension(struct login *login)
+{
+	struct srpt_nexus *nexus;
+
+	srpt_for_each_nexus(nexus)
+		if (nexus->live &&
+		    nexus->peer.by_port_guid != login->peer.by_port_guid &&
+		    srpt_nexus_is_of(nexus, login->port, &login->peer,
+				     &login->admission))
+			return refuse(
+				login, SRPT_WRONG_TARGET_ID,
+				"it is logged in here already with another id_ext; keep one of the two logins");
+	return SRPT_NO_REASON;
 }
 
 static enum srpt_reason check_configuration(struct login *login)
@@ -318,7 +340,9 @@ struct srpt_conn *srpt_login(const struct srpt_connect *connect)
 
 	if (!reason) {
 		mutex_lock(&srpt_mutex);
-		reason = check_configuration(&login) ?: check_limits(&login);
+		reason = check_configuration(&login);
+		reason = reason ?: check_other_extension(&login);
+		reason = reason ?: check_limits(&login);
 		reason = reason ?: enter(&login);
 		mutex_unlock(&srpt_mutex);
 	}

@@ -177,20 +177,19 @@ void srpt_paths_note_acl(const struct se_node_acl *acl)
 }
 
 /**
- * srpt_paths_note_export() - Drop the accounts of a LUN that is unlinked
- * @lun: the LUN, which has its device
- * @exported: whether it has been linked, or is about to be unlinked
+ * srpt_paths_withdraw() - Drop the accounts of a LUN that is unlinked
+ * @lun: the LUN, which still has its device
  *
  * Context: Process context. It takes srpt_mutex.
  */
-void srpt_paths_note_export(const struct se_lun *lun, bool exported)
+void srpt_paths_withdraw(const struct se_lun *lun)
 {
 	struct srpt_path *path;
 
 	mutex_lock(&srpt_mutex);
 	srpt_for_each_path(path)
 		if (&path->tpg->se_tpg == lun->lun_tpg)
-			srpt_ledger_note_export(&path->ledger, lun, exported);
+			srpt_ledger_withdraw(&path->ledger, lun);
 	mutex_unlock(&srpt_mutex);
 }
 

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Counts a command whose response has been delivered, and divides up its time. */
+/* Counts a command that has ended, and divides up its time. */
 #ifndef SRPT_TASK_COUNT_H
 #define SRPT_TASK_COUNT_H
 
 #include "task/ledger.h"
+
+/* A task-management function has no LUN queue, and so is not counted. */
+static inline void srpt_count_unanswered(const struct srpt_cmd *cmd)
+{
+	if (cmd->lunq)
+		srpt_count(&cmd->lunq->tally.items[SRPT_ITEM_ABORTED], 1);
+}
 
 static inline void srpt_count_unusual(const struct srpt_cmd *cmd)
 {

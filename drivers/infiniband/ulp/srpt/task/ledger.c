@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 
 #include "base/params.h"
+#include "lio/quirks.h"
 #include "task/ledger.h"
 
 /**
@@ -73,34 +74,28 @@ void srpt_ledger_name_peer(struct srpt_ledger *ledger, struct srpt_peer *peer)
 	mutex_unlock(&ledger->mutex);
 }
 
-static void set_withdrawn(struct srpt_account *account, bool withdrawn)
-{
-	account->withdrawn = withdrawn;
-	if (withdrawn && list_empty(&account->lunqs))
-		close_account(account);
-}
-
 /**
- * srpt_ledger_note_export() - Follow the linking or unlinking of a TPG's LUN
+ * srpt_ledger_withdraw() - Close the idle accounts of a LUN that a TPG unlinks
  * @ledger: the ledger of one of the TPG's ACLs
- * @lun: the LUN, which has its device
- * @exported: whether it has been linked, or is about to be unlinked
+ * @lun: the LUN, which still has its device
+ *
+ * An account that has a queue is closed when that goes.
  *
  * Context: Process context. It takes the ledger's mutex.
  */
-void srpt_ledger_note_export(struct srpt_ledger *ledger,
-			     const struct se_lun *lun, bool exported)
+void srpt_ledger_withdraw(struct srpt_ledger *ledger, const struct se_lun *lun)
 {
 	struct srpt_account *account, *next;
 
 	mutex_lock(&ledger->mutex);
 	list_for_each_entry_safe(account, next, &ledger->accounts, link)
-		if (srpt_backing_is_of(&account->backing, lun))
-			set_withdrawn(account, !exported);
+		if (list_empty(&account->lunqs) &&
+		    srpt_backing_is_of(&account->backing, lun))
+			close_account(account);
 	mutex_unlock(&ledger->mutex);
 }
 
-/* Returns the account that @new would duplicate, and withdraws those it follows. */
+/* Returns the account that @new would duplicate, and closes idle ones that it follows. */
 static struct srpt_account *find_twin(struct srpt_ledger *ledger,
 				      const struct srpt_account *new)
 {
@@ -109,10 +104,10 @@ static struct srpt_account *find_twin(struct srpt_ledger *ledger,
 	list_for_each_entry_safe(account, next, &ledger->accounts, link) {
 		if (account->lun != new->lun)
 			continue;
-		if (account->backing.index == new->backing.index)
+		if (!strcmp(account->backing.backstore, new->backing.backstore))
 			twin = account;
-		else
-			set_withdrawn(account, true);
+		else if (list_empty(&account->lunqs))
+			close_account(account);
 	}
 	return twin;
 }
@@ -139,8 +134,8 @@ bool srpt_ledger_join(struct srpt_lunq *lunq)
 	account = find_twin(set->ledger, new) ?: new;
 	if (account == new)
 		list_add_tail(&new->link, &set->ledger->accounts);
-	account->withdrawn = false;
-	account->backing.tpg_lun = new->backing.tpg_lun;
+	else
+		account->backing = new->backing;
 	list_add(&lunq->account_link, &account->lunqs);
 	mutex_unlock(&set->ledger->mutex);
 
@@ -153,14 +148,18 @@ bool srpt_ledger_join(struct srpt_lunq *lunq)
 /* After this, no reader looks at @lunq, or through it at its table's slots. */
 void srpt_ledger_leave(struct srpt_lunq *lunq)
 {
-	struct srpt_ledger *ledger = lunq->q->set->ledger;
 	struct srpt_account *account = lunq->account;
+	struct srpt_taskset *set = lunq->q->set;
+	struct srpt_device_id id;
 
-	mutex_lock(&ledger->mutex);
+	mutex_lock(&set->ledger->mutex);
 	srpt_tally_add(&account->closed, &lunq->tally);
 	list_del(&lunq->account_link);
-	set_withdrawn(account, account->withdrawn);
-	mutex_unlock(&ledger->mutex);
+	id = srpt_quirk_find_device(set->session, account->lun);
+	if (list_empty(&account->lunqs) &&
+	    (!id.dev || id.index != account->backing.index))
+		close_account(account);
+	mutex_unlock(&set->ledger->mutex);
 }
 
 /*

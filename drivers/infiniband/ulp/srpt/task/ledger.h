@@ -20,11 +20,10 @@ struct srpt_ledger {
 /**
  * struct srpt_account - What one ACL's host has done on one LUN
  * @link: its place in the ledger
- * @lun: the LUN, as the host sees it. This and the next are fixed.
- * @backing: the disk that the LUN was mapped to
+ * @lun: the LUN, as the host sees it. It is fixed.
+ * @backing: the disk that it was mapped to, or a later one of the same name
  * @lunqs: the LUN queues that count for it now
  * @closed: the sum of those that have gone
- * @withdrawn: the disk has left the LUN, so the account goes with its last queue
  * @nr_overdue: how many of its commands have been held too long
  * @overdue_since: when the first of those arrived, or 0 if that wasn't logged
  * @disk_failed_at: when the disk last failed a command, or 0. Workers write this
@@ -37,7 +36,6 @@ struct srpt_account {
 	struct srpt_backing backing;
 	struct list_head lunqs;
 	struct srpt_tally closed;
-	bool withdrawn;
 	unsigned int nr_overdue;
 	u64 overdue_since;
 	u64 disk_failed_at;
@@ -66,8 +64,7 @@ void srpt_ledger_init(struct srpt_ledger *ledger);
 void srpt_ledger_destroy(struct srpt_ledger *ledger);
 void srpt_ledger_set_host(struct srpt_ledger *ledger, const char *host);
 void srpt_ledger_name_peer(struct srpt_ledger *ledger, struct srpt_peer *peer);
-void srpt_ledger_note_export(struct srpt_ledger *ledger,
-			     const struct se_lun *lun, bool exported);
+void srpt_ledger_withdraw(struct srpt_ledger *ledger, const struct se_lun *lun);
 bool srpt_ledger_join(struct srpt_lunq *lunq);
 void srpt_ledger_leave(struct srpt_lunq *lunq);
 void srpt_account_state(const struct srpt_account *account,

@@ -10,11 +10,13 @@
 /* These are SPC's additional sense codes. */
 #define LUN_NOT_READY 0x04
 #define INVALID_OPCODE 0x20
+#define NO_MEDIUM 0x3a
 
-/* LIO reports a failure to read or save reservations as it does a disk's. */
+/* LIO reports its own failures, as in saving a reservation, as it does a disk's. */
 static enum srpt_item classify_disk_error(const u8 *cdb)
 {
-	if (cdb[0] == PERSISTENT_RESERVE_IN || cdb[0] == PERSISTENT_RESERVE_OUT)
+	if (cdb[0] == PERSISTENT_RESERVE_IN ||
+	    cdb[0] == PERSISTENT_RESERVE_OUT || srpt_cdb_needs_no_backend(cdb))
 		return SRPT_FAILED_OTHER;
 	return srpt_cdb_direction(cdb) == SRPT_DATA_IN ? SRPT_FAILED_READ :
 							 SRPT_FAILED_WRITE;
@@ -25,7 +27,7 @@ static enum srpt_item classify_sense(const u8 *cdb,
 {
 	switch (sense->sense_key) {
 	case NOT_READY:
-		if (sense->asc == LUN_NOT_READY)
+		if (sense->asc == LUN_NOT_READY || sense->asc == NO_MEDIUM)
 			return SRPT_DECLINED_STANDBY;
 		fallthrough;
 	case MEDIUM_ERROR:
