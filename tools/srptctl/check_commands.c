@@ -46,10 +46,9 @@ static struct selection select_if(const struct system *sys,
 					sizeof(*found.accounts)),
 	};
 
-	for_each(host, sys->hosts.hosts, sys->hosts.count)
-		for_each(account, host->luns, host->nr_luns)
-			if (wanted(account))
-				found.accounts[found.count++] = account;
+	for_each(account, sys->hosts.luns, sys->hosts.nr_luns)
+		if (wanted(account))
+			found.accounts[found.count++] = account;
 	qsort(found.accounts, found.count, sizeof(*found.accounts), compare);
 	return found;
 }

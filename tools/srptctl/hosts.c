@@ -258,6 +258,7 @@ void hosts_add_up(struct host_list *list, struct account_list accounts)
 	size_t count = 0;
 
 	list->accounts = accounts;
+	list->luns = next;
 	for_each(account, accounts.accounts, accounts.count) {
 		account->host = find_owner(list, account->path);
 		if (account->host)
@@ -274,5 +275,6 @@ void hosts_add_up(struct host_list *list, struct account_list accounts)
 		if (!host->nr_luns++)
 			host->luns = next;
 		*next++ = *order[i];
+		list->nr_luns++;
 	}
 }

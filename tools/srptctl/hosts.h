@@ -31,7 +31,9 @@ struct host_list {
 	struct host *hosts; /* sorted by name */
 	size_t nr_paths;
 	struct path_owner *owners; /* sorted by the path's ID */
-	struct account_list accounts;
+	struct account_list accounts; /* one for each path and LUN */
+	size_t nr_luns;
+	struct account *luns; /* those of all hosts, one host after another */
 };
 
 struct host_list hosts_load(const struct port_list *ports,

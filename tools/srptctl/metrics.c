@@ -15,10 +15,6 @@
 /* InfiniBand counts data in words. */
 #define WORD_BYTES 4
 
-#define for_each_lun(account, sys)                             \
-	for_each(host, (sys)->hosts.hosts, (sys)->hosts.count) \
-		for_each(account, host->luns, host->nr_luns)
-
 /* Several items make one metric if @label tells them apart. */
 static const struct counter {
 	const char *name;
@@ -123,29 +119,29 @@ static void print_luns(const struct system *sys)
 {
 	for_each(counter, counters, ARRAY_SIZE(counters)) {
 		begin(counter->name, "counter", counter->help);
-		for_each_lun(account, sys)
+		for_each(account, sys->hosts.luns, sys->hosts.nr_luns)
 			print_items(account, counter);
 	}
 	begin("commands_in_flight", "gauge", "Commands not yet answered.");
-	for_each_lun(account, sys)
+	for_each(account, sys->hosts.luns, sys->hosts.nr_luns)
 		sample(lun_labels(account), account->in_flight);
 	begin("oldest_command_seconds", "gauge",
 	      "The age of the oldest command in flight.");
-	for_each_lun(account, sys)
+	for_each(account, sys->hosts.luns, sys->hosts.nr_luns)
 		printf("%s{%s} %.6f\n", metric, lun_labels(account),
 		       account->oldest_us / 1e6);
 	begin("disk_failure_age_seconds", "gauge",
 	      "The time since the disk last failed a read or a write.");
-	for_each_lun(account, sys)
+	for_each(account, sys->hosts.luns, sys->hosts.nr_luns)
 		if (account->failure_age != UINT64_MAX)
 			sample(lun_labels(account), account->failure_age);
 	begin("command_duration_seconds", "histogram",
 	      "The time from a command's arrival to the delivery of its answer.");
-	for_each_lun(account, sys)
+	for_each(account, sys->hosts.luns, sys->hosts.nr_luns)
 		print_histogram(account, TOTAL);
 	begin("stage_duration_seconds", "histogram",
 	      "The same time, split into queue, backend and fabric.");
-	for_each_lun(account, sys)
+	for_each(account, sys->hosts.luns, sys->hosts.nr_luns)
 		for (enum stage stage = 0; stage < TOTAL; stage++)
 			print_histogram(account, stage);
 }

@@ -204,9 +204,10 @@ static void draw_chart(const struct row *row, int line, int room)
 
 static void draw(struct table *table, enum column sort)
 {
-	int bars = LINES < MIN_CHART_SCREEN ? 0 : MIN(MAX_BAR_LINES, LINES / 3);
+	int lines = LINES;
+	int bars = lines < MIN_CHART_SCREEN ? 0 : MIN(MAX_BAR_LINES, lines / 3);
 	int room =
-		LINES - FIRST_ROW_LINE - (bars ? bars + CHART_HEAD_LINES : 0);
+		lines - FIRST_ROW_LINE - (bars ? bars + CHART_HEAD_LINES : 0);
 	size_t index;
 
 	table_sort(table, sort);

@@ -110,6 +110,7 @@ tags_as_typed() {
 	assert_eq "$(<"$ACL/tag")" "$long" "the tag"
 }
 
+# shellcheck disable=SC2016 # the name must not be expanded
 tags_stay_text() {
 	two_paths
 	# bash would write each line by itself.

@@ -12,6 +12,7 @@
 readonly SAVED=/etc/rtslib-fb-target
 
 # What a reader changes (cards and a GID) or pastes, and what keeps a test small and apart.
+# shellcheck disable=SC2016 # the page expands it
 page_commands() {
 	manual_commands first-export | sed -E \
 		-e 's/mlx5_0/softib0/; s/mlx4_0/softib1/' \

@@ -100,7 +100,9 @@ plug_cable() {
 	softib_link 2 up
 }
 
-start_udev_service
+unmask systemd-udevd multipathd
+systemctl start systemd-udevd
+defer systemctl stop 'systemd-udevd*'
 SOFTIB_CABLES='1 2' softib_up
 defer reset_all
 export_on_both_ports

@@ -106,11 +106,13 @@ static void show_histogram(struct seq_file *m, const char *name,
 {
 	int i, used = SRPT_NR_BUCKETS;
 
-	seq_printf(m, " %s_us=%llu %s_buckets", name, histogram->sum_us, name);
-	while (used > 1 && !histogram->buckets[used - 1])
+	seq_printf(m, " %s_us=%llu %s_buckets", name,
+		   u64_stats_read(&histogram->sum_us), name);
+	while (used > 1 && !u64_stats_read(&histogram->buckets[used - 1]))
 		used--;
 	for (i = 0; i < used; i++)
-		seq_put_decimal_ull(m, i ? "," : "=", histogram->buckets[i]);
+		seq_put_decimal_ull(m, i ? "," : "=",
+				    u64_stats_read(&histogram->buckets[i]));
 }
 
 static void show_present(struct seq_file *m, const struct srpt_account *account,
@@ -148,7 +150,8 @@ static void show_account(struct seq_file *m, const struct srpt_path *path,
 	srpt_show_field(m, "backing", account->backing.device);
 	show_present(m, account, &statement);
 	for (i = 0; i < SRPT_NR_ITEMS; i++)
-		show_number(m, item_names[i], statement.tally.items[i]);
+		show_number(m, item_names[i],
+			    u64_stats_read(&statement.tally.items[i]));
 	for (i = 0; i < SRPT_NR_STAGES; i++)
 		show_histogram(m, stage_names[i], &statement.tally.latency[i]);
 	seq_putc(m, '\n');

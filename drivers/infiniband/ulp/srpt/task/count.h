@@ -6,32 +6,31 @@
 #include "task/ledger.h"
 
 /* A task-management function has no LUN queue, and so is not counted. */
-static inline void srpt_count_unanswered(const struct srpt_cmd *cmd)
+static __always_inline void srpt_count_item(const struct srpt_cmd *cmd,
+					    enum srpt_item item, u32 amount)
 {
-	if (cmd->lunq)
-		srpt_count(&cmd->lunq->tally.items[SRPT_ITEM_ABORTED], 1);
+	if (likely(cmd->lunq))
+		u64_stats_add(&cmd->lunq->tally.items[item], amount);
 }
 
 static inline void srpt_count_unusual(const struct srpt_cmd *cmd)
 {
 	enum srpt_item item = srpt_classify(cmd->req.cdb, &cmd->result);
 	struct srpt_cmd_counts *counts = &cmd->q->counts;
-	struct srpt_lunq *lunq = cmd->lunq;
 
 	srpt_count(item == SRPT_ITEM_ABORTED ? &counts->aborts :
 					       &counts->errors,
 		   1);
 	srpt_count(&counts->failures, srpt_is_failure(item));
-	if (!lunq || !lunq->account)
-		return;
-	srpt_count(&lunq->tally.items[item], 1);
-	if (item == SRPT_FAILED_READ || item == SRPT_FAILED_WRITE)
-		WRITE_ONCE(lunq->account->disk_failed_at, cmd->q->now);
+	srpt_count_item(cmd, item, 1);
+	if ((item == SRPT_FAILED_READ || item == SRPT_FAILED_WRITE) &&
+	    cmd->lunq && cmd->lunq->account)
+		WRITE_ONCE(cmd->lunq->account->disk_failed_at, cmd->q->now);
 }
 
 /*
- * A runner reads the clock before its batch, so @entered can be too early. The
- * other stamps are in order, and the queue gets what the others leave.
+ * A runner reads the clock before its batch, so the stamp of the entry can be too
+ * early. The others are in order, and the queue gets the time that they leave.
  */
 static __always_inline void srpt_count_time(const struct srpt_cmd *cmd,
 					    struct srpt_tally *tally)
@@ -53,23 +52,23 @@ static __always_inline void srpt_count_time(const struct srpt_cmd *cmd,
 static __always_inline void srpt_count_answered(const struct srpt_cmd *cmd)
 {
 	struct srpt_cmd_counts *counts = &cmd->q->counts;
-	u32 read = cmd->data_in_len, written = 0;
-	struct srpt_tally *tally;
+	bool good = cmd->result.status == SAM_STAT_GOOD;
+	struct srpt_lunq *lunq = cmd->lunq;
 
-	if (unlikely(cmd->result.status != SAM_STAT_GOOD))
-		srpt_count_unusual(cmd);
-	else if (cmd->req.data.dir == SRPT_DATA_OUT)
-		written = cmd->req.data.len;
 	srpt_count(&counts->commands, 1);
-	srpt_count(&counts->read_bytes, read);
-	srpt_count(&counts->write_bytes, written);
-	if (unlikely(!cmd->lunq))
-		return;
-	tally = &cmd->lunq->tally;
-	srpt_count(&tally->items[SRPT_ITEM_COMMANDS], 1);
-	srpt_count(&tally->items[SRPT_ITEM_READ_BYTES], read);
-	srpt_count(&tally->items[SRPT_ITEM_WRITE_BYTES], written);
-	srpt_count_time(cmd, tally);
+	if (cmd->data_in_len) {
+		srpt_count(&counts->read_bytes, cmd->data_in_len);
+		srpt_count_item(cmd, SRPT_ITEM_READ_BYTES, cmd->data_in_len);
+	} else if (likely(good) && cmd->req.data.dir == SRPT_DATA_OUT) {
+		srpt_count(&counts->write_bytes, cmd->req.data.len);
+		srpt_count_item(cmd, SRPT_ITEM_WRITE_BYTES, cmd->req.data.len);
+	}
+	if (likely(lunq)) {
+		u64_stats_inc(&lunq->tally.items[SRPT_ITEM_COMMANDS]);
+		srpt_count_time(cmd, &lunq->tally);
+	}
+	if (unlikely(!good))
+		srpt_count_unusual(cmd);
 }
 
 #endif

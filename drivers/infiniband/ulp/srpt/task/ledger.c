@@ -162,20 +162,17 @@ void srpt_ledger_leave(struct srpt_lunq *lunq)
 	mutex_unlock(&set->ledger->mutex);
 }
 
-/*
- * The worker may reuse a slot at any moment, so these reads can mix up two
- * commands. That only blurs one statement, and no pointer is followed.
- */
 static void add_command(struct srpt_statement *statement,
 			const struct srpt_cmd *cmd, u64 arrived)
 {
-	u32 len = min(data_race(cmd->req.data.len), srpt_params.max_io_size);
+	/* A slot that is reused meanwhile only blurs one statement. */
+	u32 len = data_race(cmd->buffer ? cmd->req.data.len : 0);
 
 	if (!statement->in_flight++ || arrived < statement->oldest_arrived) {
 		statement->oldest_arrived = arrived;
 		statement->oldest_stage = srpt_cmd_stage(cmd);
 	}
-	if (data_race(cmd->buffer) && len)
+	if (len && len <= srpt_params.max_io_size)
 		statement->buffer_bytes += PAGE_SIZE << get_order(len);
 }
 
@@ -188,6 +185,7 @@ static void add_commands(struct srpt_statement *statement,
 
 	for (cmd = q->slots; cmd < q->slots + q->nr_slots; cmd++) {
 		arrived = READ_ONCE(cmd->times.arrived);
+		/* The worker may be changing the pointer, which is only compared. */
 		if (arrived && data_race(cmd->lunq) == lunq)
 			add_command(statement, cmd, arrived);
 	}

@@ -103,7 +103,7 @@ void srpt_lunq_count(struct srpt_cmdq *q, u64 lun, enum srpt_item item)
 	struct srpt_lunq *lunq = lunq_of(q, lun);
 
 	if (lunq)
-		srpt_count(&lunq->tally.items[item], 1);
+		u64_stats_inc(&lunq->tally.items[item]);
 }
 
 static __always_inline u32 buffer_size(const struct srpt_cmd *cmd)

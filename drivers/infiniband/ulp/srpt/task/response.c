@@ -93,7 +93,7 @@ void srpt_cmd_drop(struct srpt_cmd *cmd)
 {
 	step_aside(cmd);
 	srpt_count(&cmd->q->counts.aborts, 1);
-	srpt_count_unanswered(cmd);
+	srpt_count_item(cmd, SRPT_ITEM_ABORTED, 1);
 	srpt_sendq_recycle(cmd->conn, cmd->iu, true);
 	cmd->iu = NULL;
 	if (cmd->doomed_by_sibling)
@@ -130,7 +130,7 @@ static void response_done(struct srpt_send *send, bool ok)
 	if (ok && cmd->req.opcode == SRP_CMD)
 		srpt_count_answered(cmd);
 	else
-		srpt_count_unanswered(cmd);
+		srpt_count_item(cmd, SRPT_ITEM_ABORTED, 1);
 	free_cmd(cmd);
 }
 

@@ -69,10 +69,11 @@ enum srpt_item srpt_classify(const u8 *cdb, const struct srpt_result *result)
 	return classify_sense(cdb, &sense);
 }
 
-static void add_counters(u64 *sums, const u64 *counters, unsigned int count)
+static void add_counters(u64_stats_t *sums, const u64_stats_t *counters,
+			 unsigned int count)
 {
 	while (count--)
-		sums[count] += READ_ONCE(counters[count]);
+		u64_stats_add(&sums[count], u64_stats_read(&counters[count]));
 }
 
 void srpt_tally_add(struct srpt_tally *sum, const struct srpt_tally *tally)
@@ -82,7 +83,7 @@ void srpt_tally_add(struct srpt_tally *sum, const struct srpt_tally *tally)
 
 	add_counters(sum->items, tally->items, SRPT_NR_ITEMS);
 	for (; to < sum->latency + SRPT_NR_STAGES; to++, from++) {
-		to->sum_us += READ_ONCE(from->sum_us);
+		add_counters(&to->sum_us, &from->sum_us, 1);
 		add_counters(to->buckets, from->buckets, SRPT_NR_BUCKETS);
 	}
 }

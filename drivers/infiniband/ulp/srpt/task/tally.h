@@ -4,9 +4,8 @@
 #define SRPT_TALLY_H
 
 #include <linux/bitops.h>
-#include <linux/minmax.h>
+#include <linux/u64_stats_sync.h>
 
-#include "base/count.h"
 #include "wire/wire.h"
 
 /* Documentation/ABI/testing/debugfs-ib_srpt defines each of these. */
@@ -44,15 +43,16 @@ enum srpt_stage {
 
 /* Bucket n is for times below 2^n microseconds, and the last one for the rest. */
 #define SRPT_NR_BUCKETS 28
+#define SRPT_LAST_BUCKET_US BIT(SRPT_NR_BUCKETS - 2)
 
 struct srpt_histogram {
-	u64 sum_us;
-	u64 buckets[SRPT_NR_BUCKETS];
+	u64_stats_t sum_us;
+	u64_stats_t buckets[SRPT_NR_BUCKETS];
 };
 
-/* A tally has one writer. Its readers use READ_ONCE(), and take no lock. */
+/* A tally has one writer. Its readers take no lock. */
 struct srpt_tally {
-	u64 items[SRPT_NR_ITEMS];
+	u64_stats_t items[SRPT_NR_ITEMS];
 	struct srpt_histogram latency[SRPT_NR_STAGES];
 };
 
@@ -69,8 +69,12 @@ static __always_inline void srpt_tally_time(struct srpt_tally *tally,
 {
 	struct srpt_histogram *histogram = &tally->latency[stage];
 
-	srpt_count(&histogram->sum_us, us);
-	srpt_count(&histogram->buckets[min(fls64(us), SRPT_NR_BUCKETS - 1)], 1);
+	u64_stats_add(&histogram->sum_us, us);
+	/* This is fls() without its test for 0, which costs as much again. */
+	if (likely(us < SRPT_LAST_BUCKET_US))
+		u64_stats_inc(&histogram->buckets[__fls(2 * us + 1)]);
+	else
+		u64_stats_inc(&histogram->buckets[SRPT_NR_BUCKETS - 1]);
 }
 
 #endif

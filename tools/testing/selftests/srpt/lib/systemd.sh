@@ -5,10 +5,8 @@
 
 [[ $(</proc/cmdline) == *LAB_UNITS=* ]] || skip "needs the kernel arguments in its header"
 
-# The lab masks udev, since most tests do without it.
-start_udev_service() {
-	rm -f /run/systemd/system/systemd-udev{d,-trigger}.service
+# unmask SERVICE...: the lab masks what Debian starts early, as most tests do without it.
+unmask() {
+	(cd /run/systemd/system && rm -f "${@/%/.service}")
 	systemctl daemon-reload
-	systemctl start systemd-udevd
-	defer systemctl stop 'systemd-udevd*'
 }
