@@ -12,6 +12,7 @@
 #include "cures.h"
 #include "names.h"
 #include "output.h"
+#include "reasons.h"
 
 #define RECENT_SECONDS 3600
 #define FLAPPING_SECONDS 60
@@ -161,7 +162,7 @@ static void explain(const struct system *sys, const struct record *refusal)
 	/* A module from before an upgrade gives only the text. */
 	if (!is_about_configuration(refusal) ||
 	    !*record_text(refusal, "initiator_gid")) {
-		because("The module says: %s", record_text(refusal, "text"));
+		explain_reason(sys, refusal);
 	} else if (record_is(refusal, "reason", "not-configured")) {
 		explain_no_target(sys, refusal);
 	} else if (record_is(refusal, "reason", "disabled")) {

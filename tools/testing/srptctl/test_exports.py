@@ -163,7 +163,7 @@ class Refusals(TreeTest):
         self.expect_only_ok()
         self.write(STATUS, refusals=refusal(count=9, **ended))
         self.doctor(0)
-        self.expect("warning", "refusals", "9 times", "it logged in again")
+        self.expect("warning", "refusals", "9 times", "It logged in again")
 
     def test_a_refused_command_is_not_called_a_disconnect(self) -> None:
         self.write(STATUS, refusals="\n".join([

@@ -3,8 +3,8 @@
 
 import json
 
-from tree import (ACL, GID, LIO, PEER_GUID, PORT, SAVED, SPARE_GUID, STATUS, TPG, FABRIC, Json,
-                  TreeTest, account, path_record, saved_config)
+from tree import (ACL, FABRIC, GID, LIO, MODULE, PEER_GUID, PORT, SAVED, SPARE_GUID, STATUS, TPG,
+                  Json, TreeTest, account, path_record, refusal, saved_config)
 
 SECOND_TARGET = f"0x{GID[:16]}{SPARE_GUID}"
 SECOND_PATH = {"id": 2, "target": SECOND_TARGET, "port": 2, "address": "fe80::2"}
@@ -88,6 +88,19 @@ class Paths(HostTest):
                 self.put(f"{tpg}/acls/0x{GID[:16]}{guid}/tag", "db")
         host = self.hosts()["db"]
         self.assertEqual((host["paths"], host["paths_expected"]), (1, 2))
+
+
+class Refusals(HostTest):
+    def test_a_disconnect_names_the_host_in_our_own_words(self) -> None:
+        self.lines("refusals", refusal(kind="disconnect", reason="bad-key", host="db", text="?"))
+        self.doctor(0)
+        self.expect("warning", "refusals", "disconnected db, as 777", "refused an RDMA")
+
+    def test_long_ius_get_a_login_line_that_asks_for_shorter_ones(self) -> None:
+        self.put(f"{MODULE}/parameters/srp_max_req_size", 4148)
+        self.lines("refusals", refusal(reason="iu-length"))
+        self.doctor(0)
+        self.expect("warning", "refusals", cure="max_it_iu_size=4148")
 
 
 class Commands(HostTest):

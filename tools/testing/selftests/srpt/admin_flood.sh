@@ -49,9 +49,10 @@ assert_no_leak() {
 assert_few_lines() {
 	local lines minutes=$(((SECONDS - $1) / 60 + 1))
 
-	lines=$(target_log | wc -l)
+	lines=$(target_complaints | wc -l)
 	note "$lines lines in the log"
 	assert "$lines >= 1 && $lines <= $HANDFUL * $minutes" "the number of lines"
+	assert "$(klog_count 'ib_srpt: session') <= 2 * 16 * $minutes" "the lines for sessions"
 }
 
 refused_logins() {

@@ -78,8 +78,7 @@ late_disks() {
 	paste_cure 'image .* is saved, but not running'
 	assert_running "$TMP/saved.json"
 	cmp "$SAVED_CONFIG" "$TMP/saved.json"
-	assert_match "$REPORT" 'if it is logged in\): ([^'$'\n'']*)'
-	bash -c "${BASH_REMATCH[1]}"
+	paste_cure 'is saved, but not running' ' on the initiator'
 	find_disk 2
 	round_trip "$DISK"
 	assert_no_recovery
@@ -109,10 +108,33 @@ number_taken() {
 	assert_running "$TMP/saved.json"
 }
 
+image_reused() {
+	targetcli /backstores/fileio delete image >/dev/null
+	backstore file_device other "$POOL/image,fd_dev_size=$((16 << 20))"
+	put "$BACKSTORE/udev_path" "$POOL/image"
+	assert_left_out 'image is exported as /backstores/fileio/other now'
+	rmdir "$BACKSTORE"
+	srptctl restore --missing
+	assert_running "$TMP/saved.json"
+}
+
+# The file stands for a key whose disk has not arrived, or whose host is fenced.
+assert_keys_stop_replace() {
+	local file said
+
+	file=$(<"$LIO/dbroot")/pr/aptpl_test
+	mkdir -p "${file%/*}"
+	echo "target_node=0x$OLD_CARD" >"$file"
+	said=$(srptctl replace "$OLD_CARD" "$TARGET" 2>&1) && fail "it replaced the target"
+	assert_match "$said" 'aptpl_test holds reservation keys'
+	rm "$file"
+}
+
 replaced_card() {
 	sed -i "s/ib.${TARGET#0x}/ib.$OLD_CARD/" "$SAVED_CONFIG"
 	quiet_targetctl restore
 	assert_fails srptctl replace "$OLD_CARD" "${OLD_CARD%1}2"
+	assert_keys_stop_replace
 	doctor 1
 	paste_cure "ib.$OLD_CARD has no port"
 	assert_running "$TMP/saved.json"
@@ -129,6 +151,7 @@ save_three_disks
 run_case "late and busy disks are named, and come back with no session cut" late_disks
 run_case "an empty image gives way to the real one" empty_image
 run_case "a disk whose number is taken waits, and a missing target is restored" number_taken
+run_case "an image that another backstore has taken is not exported twice" image_reused
 run_case "a new card takes over the LUNs and ACLs, running and saved" replaced_card
 run_case "doctor calls a file saved exactly when rtslib restores all of it" \
 	python3 "$SUITE_DIR/lib/edited_saves.py" "$SAVED_CONFIG"

@@ -30,7 +30,7 @@ export_on_both_ports() {
 }
 
 active_paths() {
-	(($(dmsetup status --target multipath | grep -Eo ':[0-9]+ A ' | wc -l) == $1))
+	(($(dmsetup status --target multipath | tr : '\n' | grep -Ec '^[0-9]+ A ' || true) == $1))
 }
 
 stop_multipath() {

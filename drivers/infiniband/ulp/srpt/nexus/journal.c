@@ -33,7 +33,8 @@ static void catch_up(struct srpt_nexus *nexus)
 	lockdep_assert_held(&srpt_mutex);
 	if (journal->accepted && !journal->open) {
 		journal->open = true;
-		journal->muted = !__ratelimit(&logins);
+		journal->muted = !__ratelimit(&nexus->path->log_limit) ||
+				 !__ratelimit(&logins);
 		if (!journal->muted)
 			log_news(nexus, "logged in", "");
 	}

@@ -14,6 +14,7 @@
 
 /* A peer can make up any number of port IDs, each of which is a path. */
 #define MAX_IDLE_DYNAMIC_PATHS 64
+#define LOGGED_LOGINS_A_MINUTE 16
 
 static bool is_of_acl(const struct srpt_path *path,
 		      const struct se_node_acl *acl)
@@ -44,6 +45,7 @@ static struct srpt_path *create(const struct se_node_acl *acl)
 	path->tpg = srpt_to_tpg(acl->se_tpg);
 	strscpy(path->acl, acl->initiatorname, sizeof(path->acl));
 	path->dynamic = acl->dynamic_node_acl;
+	ratelimit_state_init(&path->log_limit, 60 * HZ, LOGGED_LOGINS_A_MINUTE);
 	srpt_ledger_init(&path->ledger);
 	list_add_tail(&path->link, &srpt_paths);
 	return path;

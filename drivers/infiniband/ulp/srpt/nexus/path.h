@@ -3,6 +3,8 @@
 #ifndef SRPT_PATH_H
 #define SRPT_PATH_H
 
+#include <linux/ratelimit.h>
+
 #include "nexus/target.h"
 #include "task/ledger.h"
 #include "verbs/node.h"
@@ -21,6 +23,7 @@
  * @nr_live: how many of those have not lost every channel
  * @logins: how many sessions it has had
  * @changed: when @nr_live last left or reached 0, in jiffies
+ * @log_limit: keeps a host that flaps from using up the log's room for logins
  * @ledger: what the host has done on each LUN
  */
 struct srpt_path {
@@ -36,6 +39,7 @@ struct srpt_path {
 	unsigned int nr_live;
 	u64 logins;
 	u64 changed;
+	struct ratelimit_state log_limit;
 	struct srpt_ledger ledger;
 };
 
