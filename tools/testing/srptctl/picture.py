@@ -2,6 +2,7 @@
 """picture.py COMMAND...: print the first screen that has a histogram, as SVG."""
 
 import itertools
+import re
 import sys
 from html import escape
 from typing import Iterator
@@ -15,7 +16,7 @@ INKS = {"default": "#d8dce2", "brown": "#e5c07b", "magenta": "#d78be8", "cyan": 
 
 
 def draw_line(terminal: Terminal, line: int) -> Iterator[str]:
-    """Each character is placed by itself, since fonts differ in width."""
+    """Each word is placed by itself, since fonts differ in width."""
     cells = [(x, terminal.screen.buffer[line][x]) for x in range(COLUMNS)]
     top = MARGIN + line * HEIGHT
     for style, group in itertools.groupby(cells, lambda cell: cell[1]._replace(data="")):
@@ -23,13 +24,11 @@ def draw_line(terminal: Terminal, line: int) -> Iterator[str]:
         if style.reverse:
             yield (f'<rect x="{MARGIN + run[0][0] * WIDTH}" y="{top}" width="{len(run) * WIDTH}"'
                    f' height="{HEIGHT}" fill="{ink}"/>')
-        inked = [(x, cell.data) for x, cell in run if cell.data != " "]
-        if inked:
-            places = " ".join(str(MARGIN + x * WIDTH) for x, _ in inked)
-            weight = ' font-weight="bold"' * style.bold
-            yield (f'<text x="{places}" y="{top + HEIGHT - 5}"{weight}'
-                   f' fill="{PAPER if style.reverse else ink}">'
-                   f'{escape("".join(data for _, data in inked))}</text>')
+        weight = ' font-weight="bold"' * style.bold
+        for word in re.finditer(r"\S+", "".join(cell.data for _, cell in run)):
+            yield (f'<text x="{MARGIN + (run[0][0] + word.start()) * WIDTH}"'
+                   f' y="{top + HEIGHT - 5}" fill="{PAPER if style.reverse else ink}"{weight}>'
+                   f'{escape(word[0])}</text>')
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ srptctl_cflags := -O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-reco
 .PHONY: srptctl-test
 
 # The program is always linked anew, as its own Makefile knows nothing of the fake.
+# Another python3 in the PATH would not find Debian's pyte.
 srptctl-test: ## test srptctl on constructed sysfs trees
 	@bash -c '. tools/testing/lab/host.sh; \
 		need_packages gcc pkgconf libjson-c-dev libibmad-dev libibumad-dev \
@@ -16,7 +17,7 @@ srptctl-test: ## test srptctl on constructed sysfs trees
 	$(MAKE) -s -C tools/srptctl O=$(srptctl_out) CFLAGS='$(srptctl_cflags)' \
 		LDFLAGS='-Wl,--wrap=smp_ask_agent $(srptctl_out)/fake_agent.o'
 	SRPTCTL=$(srptctl_out)/srptctl \
-		python3 -B -m unittest discover -s tools/testing/srptctl
+		/usr/bin/python3 -B -m unittest discover -s tools/testing/srptctl
 
 .PHONY: top-picture
 

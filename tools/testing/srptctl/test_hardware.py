@@ -16,7 +16,8 @@ class Card(TreeTest):
             list(dict.fromkeys(finding["check"] for finding in self.findings)),
             ["module", "card", "pcie", "subnet-manager", "speed", "counters",
              "disks", "target", "enable", "listener", "luns", "acls", "refusals",
-             "sessions", "saved", "reservations"])
+             "sessions", "hosts", "saved", "reservations",
+             "commands"])
 
     def test_no_card_explains_why_targetcli_has_no_srpt(self) -> None:
         self.remove(CARD, PCI, TARGET, SAVED)
