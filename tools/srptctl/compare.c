@@ -49,7 +49,7 @@ static const char *extra_mapping(const struct acl *acl, const struct acl *other,
 {
 	if (!other)
 		return format("ACL %s", name_shown(acl->name));
-	if (exact && strcmp(acl->tag, other->tag))
+	if (exact && acl->takes_tag && strcmp(acl->tag, other->tag))
 		return format("the tag of ACL %s", name_shown(acl->name));
 	for_each(mapped, acl->luns, acl->nr_luns) {
 		const struct mapped_lun *twin =

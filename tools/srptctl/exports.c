@@ -77,6 +77,7 @@ static void load_acl(struct acl *acl, const struct srp_export *exp,
 	acl->path = path;
 	acl->name = base_name(path);
 	acl->tag = fs_text(path, "tag");
+	acl->takes_tag = fs_exists("%s/tag", path);
 	acl->luns = arena_alloc(dirs.count, sizeof(*acl->luns));
 	for_each(dir, dirs.paths, dirs.count)
 		load_mapping(acl, exp, *dir);

@@ -25,6 +25,7 @@ struct acl {
 	const char *path;
 	const char *name;
 	const char *tag; /* "" if it has none */
+	bool takes_tag; /* it is running, under a driver that has tags */
 	size_t nr_luns;
 	struct mapped_lun *luns;
 };

@@ -45,6 +45,10 @@ class Names(HostTest):
         self.put(SAVED, json.dumps(config))
         self.doctor(0)
         self.expect_only_ok("saved")
+        # Under a driver that has no tags, saving would erase it.
+        self.remove(f"{ACL}/tag")
+        self.doctor(0)
+        self.expect_only_ok("saved")
 
     def test_an_attribute_that_the_file_lacks_is_compared_with_its_default(self) -> None:
         self.put(f"{TPG}/attrib/srp_max_rsp_size", 256)
