@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# timeout: 400
 #
 # The fence_scsi agent of Pacemaker clusters, against a host with writes in flight.
 . "$(dirname "$0")/lib.sh"
