@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# groups: fault
 # timeout: 240
 #
 # Hosts by name: in the log, in targetcli and in srptctl, with their paths together.

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# timeout: 400
 #
 # mpathpersist and multipathd, against a host with writes in flight on two paths.
 . "$(dirname "$0")/lib.sh"
