@@ -54,6 +54,14 @@ clean_login() {
 	assert_match "$(srptctl status)" ' written, 0 errors'
 }
 
+mkfs_on_an_image() {
+	defer end_exports
+	export_lun fileio 64
+	srp_login "$SMALL"
+	mkfs.ext4 -q "$DISK"
+	assert_eq "$(status_field sessions failures)" 0 "the session's failures"
+}
+
 classes() {
 	local write=(sg_raw -s 1024 -i /dev/zero) other
 
@@ -198,6 +206,7 @@ hide_saved_config
 softib_up
 load_target
 run_case "a clean Linux login has no error" clean_login
+run_case "nor has mkfs, which tries the offloads" mkfs_on_an_image
 run_case "commands, bytes and each class of error are counted exactly" classes
 run_case "each command is in each histogram, and the stages add up" times_add_up
 run_case "the counters outlive a reconnect" outlive_a_reconnect

@@ -10,6 +10,7 @@
 /* These are SPC's additional sense codes. */
 #define LUN_NOT_READY 0x04
 #define INVALID_OPCODE 0x20
+#define INVALID_FIELD_IN_CDB 0x24
 #define NO_MEDIUM 0x3a
 
 /* LIO reports its own failures, as in saving a reservation, as it does a disk's. */
@@ -20,6 +21,18 @@ static enum srpt_item classify_disk_error(const u8 *cdb)
 		return SRPT_FAILED_OTHER;
 	return srpt_cdb_direction(cdb) == SRPT_DATA_IN ? SRPT_FAILED_READ :
 							 SRPT_FAILED_WRITE;
+}
+
+/*
+ * A host asks for pages and commands to learn what a disk has. Linux also tries
+ * the offloads, as in mkfs, and does without one that is refused.
+ */
+static bool is_probe(const u8 *cdb, const struct scsi_sense_hdr *sense)
+{
+	if (cdb[0] == WRITE_SAME || cdb[0] == WRITE_SAME_16 || cdb[0] == UNMAP)
+		return sense->asc == INVALID_OPCODE ||
+		       sense->asc == INVALID_FIELD_IN_CDB;
+	return sense->asc == INVALID_OPCODE || srpt_cdb_needs_no_backend(cdb);
 }
 
 static enum srpt_item classify_sense(const u8 *cdb,
@@ -34,11 +47,8 @@ static enum srpt_item classify_sense(const u8 *cdb,
 	case HARDWARE_ERROR:
 		return classify_disk_error(cdb);
 	case ILLEGAL_REQUEST:
-		/* A host asks for pages and commands to learn what a disk has. */
-		if (sense->asc == INVALID_OPCODE ||
-		    srpt_cdb_needs_no_backend(cdb))
-			return SRPT_DECLINED_PROBE;
-		return SRPT_FAILED_INVALID;
+		return is_probe(cdb, sense) ? SRPT_DECLINED_PROBE :
+					      SRPT_FAILED_INVALID;
 	case UNIT_ATTENTION:
 		return SRPT_DECLINED_ATTENTION;
 	case DATA_PROTECT:
