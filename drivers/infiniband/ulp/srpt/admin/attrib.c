@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The fabric's files in configfs, and LIO's questions about their values. Each
- * writable file accepts what it shows, because targetcli restores it from that.
+ * The files of the fabric and its TPGs, and LIO's questions about their values.
+ * Each attribute accepts what it shows, because targetcli restores it from that.
  */
 
 #include <linux/sizes.h>
 
 #include "admin/attrib.h"
-#include "admin/status.h"
 #include "base/params.h"
 #include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
@@ -23,8 +22,8 @@ const struct srpt_attribs srpt_default_attribs = {
 	.demo_mode_write_protect = 1,
 };
 
-static int parse_number(const char *name, const char *text, u32 min, u32 max,
-			u32 *value)
+int srpt_parse_number(const char *name, const char *text, u32 min, u32 max,
+		      u32 *value)
 {
 	char digits[24];
 
@@ -45,7 +44,7 @@ static int store_attrib(struct srpt_tpg *tpg, u32 *field, const char *name,
 			const char *text, u32 min, u32 max)
 {
 	u32 value;
-	int ret = parse_number(name, text, min, max, &value);
+	int ret = srpt_parse_number(name, text, min, max, &value);
 
 	if (ret)
 		return ret;
@@ -87,7 +86,7 @@ TPG_ATTRIB(prod_mode_write_protect, 0, 1);
 static ssize_t store_port(const char *text, size_t len, bool may_stop)
 {
 	u32 port;
-	int ret = parse_number("rdma_cm_port", text, 0, U16_MAX, &port);
+	int ret = srpt_parse_number("rdma_cm_port", text, 0, U16_MAX, &port);
 
 	if (!ret && (port || may_stop))
 		ret = srpt_cm_rdma_listen(port);
@@ -126,66 +125,26 @@ static ssize_t fabric_version_show(struct config_item *item, char *page)
 }
 CONFIGFS_ATTR_RO(fabric_, version);
 
-static ssize_t acl_info_show(struct config_item *item, char *page)
+/* LIO doesn't notice that a disk has grown, so whoever grows it says so here. */
+static ssize_t tpg_lun_resized_store(struct config_item *item, const char *text,
+				     size_t len)
 {
-	return srpt_status_of_acl(acl_to_nacl(item), page);
-}
-CONFIGFS_ATTR_RO(acl_, info);
+	struct se_portal_group *se_tpg = to_tpg(item);
+	u32 lun, index;
+	int ret = srpt_parse_number("lun_resized", text, 0, U32_MAX, &lun);
 
-/* strim() would cut a UTF-8 character that ends in 0xa0, which is Latin-1's space. */
-static char *trim(char *text)
-{
-	static const char blanks[] = " \t\r\n";
-	size_t len = strlen(text);
-
-	while (len && strchr(blanks, text[len - 1]))
-		text[--len] = '\0';
-	return text + strspn(text, blanks);
-}
-
-static ssize_t acl_tag_show(struct config_item *item, char *page)
-{
-	ssize_t len;
-
-	mutex_lock(&srpt_mutex);
-	len = sprintf(page, "%s\n", acl_to_nacl(item)->acl_tag);
-	mutex_unlock(&srpt_mutex);
+	if (ret)
+		return ret;
+	if (!srpt_quirk_lun_index(se_tpg, lun, &index)) {
+		pr_err("lun_resized must be a LUN of its TPG\n");
+		return -ENXIO;
+	}
+	srpt_paths_note_resize(srpt_to_tpg(se_tpg), index);
 	return len;
 }
+CONFIGFS_ATTR_WO(tpg_, lun_resized);
 
-/*
- * rtslib writes NULL to remove a tag. LIO's own function for this would also take
- * any name that begins so, and would keep the newline of an echo.
- */
-static ssize_t acl_tag_store(struct config_item *item, const char *text,
-			     size_t len)
-{
-	char *tag, *copy = kstrdup(text, GFP_KERNEL);
-	ssize_t ret = len;
-
-	if (!copy)
-		return -ENOMEM;
-	tag = trim(copy);
-	if (strlen(tag) < MAX_ACL_TAG_SIZE) {
-		srpt_paths_set_tag(acl_to_nacl(item),
-				   strcmp(tag, "NULL") ? tag : "");
-	} else {
-		pr_err("an ACL's tag must have at most %d bytes\n",
-		       MAX_ACL_TAG_SIZE - 1);
-		ret = -EINVAL;
-	}
-	kfree(copy);
-	return ret;
-}
-CONFIGFS_ATTR(acl_, tag);
-
-/* SRP has no authentication, but "targetcli sessions detail" reads this. */
-static ssize_t acl_authenticate_target_show(struct config_item *item,
-					    char *page)
-{
-	return sprintf(page, "0\n");
-}
-CONFIGFS_ATTR_RO(acl_, authenticate_target);
+static struct configfs_attribute *tpg_files[] = { &tpg_attr_lun_resized, NULL };
 
 static struct configfs_attribute *tpg_attribs[] = {
 	&tpg_attr_srp_max_rdma_size,
@@ -204,11 +163,6 @@ static struct configfs_attribute *fabric_files[] = { &fabric_attr_version,
 						     NULL };
 static struct configfs_attribute *discovery_files[] = {
 	&fabric_attr_rdma_cm_port, NULL
-};
-static struct configfs_attribute *acl_files[] = { &acl_attr_info, &acl_attr_tag,
-						  NULL };
-static struct configfs_attribute *acl_auth_files[] = {
-	&acl_attr_authenticate_target, NULL
 };
 
 static int demo_mode(struct se_portal_group *se_tpg)
@@ -239,9 +193,8 @@ void srpt_attrib_set_ops(struct target_core_fabric_ops *ops)
 {
 	ops->tfc_wwn_attrs = fabric_files;
 	ops->tfc_discovery_attrs = discovery_files;
+	ops->tfc_tpg_base_attrs = tpg_files;
 	ops->tfc_tpg_attrib_attrs = tpg_attribs;
-	ops->tfc_tpg_nacl_base_attrs = acl_files;
-	ops->tfc_tpg_nacl_auth_attrs = acl_auth_files;
 	ops->tpg_check_demo_mode = demo_mode;
 	ops->tpg_check_demo_mode_cache = demo_mode_cache;
 	ops->tpg_check_demo_mode_write_protect = demo_mode_write_protect;

@@ -9,6 +9,8 @@
 
 extern const struct srpt_attribs srpt_default_attribs;
 
+int srpt_parse_number(const char *name, const char *text, u32 min, u32 max,
+		      u32 *value);
 void srpt_attrib_set_ops(struct target_core_fabric_ops *ops);
 
 #endif

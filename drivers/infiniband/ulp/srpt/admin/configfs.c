@@ -5,6 +5,7 @@
 #include <linux/wait_bit.h>
 #include <scsi/scsi_proto.h>
 
+#include "admin/acl.h"
 #include "admin/attrib.h"
 #include "admin/configfs.h"
 #include "base/compat.h"
@@ -210,6 +211,7 @@ static struct target_core_fabric_ops fabric_ops = {
 int srpt_configfs_init(void)
 {
 	srpt_attrib_set_ops(&fabric_ops);
+	srpt_acl_set_ops(&fabric_ops);
 	srpt_task_set_ops(&fabric_ops);
 	srpt_compat_set_ops(&fabric_ops);
 	return target_register_template(&fabric_ops);

@@ -128,6 +128,7 @@ static void show_present(struct seq_file *m, const struct srpt_account *account,
 			busy ? stage_names[statement->oldest_stage] : "");
 	show_number(m, "buffer_bytes", statement->buffer_bytes);
 	show_number(m, "starved", statement->starved);
+	show_number(m, "limited", statement->limited);
 	show_number(m, "told_bytes", READ_ONCE(account->told_bytes));
 	if (failed_at)
 		show_number(m, "failure_age",

@@ -27,6 +27,7 @@ static const struct {
 				  REJECT(INSUFFICIENT_RESOURCES) },
 	[SRPT_DISABLED] = { "disabled", REJECT(INSUFFICIENT_RESOURCES) },
 	[SRPT_NO_ACL] = { "no-acl", REJECT(CHANNEL_LIMIT_REACHED) },
+	[SRPT_BLOCKED] = { "blocked", REJECT(CHANNEL_LIMIT_REACHED) },
 	[SRPT_WRONG_TARGET_ID] = { "wrong-target-id",
 				   REJECT(UNABLE_ASSOCIATE_CHANNEL) },
 	[SRPT_IU_LENGTH] = { "iu-length", REJECT(REQ_IT_IU_LENGTH_TOO_LARGE) },
@@ -56,6 +57,11 @@ static const struct {
 		"acl-changed",
 		.why = "its ACL was removed or changed",
 		.cure = "it can log in again if an ACL names it",
+	},
+	[SRPT_ACL_BLOCKED] = {
+		"acl-blocked",
+		.why = "its ACL was blocked",
+		.cure = "it can log in again after srptctl unblock",
 	},
 	[SRPT_DEVICE_GONE] = {
 		"device-removed",

@@ -20,6 +20,9 @@ enum srpt_reserve_action {
 	SRPT_PR_REGISTER_AND_MOVE = 7,
 };
 
+/* Newer kernels have renamed these two. */
+#define SRPT_RESERVE_6 0x16
+#define SRPT_RELEASE_6 0x17
 #define SRPT_SERVICE_ACTION_MASK 0x1f
 #define SRPT_DISK_NAME_LEN 16
 /* LIO reads no more of a copy than its header, two disks and one segment. */

@@ -59,6 +59,31 @@ bool srpt_backing_is_of(const struct srpt_backing *backing,
 }
 
 /**
+ * srpt_quirk_lun_index() - Find LIO's number for the disk of a TPG's LUN
+ * @se_tpg: the TPG
+ * @number: the LUN
+ * @index: receives the number
+ *
+ * Context: Process context. It takes the TPG's tpg_lun_mutex.
+ * Return: whether the TPG has that LUN.
+ */
+bool srpt_quirk_lun_index(struct se_portal_group *se_tpg, u64 number,
+			  u32 *index)
+{
+	struct se_device *dev = NULL;
+	struct se_lun *lun;
+
+	mutex_lock(&se_tpg->tpg_lun_mutex);
+	hlist_for_each_entry(lun, &se_tpg->tpg_lun_hlist, link)
+		if (lun->unpacked_lun == number)
+			dev = rcu_dereference_raw(lun->lun_se_dev);
+	if (dev)
+		*index = dev->dev_index;
+	mutex_unlock(&se_tpg->tpg_lun_mutex);
+	return dev;
+}
+
+/**
  * srpt_quirk_lun_bytes() - Find the size that READ CAPACITY would report
  * @session: the session
  * @lun: the LUN

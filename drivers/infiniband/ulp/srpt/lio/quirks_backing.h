@@ -21,6 +21,8 @@ bool srpt_quirk_find_backing(struct se_session *session, u64 lun,
 			     struct srpt_backing *backing);
 bool srpt_backing_is_of(const struct srpt_backing *backing,
 			const struct se_lun *lun);
+bool srpt_quirk_lun_index(struct se_portal_group *se_tpg, u64 number,
+			  u32 *index);
 u64 srpt_quirk_lun_bytes(struct se_session *session, u64 lun);
 
 #endif

@@ -41,6 +41,21 @@ bool srpt_turn_take(struct srpt_turn *turn, const struct se_device *dev,
 	return !first;
 }
 
+/* Takes the turn only if the device has no line, and returns whether it did. */
+bool srpt_turn_try(struct srpt_turn *turn, const struct se_device *dev)
+{
+	bool free;
+
+	INIT_LIST_HEAD(&turn->waiters);
+	spin_lock_irq(&turn_lock);
+	free = !first_on(dev);
+	turn->dev = free ? dev : NULL;
+	if (free)
+		list_add_tail(&turn->link, &firsts);
+	spin_unlock_irq(&turn_lock);
+	return free;
+}
+
 /**
  * srpt_turn_pass_on() - Leave a line, and let the next in it go
  * @turn: the first in its line

@@ -17,6 +17,7 @@ struct srpt_turn {
 
 bool srpt_turn_take(struct srpt_turn *turn, const struct se_device *dev,
 		    work_func_t resume);
+bool srpt_turn_try(struct srpt_turn *turn, const struct se_device *dev);
 void srpt_turn_pass_on(struct srpt_turn *turn);
 
 /* Lets the next in line go. It is harmless for a request that took no turn. */

@@ -139,6 +139,10 @@ void srpt_advise(const struct srpt_peer *peer, enum srpt_reason reason,
 		advise_target(peer, admission);
 	else if (reason == SRPT_NO_ACL)
 		advise_acl(peer, admission);
+	else if (reason == SRPT_BLOCKED)
+		srpt_report(
+			peer, reason,
+			"its ACL is blocked; srptctl unblock admits it again");
 	else
 		srpt_report(
 			peer, reason,

@@ -14,6 +14,7 @@
 #include <target/target_core_fabric.h>
 
 #include "lio/quirks_session.h"
+#include "nexus/host.h"
 #include "nexus/journal.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
@@ -106,6 +107,21 @@ void srpt_close_nexuses_of_tpg(struct srpt_tpg *tpg)
 }
 
 /**
+ * srpt_close_nexuses_of_acl() - Begin the teardown of every nexus of an ACL
+ * @acl: the ACL, which has been blocked
+ *
+ * Context: Under srpt_mutex. It waits for nothing.
+ */
+void srpt_close_nexuses_of_acl(const struct se_node_acl *acl)
+{
+	struct srpt_nexus *nexus;
+
+	srpt_for_each_nexus(nexus)
+		if (srpt_nexus_acl(nexus) == acl)
+			close_nexus(nexus, SRPT_ACL_BLOCKED);
+}
+
+/**
  * srpt_close_nexus_of_session() - Begin the teardown of a nexus whose ACL
  *	changed
  * @session: its session, which may be gone already
@@ -116,9 +132,12 @@ void srpt_close_nexus_of_session(struct se_session *session)
 {
 	struct srpt_endpoints *ends = srpt_quirk_session_owner(session);
 
-	if (ends)
-		close_nexus(container_of(ends, struct srpt_nexus, peer.ends),
-			    SRPT_ACL_CHANGED);
+	if (!ends)
+		return;
+	close_nexus(container_of(ends, struct srpt_nexus, peer.ends),
+		    SRPT_ACL_CHANGED);
+	/* The ACL that is going may have had its host's strictest limit. */
+	srpt_host_review(srpt_host_of(session->se_node_acl));
 }
 
 static bool still_dynamic(const struct srpt_nexus *nexus)

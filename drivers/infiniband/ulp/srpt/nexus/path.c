@@ -9,8 +9,10 @@
 #include <linux/slab.h>
 #include <target/target_core_fabric.h>
 
+#include "nexus/host.h"
 #include "nexus/path.h"
 #include "nexus/registry.h"
+#include "task/limit.h"
 
 /* A peer can make up any number of port IDs, each of which is a path. */
 #define MAX_IDLE_DYNAMIC_PATHS 64
@@ -54,6 +56,7 @@ static struct srpt_path *create(const struct se_node_acl *acl)
 static void destroy(struct srpt_path *path)
 {
 	list_del(&path->link);
+	srpt_limit_attach(&path->ledger, NULL);
 	srpt_ledger_destroy(&path->ledger);
 	kfree(path);
 }
@@ -84,6 +87,7 @@ struct srpt_path *srpt_path_get(const struct se_node_acl *acl,
 	path->nr_nexuses++;
 	path->logins++;
 	set_tag(path, acl->acl_tag);
+	srpt_host_review(srpt_host_of(acl));
 	return path;
 }
 
@@ -148,13 +152,17 @@ bool srpt_path_is_obsolete(const struct srpt_path *path)
  */
 void srpt_paths_set_tag(struct se_node_acl *acl, const char *tag)
 {
+	char former[TRANSPORT_IQN_LEN];
 	struct srpt_path *path;
 
 	mutex_lock(&srpt_mutex);
+	strscpy(former, srpt_host_of(acl), sizeof(former));
 	strscpy(acl->acl_tag, tag, sizeof(acl->acl_tag));
 	path = find(acl);
 	if (path)
 		set_tag(path, tag);
+	srpt_host_review(former);
+	srpt_host_review(srpt_host_of(acl));
 	mutex_unlock(&srpt_mutex);
 }
 
@@ -192,6 +200,24 @@ void srpt_paths_withdraw(const struct se_lun *lun)
 	srpt_for_each_path(path)
 		if (&path->tpg->se_tpg == lun->lun_tpg)
 			srpt_ledger_withdraw(&path->ledger, lun);
+	mutex_unlock(&srpt_mutex);
+}
+
+/**
+ * srpt_paths_note_resize() - Have the hosts of a TPG told of a disk's new size
+ * @tpg: the TPG
+ * @index: LIO's number for the disk
+ *
+ * Context: Process context. It takes srpt_mutex.
+ */
+void srpt_paths_note_resize(const struct srpt_tpg *tpg, u32 index)
+{
+	struct srpt_path *path;
+
+	mutex_lock(&srpt_mutex);
+	srpt_for_each_path(path)
+		if (path->tpg == tpg)
+			srpt_ledger_note_resize(&path->ledger, index);
 	mutex_unlock(&srpt_mutex);
 }
 

@@ -52,6 +52,7 @@ bool srpt_path_is_obsolete(const struct srpt_path *path);
 void srpt_paths_set_tag(struct se_node_acl *acl, const char *tag);
 void srpt_paths_note_acl(const struct se_node_acl *acl);
 void srpt_paths_withdraw(const struct se_lun *lun);
+void srpt_paths_note_resize(const struct srpt_tpg *tpg, u32 index);
 void srpt_paths_drop(const struct srpt_tpg *tpg);
 
 #endif

@@ -4,6 +4,8 @@
  * a target can exist before its device and outlive it.
  */
 
+#include <target/target_core_fabric.h>
+
 #include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
 #include "nexus/registry.h"
@@ -117,10 +119,10 @@ void srpt_note_portless_targets(void)
 	}
 }
 
-/* Returns the match of the TPG's best ACL, and copies its name to @best_name. */
+/* Returns the match of the TPG's best ACL, and puts that in @admission. */
 static enum srpt_match match_acls(struct srpt_tpg *tpg,
 				  const struct srpt_endpoints *ends,
-				  char *best_name)
+				  struct srpt_admission *admission)
 {
 	enum srpt_match best;
 	struct srpt_acl *acl;
@@ -128,8 +130,9 @@ static enum srpt_match match_acls(struct srpt_tpg *tpg,
 	mutex_lock(&tpg->se_tpg.acl_node_mutex);
 	acl = srpt_quirk_best_acl(&tpg->se_tpg, ends, &best);
 	if (acl)
-		strscpy(best_name, acl->se_acl.initiatorname,
-			TRANSPORT_IQN_LEN);
+		strscpy(admission->acl, acl->se_acl.initiatorname,
+			sizeof(admission->acl));
+	admission->blocked = acl && acl->blocked;
 	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
 	return best;
 }
@@ -137,7 +140,7 @@ static enum srpt_match match_acls(struct srpt_tpg *tpg,
 static int rank_tpg(struct srpt_tpg *tpg, const struct srpt_endpoints *ends,
 		    struct srpt_admission *admission)
 {
-	enum srpt_match match = match_acls(tpg, ends, admission->acl);
+	enum srpt_match match = match_acls(tpg, ends, admission);
 
 	admission->target = tpg->target;
 	admission->tpg = tpg;
@@ -189,7 +192,7 @@ enum srpt_reason srpt_admit(const struct srpt_endpoints *ends, bool infiniband,
 		}
 	}
 	if (best >= RANK_DEMO_MODE)
-		return SRPT_NO_REASON;
+		return admission->blocked ? SRPT_BLOCKED : SRPT_NO_REASON;
 	if (best == RANK_NO_ACL)
 		return SRPT_NO_ACL;
 	return best == RANK_NO_TPG ? SRPT_NOT_CONFIGURED : SRPT_DISABLED;
@@ -220,6 +223,36 @@ u32 srpt_advertised_rdma_size(const u8 gid[SRPT_ID_LEN])
 		}
 	}
 	return size;
+}
+
+/**
+ * srpt_get_acl() - Find an ACL by its place in configfs
+ * @target_dir: the directory of its target
+ * @tpg_dir: that of its TPG
+ * @acl_dir: its own
+ *
+ * Context: Process context. It takes srpt_mutex.
+ * Return: a reference for target_put_nacl(), which keeps the TPG too, or NULL.
+ */
+struct se_node_acl *srpt_get_acl(const char *target_dir, const char *tpg_dir,
+				 char *acl_dir)
+{
+	struct se_node_acl *acl = NULL;
+	struct srpt_target *target;
+	struct srpt_tpg *tpg;
+
+	/* A dynamic ACL would not keep its TPG. */
+	if (srpt_is_dynamic_name(acl_dir))
+		return NULL;
+	mutex_lock(&srpt_mutex);
+	srpt_for_each_target(target)
+		list_for_each_entry(tpg, &target->tpgs, link)
+			if (!strcmp(target->dir, target_dir) &&
+			    !strcmp(tpg->dir, tpg_dir))
+				acl = core_tpg_get_initiator_node_acl(
+					&tpg->se_tpg, acl_dir);
+	mutex_unlock(&srpt_mutex);
+	return acl;
 }
 
 /**

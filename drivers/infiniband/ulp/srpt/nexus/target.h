@@ -52,6 +52,7 @@ struct srpt_admission {
 	struct srpt_tpg *tpg;
 	char acl[TRANSPORT_IQN_LEN];
 	bool dynamic;
+	bool blocked;
 };
 
 bool srpt_target_add(struct srpt_target *target);
@@ -63,6 +64,8 @@ void srpt_note_portless_targets(void);
 enum srpt_reason srpt_admit(const struct srpt_endpoints *ends, bool infiniband,
 			    struct srpt_admission *admission);
 u32 srpt_advertised_rdma_size(const u8 gid[SRPT_ID_LEN]);
+struct se_node_acl *srpt_get_acl(const char *target_dir, const char *tpg_dir,
+				 char *acl_dir);
 int srpt_acl_set_name(struct srpt_acl *acl, const struct srpt_name *name);
 
 /**

@@ -95,6 +95,24 @@ void srpt_ledger_withdraw(struct srpt_ledger *ledger, const struct se_lun *lun)
 	mutex_unlock(&ledger->mutex);
 }
 
+/**
+ * srpt_ledger_note_resize() - Have a host told that a disk's size has changed
+ * @ledger: the ledger of one of its ACLs
+ * @index: LIO's number for the disk
+ *
+ * Context: Process context. It takes the ledger's mutex.
+ */
+void srpt_ledger_note_resize(struct srpt_ledger *ledger, u32 index)
+{
+	struct srpt_account *account;
+
+	mutex_lock(&ledger->mutex);
+	list_for_each_entry(account, &ledger->accounts, link)
+		if (account->backing.index == index)
+			WRITE_ONCE(account->resized, true);
+	mutex_unlock(&ledger->mutex);
+}
+
 /* Returns the account that @new would duplicate, and closes idle ones that it follows. */
 static struct srpt_account *find_twin(struct srpt_ledger *ledger,
 				      const struct srpt_account *new)
@@ -208,6 +226,7 @@ void srpt_account_state(const struct srpt_account *account,
 	list_for_each_entry(lunq, &account->lunqs, account_link) {
 		srpt_tally_add(&statement->tally, &lunq->tally);
 		statement->starved |= READ_ONCE(lunq->starved);
+		statement->limited |= READ_ONCE(lunq->limited);
 		/* A queue that is idle costs no walk over its table. */
 		if (data_race(lunq->nr_started || !list_empty(&lunq->parked)))
 			add_commands(statement, lunq);

@@ -7,11 +7,13 @@
 
 /**
  * struct srpt_ledger - The accounts of one ACL
+ * @limit: what its host is held to, or NULL; see task/limit.c
  * @mutex: guards the rest, and the accounts
  * @accounts: one for each LUN that has had a command
  * @host: what to call the host, or ""
  */
 struct srpt_ledger {
+	struct srpt_limit __rcu *limit;
 	struct mutex mutex;
 	struct list_head accounts;
 	char host[SRPT_HOST_NAME_LEN];
@@ -27,8 +29,9 @@ struct srpt_ledger {
  * @nr_overdue: how many of its commands have been held too long
  * @overdue_since: when the first of those arrived, or 0 if that wasn't logged
  * @disk_failed_at: when the disk last failed a command, or 0. Workers write this
- *	and the next without the mutex.
+ *	and the rest without the mutex.
  * @told_bytes: the size that READ CAPACITY last found, or 0
+ * @resized: the host is yet to be told that the disk's size has changed
  */
 struct srpt_account {
 	struct list_head link;
@@ -40,6 +43,7 @@ struct srpt_account {
 	u64 overdue_since;
 	u64 disk_failed_at;
 	u64 told_bytes;
+	int resized;
 };
 
 /**
@@ -50,6 +54,7 @@ struct srpt_account {
  * @oldest_stage: where that one is
  * @buffer_bytes: the data buffers that those hold
  * @starved: a command waits for a data buffer
+ * @limited: a command waits for its host's limit
  */
 struct srpt_statement {
 	struct srpt_tally tally;
@@ -58,6 +63,7 @@ struct srpt_statement {
 	enum srpt_stage oldest_stage;
 	u64 buffer_bytes;
 	bool starved;
+	bool limited;
 };
 
 void srpt_ledger_init(struct srpt_ledger *ledger);
@@ -65,6 +71,7 @@ void srpt_ledger_destroy(struct srpt_ledger *ledger);
 void srpt_ledger_set_host(struct srpt_ledger *ledger, const char *host);
 void srpt_ledger_name_peer(struct srpt_ledger *ledger, struct srpt_peer *peer);
 void srpt_ledger_withdraw(struct srpt_ledger *ledger, const struct se_lun *lun);
+void srpt_ledger_note_resize(struct srpt_ledger *ledger, u32 index);
 bool srpt_ledger_join(struct srpt_lunq *lunq);
 void srpt_ledger_leave(struct srpt_lunq *lunq);
 void srpt_account_state(const struct srpt_account *account,

@@ -2,8 +2,8 @@
 /*
  * Gives each LUN of a connection its own queue, and decides when each parked
  * command starts. A command waits only for its turn on the disk's roster, for a
- * reset or an orphan that it could race with, or for a buffer; those that need
- * none of these pass it.
+ * reset or an orphan that it could race with, for its host's limit, or for a
+ * buffer; those that need none of these pass it.
  */
 
 #include <linux/slab.h>
@@ -14,12 +14,16 @@
 #include "task/dispatch.h"
 #include "task/footprint.h"
 #include "task/ledger.h"
+#include "task/limit.h"
 #include "task/lunq.h"
 #include "task/orphan.h"
 #include "task/response.h"
 #include "task/roster.h"
 #include "task/share.h"
 #include "task/taskset.h"
+
+#define PARAMETERS_CHANGED 0x2a
+#define CAPACITY_DATA_HAS_CHANGED 0x09
 
 static void destroy(struct srpt_lunq *lunq)
 {
@@ -144,6 +148,7 @@ struct walk {
 	bool resetting; /* this nexus is resetting the LUN */
 	bool passed_one; /* an earlier command stays parked */
 	bool barred; /* an earlier command is ORDERED, and has not ended */
+	bool limited; /* an earlier command waits for its host's limit */
 	bool starved; /* an earlier command waits for the disk's share */
 	bool in_line; /* it does so in the disk's line */
 	bool pool_is_full; /* an earlier command waits for the pool */
@@ -171,6 +176,15 @@ static bool nexus_allows(const struct srpt_cmd *cmd, const struct walk *walk)
 	    likely(!walk->resetting || !srpt_cmd_needs_backend(cmd)))
 		return true;
 	WRITE_ONCE(cmd->lunq->stirred, true);
+	return false;
+}
+
+static bool limit_allows(struct srpt_cmd *cmd, struct walk *walk)
+{
+	if (likely(!cmd->limit && !srpt_is_limited(cmd->q)) ||
+	    srpt_limit_admits(cmd))
+		return true;
+	walk->limited = true;
 	return false;
 }
 
@@ -216,6 +230,8 @@ static int make_ready(struct srpt_cmd *cmd, struct walk *walk)
 	if (srpt_orphans_matter_to(cmd->lunq->disk) && needs_backend &&
 	    srpt_orphans_hold(cmd))
 		return -EAGAIN;
+	if (!limit_allows(cmd, walk))
+		return -EAGAIN;
 	if (!data->len || data->immediate || cmd->buffer)
 		return 0;
 	if (needs_backend && !cmd->share && !take_share(cmd, walk))
@@ -235,12 +251,34 @@ static void count_as_started(struct srpt_cmd *cmd)
 	cmd->lunq->nr_started++;
 }
 
+static bool was_resized(const struct srpt_lunq *lunq)
+{
+	return lunq->account && READ_ONCE(lunq->account->resized);
+}
+
+/*
+ * LIO exports no way to raise a unit attention, and drops all but the first that
+ * a LUN has. Like LIO's, this one is not for the commands that SAM lets pass.
+ */
+static bool takes_resize(const struct srpt_cmd *cmd)
+{
+	u8 opcode = cmd->req.cdb[0];
+
+	return unlikely(was_resized(cmd->lunq)) && opcode != INQUIRY &&
+	       opcode != REPORT_LUNS && opcode != REQUEST_SENSE &&
+	       xchg(&cmd->lunq->account->resized, false);
+}
+
 static void start(struct srpt_cmd *cmd)
 {
 	if (unlikely(cmd->req.task_attr == SRPT_TASK_ORDERED))
 		cmd->lunq->barrier = cmd;
 	if (unlikely(cmd->error))
 		srpt_cmd_refuse(cmd);
+	else if (takes_resize(cmd))
+		srpt_cmd_respond_with_sense(cmd, UNIT_ATTENTION,
+					    PARAMETERS_CHANGED,
+					    CAPACITY_DATA_HAS_CHANGED);
 	else
 		srpt_dispatch(cmd);
 }
@@ -290,6 +328,7 @@ static noinline void run(struct srpt_lunq *lunq)
 	if (unlikely(walk.starved))
 		srpt_count(&q->counts.share_waits, 1);
 	WRITE_ONCE(lunq->starved, walk.starved || walk.pool_is_full);
+	WRITE_ONCE(lunq->limited, walk.limited);
 	if (unlikely(!list_empty(&lunq->line_link)) && !walk.in_line)
 		srpt_share_leave_line(lunq);
 	if (!walk.passed_one)
@@ -343,7 +382,8 @@ static void sort_some_arrivals(struct srpt_cmdq *q)
 	lane = srpt_local_lane(lunq->disk);
 	srpt_roster_enrol(lunq, &q->arrived, lun);
 	careful = srpt_cmdq_held(q) || has_tmfs(q) ||
-		  srpt_orphans_matter_to(lunq->disk);
+		  srpt_orphans_matter_to(lunq->disk) || srpt_is_limited(q) ||
+		  was_resized(lunq);
 	list_for_each_entry_safe(cmd, next, &q->arrived, link) {
 		if (cmd->req.lun != lun)
 			break;

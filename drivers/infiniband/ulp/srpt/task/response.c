@@ -11,6 +11,7 @@
 #include "base/compat.h"
 #include "task/count.h"
 #include "task/disk.h"
+#include "task/limit.h"
 #include "task/orphan.h"
 #include "task/overdue.h"
 #include "task/response.h"
@@ -51,6 +52,8 @@ static __always_inline void leave_lunq(struct srpt_cmd *cmd)
 {
 	struct srpt_lunq *lunq = cmd->lunq;
 
+	if (unlikely(cmd->limit))
+		srpt_limit_leave(cmd);
 	if (unlikely(cmd->overdue))
 		srpt_overdue_ended(cmd);
 	WRITE_ONCE(cmd->times.arrived, 0);

@@ -231,6 +231,7 @@ struct srpt_disk {
  * @barrier: the started command that is ORDERED, or NULL
  * @used: a command has arrived since the last health check
  * @starved: a parked command waits for a buffer; others read this as a hint
+ * @limited: one waits for its host's limit; others read this likewise
  * @account: what @tally adds to, or NULL for the LUNs that aren't mapped
  * @stirred: a parked command may be able to start. Anyone may set this.
  * @line_link: its place in the disk's line; a change needs the disk's lock
@@ -253,6 +254,7 @@ struct srpt_lunq {
 	struct srpt_cmd *barrier;
 	bool used;
 	bool starved;
+	bool limited;
 	struct srpt_account *account;
 
 	bool stirred;
@@ -344,10 +346,13 @@ enum srpt_verdict {
  * @overdue: it counts among the overdue commands of its account
  * @orphaned: LIO had it when its connection closed
  * @orphan: what it may still write after its connection has closed
+ * @limit: the limit that it counts against, or NULL
  * @tmfs_before: how many TMFs its table had applied when it arrived
  * @doomed: the response of a TMF waits until this slot is free; its owner may
  *	read this
  * @doomed_by_sibling: such a TMF came on another connection of the nexus
+ * @limit_link: its place in the line of @limit, whose lock guards the next too
+ * @admitted: it has left that line; the worker reads this without the lock
  * @entry: its place on its disk's roster
  * @verdict: what a sweep has decided, while it was on a roster
  * @tmf_link: a TMF's place in its task set, whose lock guards the last three
@@ -394,9 +399,13 @@ struct srpt_cmd {
 	bool overdue;
 	bool orphaned;
 	struct srpt_orphan orphan;
+	struct srpt_limit *limit;
 	u64 tmfs_before;
 	bool doomed;
 	bool doomed_by_sibling;
+
+	struct list_head limit_link;
+	bool admitted;
 
 	struct srpt_entry entry;
 	enum srpt_verdict verdict;
