@@ -13,6 +13,8 @@ CFLAGS		?= -O2 -g
 version_file	:= ../../VERSION
 version		:= $(shell cat $(version_file))
 libraries	:= json-c libibmad libkmod ncurses
+restore_drop_in	:= $(UNITDIR)/rtslib-fb-targetctl.service.d/srptctl.conf
+units		:= $(notdir $(wildcard units/srptctl-*))
 objects		:= $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
 
 # Kept apart from CFLAGS and the like, which belong to whoever runs make.
@@ -40,20 +42,26 @@ $(O)/%.o: %.c $(version_file) | libraries
 
 install: all
 	install -D -m 755 $(O)/srptctl $(DESTDIR)$(SBINDIR)/srptctl
-	install -D -m 755 srptctl-configure $(DESTDIR)$(SBINDIR)/srptctl-configure
+	install -D -m 755 srptctl-configure $(DESTDIR)$(DATADIR)/srptctl-configure
+	install -D -m 644 -t $(DESTDIR)$(DATADIR)/srptconf srptconf/*.py
+	ln -sfr $(DESTDIR)$(DATADIR)/srptctl-configure $(DESTDIR)$(SBINDIR)/srptctl-configure
 	install -D -m 644 srptctl.8 $(DESTDIR)$(MANDIR)/man8/srptctl.8
 	sed -i 's/@VERSION@/$(version)/' $(DESTDIR)$(MANDIR)/man8/srptctl.8
 	install -D -m 644 srptctl.bash $(DESTDIR)$(COMPLETIONDIR)/srptctl
-	install -D -m 644 -t $(DESTDIR)$(UNITDIR) srptctl-metrics.service srptctl-metrics.timer
-	sed -i 's|@SBINDIR@|$(SBINDIR)|' $(DESTDIR)$(UNITDIR)/srptctl-metrics.service
+	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(addprefix units/,$(units))
+	install -D -m 644 units/restore.conf $(DESTDIR)$(restore_drop_in)
+	sed -i 's|@SBINDIR@|$(SBINDIR)|' $(DESTDIR)$(restore_drop_in) \
+		$(addprefix $(DESTDIR)$(UNITDIR)/,$(units))
 	install -D -m 644 alerts.yml $(DESTDIR)$(DATADIR)/alerts.yml
 
 uninstall:
 	$(RM) $(DESTDIR)$(SBINDIR)/srptctl $(DESTDIR)$(MANDIR)/man8/srptctl.8 \
 		$(DESTDIR)$(SBINDIR)/srptctl-configure $(DESTDIR)$(COMPLETIONDIR)/srptctl \
-		$(DESTDIR)$(UNITDIR)/srptctl-metrics.service \
-		$(DESTDIR)$(UNITDIR)/srptctl-metrics.timer
-	$(RM) -d $(DESTDIR)$(DATADIR)/alerts.yml $(DESTDIR)$(DATADIR)
+		$(addprefix $(DESTDIR)$(UNITDIR)/,$(units)) $(DESTDIR)$(restore_drop_in)
+	$(RM) -r $(DESTDIR)$(DATADIR)/srptconf
+	$(RM) -d $(DESTDIR)$(DATADIR)/alerts.yml $(DESTDIR)$(DATADIR)/srptctl-configure \
+		$(DESTDIR)$(DATADIR)
+	-rmdir --ignore-fail-on-non-empty $(DESTDIR)$(dir $(restore_drop_in))
 
 clean:
 	$(RM) $(O)/srptctl $(objects) $(objects:.o=.d)

@@ -66,6 +66,7 @@ static void read_account(struct account *account, const struct record *record)
 		.oldest_us = record_number(record, "oldest_us"),
 		.buffer_bytes = record_number(record, "buffer_bytes"),
 		.starved = record_number(record, "starved"),
+		.limited = record_number(record, "limited"),
 		.told_bytes = record_number(record, "told_bytes"),
 		.failure_age = UINT64_MAX,
 	};
@@ -147,6 +148,7 @@ void account_add(struct account *sum, const struct account *account)
 	}
 	sum->buffer_bytes += account->buffer_bytes;
 	sum->starved |= account->starved;
+	sum->limited |= account->limited;
 	if (account->failure_age < sum->failure_age)
 		sum->failure_age = account->failure_age;
 	for (enum item item = 0; item < NR_ITEMS; item++)

@@ -43,6 +43,7 @@ struct account {
 	enum stage oldest_in;
 	uint64_t buffer_bytes;
 	bool starved;
+	bool limited;
 	uint64_t told_bytes;
 	uint64_t failure_age; /* UINT64_MAX if the disk has failed nothing */
 	uint64_t items[NR_ITEMS];

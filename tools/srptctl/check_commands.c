@@ -148,6 +148,12 @@ static void check_waits(const struct system *sys, struct selection disk)
 			"a command for %s has waited %" PRIu64 " s for %s",
 			disk_of(sys, culprit), seconds, culprit->host->name);
 		because("Its data or its answer can't be delivered, so look at that host and its cable. The disk is not at fault.");
+	} else if (culprit->limited) {
+		finding(LEVEL_ADVICE, "commands",
+			"a command for %s has waited %" PRIu64
+			" s for the limit of %s",
+			disk_of(sys, culprit), seconds, culprit->host->name);
+		because("The host asks for more than \"srptctl limit\" allows it. Neither the disk nor the fabric is at fault.");
 	} else {
 		finding(LEVEL_WARNING, "commands",
 			"a command for %s has been queued for %" PRIu64 " s",

@@ -183,6 +183,16 @@ static void check_luns(const struct system *sys, const struct srp_export *exp)
 static void check_acl(const struct system *sys, const struct srp_export *exp,
 		      const struct acl *acl)
 {
+	if (acl_is_blocked(acl)) {
+		const char *host = *acl->tag ? acl->tag : name_shown(acl->name);
+
+		finding(LEVEL_ADVICE, "acls", "%s is blocked on %s", host,
+			exp->label);
+		because("It keeps its disks, but can't log in.");
+		cure_on(ON_TARGET, "if it may return", "srptctl unblock -- %s",
+			shell_word(host));
+		return;
+	}
 	if (acl->nr_luns) {
 		finding(LEVEL_OK, "acls", "ACL %s of %s maps %s",
 			name_shown(acl->name), exp->label,

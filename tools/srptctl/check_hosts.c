@@ -109,7 +109,7 @@ static void report_grown(const struct host *host, struct news grown)
 {
 	finding(LEVEL_ADVICE, "rescan", "%s has not seen that %s has grown%s",
 		host->name, grown.first, grown.more ? ", among others" : "");
-	because("LIO doesn't tell a host of a new size. On ESXi, rescan the storage adapter. Under Linux's multipath, go on with \"multipathd resize map\".");
+	because("A host keeps the old size until it rescans. On ESXi, rescan the storage adapter. Under Linux's multipath, go on with \"multipathd resize map\".");
 	cure_on(ON_INITIATOR, NULL,
 		"for h in /sys/class/srp_host/*; do for f in /sys/class/scsi_device/${h##*/host}:*/device/rescan; do echo 1 > $f; done; done");
 }

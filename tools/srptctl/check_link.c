@@ -179,6 +179,38 @@ static void check_ethernet_speed(const struct port *port)
 			port->netdev);
 }
 
+static bool covers(const struct srp_export *other, const struct srp_export *exp)
+{
+	for_each(lun, exp->luns, exp->nr_luns)
+		if (!export_lun_of(other, lun->store))
+			return false;
+	for_each(acl, exp->acls, exp->nr_acls)
+		if (!export_find_acl(other, acl->name))
+			return false;
+	return other->enabled && other->port && port_is_active(other->port);
+}
+
+static bool has_stand_in(const struct system *sys, const struct srp_export *exp)
+{
+	for_each(other, sys->exports.exports, sys->exports.count)
+		if (covers(other, exp))
+			return true;
+	return false;
+}
+
+/* srptctl sets up every port, and many a card has a cable in only one of its two. */
+static bool is_spare(const struct system *sys, const struct port *port)
+{
+	for_each(host, sys->hosts.hosts, sys->hosts.count)
+		for_each(path, host->paths, host->nr_paths)
+			if (port_in_record(port, *path))
+				return false;
+	for_each(exp, sys->exports.exports, sys->exports.count)
+		if (exp->port == port && !has_stand_in(sys, exp))
+			return false;
+	return sys->hosts.readable;
+}
+
 static void check_link(const struct system *sys, const struct port *port)
 {
 	enum level level = LEVEL_ADVICE;
@@ -190,6 +222,11 @@ static void check_link(const struct system *sys, const struct port *port)
 
 	if (level == LEVEL_ADVICE && port->state == PORT_DOWN) {
 		finding(LEVEL_OK, "cable", "%s is down, and is not exported",
+			port->label);
+	} else if (level == LEVEL_ERROR && port->state == PORT_DOWN &&
+		   is_spare(sys, port)) {
+		finding(LEVEL_OK, "cable",
+			"%s is down, but no host has used it, and another port offers the same",
 			port->label);
 	} else if (!port->infiniband) {
 		if (port_is_active(port))

@@ -57,6 +57,18 @@ static void check_alua(const struct system *sys, const struct backstore *store)
 		report_no_active_path(idle);
 }
 
+static void check_drained(const struct srp_export *exp)
+{
+	for_each(lun, exp->luns, exp->nr_luns)
+		if (!refuses_io(lun))
+			return;
+	finding(LEVEL_ADVICE, "paths", "%s is drained", exp->port->label);
+	because("Its paths are in standby, so no host can fail over to it.");
+	cure_on(ON_TARGET, "once the work on it is done", "srptctl undrain %s",
+		shell_word(
+			format("%s/%u", exp->port->device, exp->port->number)));
+}
+
 /* Returns the lowest number under which any host sees each of the LUNs. */
 static unsigned int *numbers_seen(const struct srp_export *exp)
 {
@@ -140,6 +152,9 @@ void check_paths(const struct system *sys)
 {
 	for_each(store, sys->backstores.stores, sys->backstores.count)
 		check_alua(sys, store);
+	for_each(exp, sys->exports.exports, sys->exports.count)
+		if (exp->port && exp->nr_luns)
+			check_drained(exp);
 	for_each(exp, sys->exports.exports, sys->exports.count)
 		for_each(other, sys->exports.exports, sys->exports.count)
 			if (exp->port && other->port &&

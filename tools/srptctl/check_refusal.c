@@ -62,6 +62,10 @@ static bool is_cured(const struct system *sys, const struct record *refusal)
 {
 	const char *now = record_text(refusal, "now");
 
+	/* A block is on purpose, and check_export.c reports it while it lasts. */
+	if (record_is(refusal, "reason", "blocked") ||
+	    record_is(refusal, "reason", "acl-blocked"))
+		return true;
 	if (record_is(refusal, "kind", "command") || is_flapping(refusal))
 		return false;
 	if (is_about_configuration(refusal) && *now &&

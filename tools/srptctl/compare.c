@@ -30,6 +30,39 @@ static bool same_disk(const struct lun *a, const struct lun *b)
 	return !strcmp(a->store->id, b->store->id);
 }
 
+static bool differ(const char *a, const char *b)
+{
+	return *a && *b && strcmp(a, b);
+}
+
+/* An attribute that the file lacks gets the module's default at the next boot. */
+static const char *default_of(const char *attribute)
+{
+	static struct record_field fields[] = {
+		{ "srp_max_rdma_size", "65536" },
+		{ "srp_max_rsp_size", "256" },
+		{ "srp_sq_size", "4096" },
+		{ "demo_mode_write_protect", "1" },
+	};
+	const struct record defaults = { ARRAY_SIZE(fields), fields };
+	const char *value = record_text(&defaults, attribute);
+
+	return *value ? value : "0";
+}
+
+static const char *changed_attribute(const struct record *running,
+				     const struct record *saved)
+{
+	for_each(field, running->fields, running->count) {
+		const char *value = record_text(saved, field->key);
+
+		if (differ(*value ? value : default_of(field->key),
+			   field->value))
+			return field->key;
+	}
+	return NULL;
+}
+
 /* The functions below name a part of their first argument that the other lacks. */
 static const char *extra_lun(const struct srp_export *exp,
 			     const struct srp_export *other)
@@ -51,6 +84,8 @@ static const char *extra_mapping(const struct acl *acl, const struct acl *other,
 		return format("ACL %s", name_shown(acl->name));
 	if (exact && acl->takes_tag && strcmp(acl->tag, other->tag))
 		return format("the tag of ACL %s", name_shown(acl->name));
+	if (exact && changed_attribute(&acl->attributes, &other->attributes))
+		return format("an attribute of ACL %s", name_shown(acl->name));
 	for_each(mapped, acl->luns, acl->nr_luns) {
 		const struct mapped_lun *twin =
 			acl_find_lun(other, mapped->number);
@@ -74,11 +109,6 @@ static const char *extra_acl(const struct srp_export *exp,
 			return format("%s of %s", extra, exp->label);
 	}
 	return NULL;
-}
-
-static bool differ(const char *a, const char *b)
-{
-	return *a && *b && strcmp(a, b);
 }
 
 /* Hosts know a disk by its serial number, so a new one makes it another disk. */
@@ -129,34 +159,6 @@ const char *first_not_running(const struct system *sys)
 	return extra;
 }
 
-/* An attribute that the file lacks gets the module's default at the next boot. */
-static const char *default_of(const char *attribute)
-{
-	static struct record_field fields[] = {
-		{ "srp_max_rdma_size", "65536" },
-		{ "srp_max_rsp_size", "256" },
-		{ "srp_sq_size", "4096" },
-		{ "demo_mode_write_protect", "1" },
-	};
-	const struct record defaults = { ARRAY_SIZE(fields), fields };
-	const char *value = record_text(&defaults, attribute);
-
-	return *value ? value : "0";
-}
-
-static const char *changed_attribute(const struct srp_export *exp,
-				     const struct srp_export *twin)
-{
-	for_each(field, exp->attributes.fields, exp->attributes.count) {
-		const char *value = record_text(&twin->attributes, field->key);
-
-		if (differ(*value ? value : default_of(field->key),
-			   field->value))
-			return field->key;
-	}
-	return NULL;
-}
-
 static const char *unsaved_change(const struct system *sys,
 				  const struct srp_export *exp)
 {
@@ -171,7 +173,7 @@ static const char *unsaved_change(const struct system *sys,
 		return "has other LUNs";
 	if (extra_acl(exp, twin, true))
 		return "has other ACLs";
-	attribute = changed_attribute(exp, twin);
+	attribute = changed_attribute(&exp->attributes, &twin->attributes);
 	return attribute ? format("has another %s", attribute) : NULL;
 }
 

@@ -69,21 +69,6 @@ static void load_mapping(struct acl *acl, const struct srp_export *exp,
 	arena_release_to(mark);
 }
 
-static void load_acl(struct acl *acl, const struct srp_export *exp,
-		     const char *path)
-{
-	struct path_list dirs = fs_list(path, "lun_*");
-
-	acl->path = path;
-	acl->name = base_name(path);
-	acl->tag = fs_text(path, "tag");
-	acl->takes_tag = fs_exists("%s/tag", path);
-	acl->luns = arena_alloc(dirs.count, sizeof(*acl->luns));
-	for_each(dir, dirs.paths, dirs.count)
-		load_mapping(acl, exp, *dir);
-	acl_sort_luns(acl);
-}
-
 static struct record load_attributes(const char *dir)
 {
 	struct path_list files = fs_list(dir, "*");
@@ -95,6 +80,22 @@ static struct record load_attributes(const char *dir)
 			(struct record_field){ base_name(*path),
 					       fs_load(*path) ?: "" };
 	return record;
+}
+
+static void load_acl(struct acl *acl, const struct srp_export *exp,
+		     const char *path)
+{
+	struct path_list dirs = fs_list(path, "lun_*");
+
+	acl->path = path;
+	acl->name = base_name(path);
+	acl->tag = fs_text(path, "tag");
+	acl->takes_tag = fs_exists("%s/tag", path);
+	acl->attributes = load_attributes(format("%s/attrib", path));
+	acl->luns = arena_alloc(dirs.count, sizeof(*acl->luns));
+	for_each(dir, dirs.paths, dirs.count)
+		load_mapping(acl, exp, *dir);
+	acl_sort_luns(acl);
 }
 
 static void load_tpg(struct srp_export *exp, const char *path,
@@ -152,6 +153,11 @@ struct export_list exports_load(const struct port_list *ports,
 		if (strcmp(base_name(*dir), "discovery_auth"))
 			load_target(&list, *dir, ports, stores);
 	return list;
+}
+
+bool acl_is_blocked(const struct acl *acl)
+{
+	return record_number(&acl->attributes, "blocked");
 }
 
 bool export_is_empty(const struct srp_export *exp)

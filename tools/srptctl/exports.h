@@ -26,6 +26,7 @@ struct acl {
 	const char *name;
 	const char *tag; /* "" if it has none */
 	bool takes_tag; /* it is running, under a driver that has tags */
+	struct record attributes;
 	size_t nr_luns;
 	struct mapped_lun *luns;
 };
@@ -71,6 +72,7 @@ const struct acl *export_find_acl(const struct srp_export *exp,
 				  const char *name);
 const struct mapped_lun *acl_find_lun(const struct acl *acl,
 				      unsigned int number);
+bool acl_is_blocked(const struct acl *acl);
 bool export_is_empty(const struct srp_export *exp);
 const char *lun_wwid(const struct lun *lun);
 

@@ -19,6 +19,7 @@ struct clue {
 	const char *card; /* the node GUID, if the name is a description */
 	const struct record *path;
 	const struct srp_export *exp;
+	const struct acl *acl;
 };
 
 struct clues {
@@ -41,7 +42,7 @@ static struct clue clue_from(const struct record *path)
 	}
 	if (!*name)
 		name = record_text(path, "address");
-	return (struct clue){ printable(name), card, path, NULL };
+	return (struct clue){ printable(name), card, path, NULL, NULL };
 }
 
 /* A host's paths come before its ACLs, so that those add only what is missing. */
@@ -96,7 +97,7 @@ static struct clues gather_clues(const struct record_list *paths,
 			if (*acl->tag)
 				all.clues[all.count++] =
 					(struct clue){ printable(acl->tag), "",
-						       NULL, exp };
+						       NULL, exp, acl };
 	qsort(all.clues, all.count, sizeof(*all.clues), compare_clues);
 	for (size_t i = 0; i < all.count; i += run) {
 		run = count_namesakes(&all, i);
@@ -161,17 +162,36 @@ static void add_tagged_acl(struct host *host, const struct srp_export *exp)
 	};
 }
 
+/* A host with one port needs no path to each of the target's, though it has ACLs there. */
+static size_t count_host_ports(const struct clue *clues, size_t count)
+{
+	const char **guids = arena_alloc(count, sizeof(*guids));
+	size_t found = 0, i;
+
+	for_each(clue, clues, count) {
+		if (!clue->acl)
+			continue;
+		guids[found] = name_guid(clue->acl->name);
+		for (i = 0; strcmp(guids[i], guids[found]); i++)
+			;
+		found += i == found;
+	}
+	return found;
+}
+
 static void add_host(struct host_list *list, const struct clue *clues,
 		     size_t count, const struct port_list *ports)
 {
 	struct host *host = &list->hosts[list->count++];
+	size_t nr_ports = count_host_ports(clues, count);
 
 	host->name = clues->name;
 	host->paths = arena_alloc(count, sizeof(*host->paths));
 	host->routes = arena_alloc(count, sizeof(*host->routes));
 	for_each(clue, clues, count) {
 		if (!clue->path) {
-			add_tagged_acl(host, clue->exp);
+			if (host->nr_routes < nr_ports)
+				add_tagged_acl(host, clue->exp);
 			continue;
 		}
 		add_path(host, clue->path, ports);

@@ -26,17 +26,13 @@ static const char help[] =
 	"       srptctl status [--json] [--watch [--interval SECONDS] [--count N]]\n"
 	"       srptctl top [--json] [--interval SECONDS] [--count N] [--sort COLUMN]\n"
 	"       srptctl metrics\n"
-	"       srptctl restore --missing [NAME...]\n"
-	"       srptctl replace OLD NEW\n"
 	"\n"
-	"Inspect and repair the SRP target. Only restore and replace change anything.\n"
+	"Inspect the SRP target:\n"
 	"\n"
 	"  doctor    find what stops an export from working, and print the cure\n"
 	"  status    show ports, exports, initiators and the Linux login line\n"
 	"  top       show the load and latency of each host and LUN\n"
 	"  metrics   print counters and findings for Prometheus\n"
-	"  restore   export the saved disks and targets that are not running\n"
-	"  replace   move a target's LUNs and ACLs to the port of a new card\n"
 	"\n"
 	"  -j, --json              print JSON\n"
 	"  -q, --quiet             leave out the checks that pass\n"
@@ -47,6 +43,20 @@ static const char help[] =
 	"  -r, --root DIR          read a copy of /sys and /etc kept in DIR\n"
 	"  -h, --help              print this help\n"
 	"  -V, --version           print the version\n"
+	"\n"
+	"Change it, on all ports at once, and save it. Each has a help and a dry run:\n"
+	"\n"
+	"  disk add NAME PATH      export a block device, or a thin image file\n"
+	"  disk remove NAME        stop exporting it; its data stays\n"
+	"  host add NAME [GID...]  admit a host, or one that was lately refused\n"
+	"  host remove NAME        end its sessions, and forget it\n"
+	"  map DISK HOST...        give a disk to hosts; unmap takes it back\n"
+	"  resize DISK [SIZE]      grow a disk, and tell its hosts\n"
+	"  limit HOST              limit its IOPS, MB/s or depth\n"
+	"  block HOST              end its sessions, and keep its disks; see unblock\n"
+	"  drain PORT              move I/O away from a port; see undrain\n"
+	"  replace OLD NEW         give a new port all that an old one had\n"
+	"  restore --missing       export the saved disks that have since arrived\n"
 	"\n"
 	"Exit status: 1 if doctor finds that a configured export can't work,\n"
 	"2 if srptctl can't do what was asked, and 0 otherwise.\n";
@@ -178,8 +188,7 @@ static const char *parse_arguments(int argc, char **argv,
 				     NULL)) >= 0)
 		apply_option(options, letter);
 	if (optind != argc - 1)
-		usage_error(
-			"give one command: doctor, status, top, metrics, restore or replace");
+		usage_error("give one command, such as doctor or status");
 	check_options(options, argv[optind]);
 	return argv[optind];
 }
@@ -250,15 +259,30 @@ static int status(const struct options *options)
 	return EXIT_SUCCESS;
 }
 
-/* The commands that change something need rtslib, so they are in Python. */
+static bool changes_configuration(const char *command)
+{
+	static const char *const verbs[] = {
+		"disk",	 "host",    "map",   "unmap",	"resize",  "limit",
+		"block", "unblock", "drain", "undrain", "replace", "restore",
+	};
+
+	for_each(verb, verbs, ARRAY_SIZE(verbs))
+		if (!strcmp(command, *verb))
+			return true;
+	return false;
+}
+
+/* These commands need rtslib, so they are in Python, which calls back for the status. */
 static void hand_over_changes(char **argv)
 {
-	const char *program;
+	bool dry_run = !strcmp(argv[1], "--dry-run") && argv[2];
+	const char *self, *program;
 
-	if (strcmp(argv[1], "restore") && strcmp(argv[1], "replace"))
+	if (!changes_configuration(argv[1 + dry_run]))
 		return;
-	program = format("%s/" CONFIGURE_PROGRAM,
-			 dir_name(fs_real_path("/proc/self/exe")));
+	self = fs_real_path("/proc/self/exe");
+	program = format("%s/" CONFIGURE_PROGRAM, dir_name(self));
+	setenv("SRPTCTL", self, 1);
 	execv(program, argv);
 	err(EXIT_TROUBLE, "can't run %s", printable(program));
 }

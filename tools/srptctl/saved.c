@@ -208,27 +208,6 @@ static void read_mappings(struct saved *saved, const struct srp_export *exp,
 		      name_shown(acl->name));
 }
 
-static void read_acls(struct saved *saved, struct srp_export *exp,
-		      struct array acls)
-{
-	exp->acls = arena_alloc(acls.count, sizeof(*exp->acls));
-	for_each(item, acls.items, acls.count) {
-		struct acl *acl = &exp->acls[exp->nr_acls];
-
-		acl->name = directory_for(text(*item, "node_wwn"));
-		if (!acl->name) {
-			fault(saved, "names an ACL \"%s\"",
-			      text(*item, "node_wwn"));
-			continue;
-		}
-		acl->tag = trimmed(text(*item, "tag"));
-		read_mappings(saved, exp, acl,
-			      list_of(saved, *item, "mapped_luns"));
-		exp->nr_acls++;
-	}
-	export_sort_acls(exp);
-}
-
 static struct record read_attributes(struct json_object *object)
 {
 	struct record record = {};
@@ -243,6 +222,28 @@ static struct record read_attributes(struct json_object *object)
 		format("%s", json_object_get_string(value) ?: ""),
 	};
 	return record;
+}
+
+static void read_acls(struct saved *saved, struct srp_export *exp,
+		      struct array acls)
+{
+	exp->acls = arena_alloc(acls.count, sizeof(*exp->acls));
+	for_each(item, acls.items, acls.count) {
+		struct acl *acl = &exp->acls[exp->nr_acls];
+
+		acl->name = directory_for(text(*item, "node_wwn"));
+		if (!acl->name) {
+			fault(saved, "names an ACL \"%s\"",
+			      text(*item, "node_wwn"));
+			continue;
+		}
+		acl->tag = trimmed(text(*item, "tag"));
+		acl->attributes = read_attributes(member(*item, "attributes"));
+		read_mappings(saved, exp, acl,
+			      list_of(saved, *item, "mapped_luns"));
+		exp->nr_acls++;
+	}
+	export_sort_acls(exp);
 }
 
 static void read_tpg(struct saved *saved, struct srp_export *exp,

@@ -32,10 +32,16 @@ static void add_ports(struct json_object *document, const struct system *sys)
 
 static void add_acl(struct json_object *object, const struct acl *acl)
 {
+	static const char *const limits[] = { "limit_iops", "limit_mbps",
+					      "limit_depth" };
 	struct json_object *luns;
 
 	json_add_text(object, "name", acl->name);
 	json_add_text(object, "tag", *acl->tag ? acl->tag : NULL);
+	json_add_flag(object, "blocked", acl_is_blocked(acl));
+	for_each(limit, limits, ARRAY_SIZE(limits))
+		json_add_number(object, *limit,
+				record_number(&acl->attributes, *limit));
 	luns = json_add_array(object, "luns");
 	for_each(mapped, acl->luns, acl->nr_luns) {
 		struct json_object *entry = json_append_object(luns);

@@ -47,6 +47,10 @@ static void print_acl(const struct acl *acl)
 		       mapped->number,
 		       printable(base_name(mapped->lun->backstore)),
 		       mapped->read_only ? "ro" : "rw");
+	for_each(field, acl->attributes.fields, acl->attributes.count)
+		if (record_number(&acl->attributes, field->key))
+			printf("; %s=%s", printable(field->key),
+			       printable(field->value));
 	putchar('\n');
 }
 

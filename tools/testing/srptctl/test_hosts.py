@@ -2,6 +2,7 @@
 """What hosts are called, which paths are theirs, and what doctor says of them."""
 
 import json
+import shutil
 
 from tree import (ACL, FABRIC, GID, LIO, MODULE, PEER_GUID, PORT, SAVED, SPARE_GUID, STATUS, TPG,
                   Json, TreeTest, account, path_record, refusal, saved_config)
@@ -50,6 +51,15 @@ class Names(HostTest):
         self.doctor(0)
         self.expect_only_ok("saved")
 
+    def test_a_limit_that_is_not_saved(self) -> None:
+        self.write(f"{ACL}/attrib", limit_iops=0)
+        self.doctor(0)
+        self.expect_only_ok()
+        self.write(f"{ACL}/attrib", limit_iops=500)
+        self.doctor(0)
+        self.expect("warning", "saved", "has other ACLs")
+        self.assertIn("limit_iops=500", self.output("status"))
+
     def test_an_attribute_that_the_file_lacks_is_compared_with_its_default(self) -> None:
         self.put(f"{TPG}/attrib/srp_max_rsp_size", 256)
         self.doctor(0)
@@ -93,6 +103,25 @@ class Paths(HostTest):
         host = self.hosts()["db"]
         self.assertEqual((host["paths"], host["paths_expected"]), (1, 2))
 
+    def add_twin_port(self) -> None:
+        """The second port, which is down, gets the first one's LUN and tagged ACL."""
+        self.put(f"{ACL}/tag", "db")
+        self.lines("paths", path_record(tag="db"))
+        shutil.copytree(self.root / TPG, self.root / FABRIC / SECOND_TARGET / "tpgt_1",
+                        symlinks=True)
+
+    def test_a_port_that_never_had_a_cable_is_no_fault(self) -> None:
+        self.add_twin_port()
+        self.doctor(0)
+        self.expect_only_ok("cable")
+        self.expect_only_ok("hosts")
+
+    def test_a_port_that_has_lost_its_cable_is_one(self) -> None:
+        self.add_twin_port()
+        self.lines("paths", path_record(tag="db"), path_record(**SECOND_PATH, tag="db"))
+        self.doctor(1)
+        self.expect("error", "cable", "port 2 has no link")
+
 
 class Refusals(HostTest):
     def test_a_disconnect_names_the_host_in_our_own_words(self) -> None:
@@ -119,6 +148,11 @@ class Commands(HostTest):
             self.doctor(int(level == "error"))
             self.expect(level, "commands", words, f" {seconds} s",
                         "web1 mlx4_0, as LUN 0, for 4 commands, having sent 2 aborts and 1 reset")
+
+    def test_a_wait_for_a_limit_is_blamed_on_the_limit(self) -> None:
+        self.lines("luns", account(in_flight=4, oldest_us=3 * 10**6, oldest_in="queue", limited=1))
+        self.doctor(0)
+        self.expect("advice", "commands", "3 s for the limit of web1")
 
     def test_a_busy_disk_is_healthy(self) -> None:
         self.lines("luns", account(in_flight=64, oldest_us=900000, oldest_in="backend",

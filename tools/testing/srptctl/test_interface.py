@@ -193,11 +193,17 @@ class CommandLine(TreeTest):
         self.assertEqual(snapshot(), before)
 
     def test_completion_knows_every_option(self) -> None:
-        self.assertEqual(self.complete("d"), ["doctor"])
+        self.assertEqual(self.complete("do"), ["doctor"])
         self.assertEqual(self.complete("doctor --w"), [])
         self.assertEqual({*self.complete("--"), *self.complete("status --"),
                           *self.complete("doctor --"), *self.complete("top --")},
                          set(self.options()))
+
+    def test_completion_knows_every_verb(self) -> None:
+        verbs = re.findall(r"^  ([a-z]+) ", self.output("--help"), re.MULTILINE)
+        self.assertEqual(set(self.complete("")), {*verbs, "unmap", "unblock", "undrain"})
+        self.assertEqual(self.complete("disk r"), ["remove"])
+        self.assertEqual(self.complete("map --lun 3 one --r"), ["--read-only"])
 
     def test_it_builds_and_installs_without_git(self) -> None:
         copy, stage = self.root / "copy/tools/srptctl", self.root / "stage"
@@ -216,5 +222,5 @@ class CommandLine(TreeTest):
                                stage / "share/man/man8/srptctl.8"],
                               capture_output=True, check=True, text=True)
         self.assertEqual(page.stderr, "")
-        for words in *self.options(), "srpt-ng 9.8.7":
+        for words in *self.options(), *self.complete(""), "srpt-ng 9.8.7":
             self.assertIn(words, page.stdout)

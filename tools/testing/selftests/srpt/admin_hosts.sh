@@ -173,7 +173,7 @@ grown_after_login() {
 	backstore block device
 	add_lun 1
 	srp_login "$SMALL"
-	manual_commands disks grow-image | sed "s|/tank/disk0.img|$TMP/disk0.img|; s/200G/20M/" |
+	manual_commands targetcli grow-image | sed "s|/tank/disk0.img|$TMP/disk0.img|; s/200G/20M/" |
 		bash -e
 	assert_growth_is_advised $((20 << 20))
 	find_disk 1

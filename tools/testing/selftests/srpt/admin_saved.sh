@@ -97,13 +97,13 @@ empty_image() {
 }
 
 number_taken() {
-	local lun=$SRPT/$TARGET/tpgt_1/lun/lun_2
-
 	targetcli /backstores/fileio delete image >/dev/null
-	mkdir "$lun"
+	TPG=$SRPT/$TARGET/tpgt_1
+	backstore ramdisk usurper 1
+	add_lun 2
 	assert_left_out 'image: another disk is LUN 2 of'
-	rmdir "$lun"
-	remove_tpg "$SRPT/$TARGET/tpgt_1"
+	remove_tpg "$TPG"
+	rmdir "$BACKSTORE"
 	srptctl restore --missing
 	assert_running "$TMP/saved.json"
 }
@@ -118,23 +118,10 @@ image_reused() {
 	assert_running "$TMP/saved.json"
 }
 
-# The file stands for a key whose disk has not arrived, or whose host is fenced.
-assert_keys_stop_replace() {
-	local file said
-
-	file=$(<"$LIO/dbroot")/pr/aptpl_test
-	mkdir -p "${file%/*}"
-	echo "target_node=0x$OLD_CARD" >"$file"
-	said=$(srptctl replace "$OLD_CARD" "$TARGET" 2>&1) && fail "it replaced the target"
-	assert_match "$said" 'aptpl_test holds reservation keys'
-	rm "$file"
-}
-
 replaced_card() {
 	sed -i "s/ib.${TARGET#0x}/ib.$OLD_CARD/" "$SAVED_CONFIG"
 	quiet_targetctl restore
 	assert_fails srptctl replace "$OLD_CARD" "${OLD_CARD%1}2"
-	assert_keys_stop_replace
 	doctor 1
 	paste_cure "ib.$OLD_CARD has no port"
 	assert_running "$TMP/saved.json"

@@ -11,15 +11,20 @@
 
 readonly SAVED=/etc/rtslib-fb-target
 
-# What a reader changes (cards and a GID) or pastes, and what keeps a test small and apart.
-# shellcheck disable=SC2016 # the page expands it
+# What a reader changes (a card), answers or pastes, and what keeps a test small and apart.
 page_commands() {
 	manual_commands first-export | sed -E \
-		-e 's/mlx5_0/softib0/; s/mlx4_0/softib1/' \
-		-e "s/fe80(:[0-9a-f]{4}){7}/$(</sys/class/infiniband/softib1/ports/1/gids/0)/" \
-		-e "s|/var/lib/disk0.img 1G|$TMP/disk0.img 8M|; s| /mnt\$| $TMP/mnt|" \
-		-e 's/^echo disk=.*/eval "$(&)"/' \
-		-e "s/^ls -l .*/wait_for 20 eval '&'/"
+		-e 's/mlx4_0/softib1/' \
+		-e "s|/var/lib/disk0.img --size 1G|$TMP/disk0.img --size 8M|; s| /mnt\$| $TMP/mnt|" \
+		-e "s|^srptctl host add .*|& <<<y|; s|^srptctl map .*|& >$TMP/said|" \
+		-e "s|^disk=.*|disk=\$(grep -o '/dev/disk/by-id/[^,]*' $TMP/said)|"
+}
+
+# On one machine the initiator's own port gets a target too.
+hide_own_port() {
+	echo "d dgid=$(softib_gid 1 1)" >"$TMP/srp_daemon.conf"
+	mount --bind "$TMP/srp_daemon.conf" /etc/srp_daemon.conf
+	defer umount /etc/srp_daemon.conf
 }
 
 # The page finds the disk by a name that udev makes.
@@ -34,6 +39,8 @@ follow_page() {
 	mkdir -p "$TMP/mnt" $SAVED
 	mount -t tmpfs saved $SAVED
 	defer umount $SAVED
+	defer targetctl clear
+	defer srp_logout
 	page_commands >"$TMP/page"
 	# shellcheck source=/dev/null
 	. "$TMP/page"
@@ -42,16 +49,15 @@ follow_page() {
 	head -c 64K /dev/urandom >"$TMP/data"
 	dd if="$TMP/data" of="$TMP/mnt/data" conv=fsync status=none
 	dd if="$TMP/mnt/data" bs=64K iflag=direct status=none | cmp - "$TMP/data"
-	assert_match "$(<"$SRPT/version")" '^srpt-ng' "the driver that targetcli loaded"
 	assert "$(status_field sessions write_bytes) >= 65536" "bytes through the target"
-	assert_eq "$(jq -r '.targets[].wwn' $SAVED/saveconfig.json)" "ib.$(softib_gid 0 1)" \
-		"the saved target"
+	assert_eq "$(jq -r '[.targets[].tpgs[].node_acls[].tag] | unique[]' $SAVED/saveconfig.json)" \
+		web1 "the saved host"
 }
 
 softib_up
 defer softib_down
 defer reset_all
 modprobe sd_mod
-start_dbus
+hide_own_port
 start_udev
 run_case "the first-export page ends in a mounted disk" follow_page

@@ -49,6 +49,8 @@ stock_serves_the_converted_file() {
 	add_lun 0
 	add_acl "0x$gid"
 	add_acl "0x$(port_id 3)"
+	add_acl "0x$(port_id 4)"
+	put "$ACL/attrib/blocked" 1
 	echo 512 >"$TPG/attrib/srp_sq_size"
 	enable_tpg
 	srp_login "$SMALL,initiator_ext=1"
@@ -57,7 +59,8 @@ stock_serves_the_converted_file() {
 	follow_page
 	assert_eq "$(saved_acls $SAVED)" "ib.$(port_id 1) ib.$(port_id 2) ib.$(port_id 3)" \
 		"the converted list of ACLs"
-	assert_eq "$(saved_acls $SAVED.srpt-ng)" "ib.$(port_id 3) ib.$gid" "the copy's list of ACLs"
+	assert_eq "$(saved_acls $SAVED.srpt-ng)" "ib.$(port_id 3) ib.$(port_id 4) ib.$gid" \
+		"the copy's list of ACLs"
 	assert_eq "$(stat -c %a $SAVED)" 600 "the converted file's mode"
 
 	switch_to_stock

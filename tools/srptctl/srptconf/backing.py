@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The device or the image file behind a disk: whether it is free, and what it can do."""
+
+import fcntl
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import Iterable, Optional
+
+import pyudev
+from rtslib_fb.utils import is_dev_in_use
+
+from .config import Json, disk_id
+from .words import SECTOR, refuse, round_up
+
+# The kernel gives out these names in the order in which disks are found.
+FICKLE_NAME = re.compile(r"/dev/(sd[a-z]|vd[a-z]|xvd[a-z]|nvme\d|dm-\d|zd\d)\w*")
+LASTING_LINKS = ("/dev/zvol/", "/dev/mapper/", "/dev/disk/by-id/", "/dev/disk/by-partuuid/")
+# LIO keeps no more of an image's path.
+MAX_PATH_BYTES = 255
+CONTAINERS = {b"QFI\xfb": "qcow2", b"KDMV": "VMDK", b"vhdx": "VHDX"}
+
+
+def device_at(path: Path) -> pyudev.Device:
+    return pyudev.Devices.from_device_file(pyudev.Context(), str(path))
+
+
+def device_size(path: Path) -> int:
+    return device_at(path).attributes.asint("size") * SECTOR
+
+
+def checked_path(text: str) -> Path:
+    """Return a path that means the same disk after a reboot, if udev has made one."""
+    path = Path(text).expanduser().absolute()
+    if path.is_block_device() and FICKLE_NAME.fullmatch(str(path)):
+        links = sorted(device_at(path).device_links)
+        path = Path(next((link for prefix in LASTING_LINKS for link in links
+                          if link.startswith(prefix) and "," not in link), path))
+    name = str(path)
+    if "," in name or not name.isprintable() or name != name.strip():
+        refuse(f'LIO can\'t take "{name}": a path must have no comma, no control character '
+               "and no space at its end")
+    if len(os.fsencode(name)) > MAX_PATH_BYTES:
+        refuse(f"LIO can't take a path of more than {MAX_PATH_BYTES} bytes")
+    return path
+
+
+def is_same(a: Path, b: Path) -> bool:
+    if a.is_block_device() and b.is_block_device():
+        return a.stat().st_rdev == b.stat().st_rdev
+    return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
+
+
+def check_not_exported(path: Path, disks: Iterable[Json]) -> None:
+    for disk in disks:
+        if disk.get("dev") and is_same(path, Path(disk["dev"])):
+            refuse(f"{path} is exported as {disk_id(disk)} now")
+
+
+def check_device_free(path: Path) -> None:
+    if not is_dev_in_use(path):
+        return
+    mounts = subprocess.check_output(["lsblk", "-nlo", "MOUNTPOINT", str(path)], text=True,
+                                     errors="replace").strip().splitlines()
+    refuse(f"{path} is already in use: " + (
+        f"it is mounted on {mounts[0]}" if mounts else
+        "a pool, an array, a volume group or a program holds it"))
+
+
+def check_image_free(path: Path) -> None:
+    for loop in Path("/sys/block").glob("loop*/loop/backing_file"):
+        if is_same(path, Path(os.fsdecode(loop.read_bytes()[:-1]))):
+            refuse(f"{path} is already in use: /dev/{loop.parent.parent.name} holds it")
+    if re.search(rf"^{re.escape(str(path.resolve()))}\s", Path("/proc/swaps").read_text(), re.M):
+        refuse(f"{path} is already in use: it is swap space")
+    with path.open("r+b") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            refuse(f"{path} is already in use: a program such as QEMU has locked it")
+
+
+def check_raw(path: Path) -> None:
+    with path.open("rb") as file:
+        if kind := CONTAINERS.get(file.read(4)):
+            refuse(f"{path} is a {kind} image, and hosts would see the container; "
+                   "convert it with qemu-img convert -O raw")
+
+
+def why_absent(disk: Json) -> Optional[str]:
+    """LIO would make an empty image in place of one that is absent."""
+    if disk["plugin"] not in ("block", "iblock", "fileio"):
+        return None
+    path = Path(disk["dev"])
+    if not path.exists():
+        return f"{path} is still absent"
+    if not (device_size(path) if path.is_block_device() else path.stat().st_size):
+        return f"{path} is 0 bytes long"
+    return None
+
+
+def check_arrived(disk: Json, running: Iterable[Json]) -> None:
+    if reason := why_absent(disk):
+        refuse(reason)
+    if disk["plugin"] in ("block", "iblock", "fileio"):
+        path = Path(disk["dev"])
+        check_not_exported(path, running)
+        (check_device_free if path.is_block_device() else check_image_free)(path)
+
+
+def can_unmap(path: Path) -> bool:
+    if path.is_block_device():
+        device = device_at(path)
+        whole = device.parent if device.device_type == "partition" else device
+        return bool(whole.attributes.asint("queue/discard_max_bytes"))
+    # A file with no name asks the file system, and is gone even after a kill.
+    try:
+        probe = os.open(path.resolve().parent, os.O_TMPFILE | os.O_RDWR, 0o600)
+    except OSError:
+        return False
+    with open(probe, "rb"):
+        return not subprocess.call(["fallocate", "-p", "-l", "4096", f"/dev/fd/{probe}"],
+                                   pass_fds=[probe], stderr=subprocess.DEVNULL)
+
+
+def is_read_only(path: Path) -> bool:
+    return device_at(path).attributes.asbool("ro")
+
+
+def plan_growth(path: Path, size: int) -> tuple[int, Optional[list[str]]]:
+    """Return the size that a volume would get, and the command, if it is one that can grow."""
+    device = device_at(path)
+    for link in device.device_links:
+        if link.startswith("/dev/zvol/") and device.device_type == "disk":
+            return size, ["zfs", "set", f"volsize={size}", link.removeprefix("/dev/zvol/")]
+    if not device.attributes.get("dm/uuid", b"").startswith(b"LVM-"):
+        return size, None
+    volume = f"/dev/mapper/{device.attributes.asstring('dm/name')}"
+    size = round_up(size, int(subprocess.check_output(
+        ["lvs", "--noheadings", "--nosuffix", "--units=b", "-o", "vg_extent_size", volume])))
+    return size, ["lvextend", "--quiet", f"--size={size}b", volume]

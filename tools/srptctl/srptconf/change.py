@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a verb works on: the configuration that it wants, and what it has to say."""
+
+import copy
+from functools import cached_property
+from typing import Callable, Iterable
+
+from .backing import check_arrived
+from .commit import LISTENER, LISTENER_PORT, Plan, commit
+from .config import Config, Port, ports_of
+from .ports import RdmaPort, rdma_ports
+from .reservations import records_of
+from .saved import SAVED, merge, read_running, read_saved
+from .status import Status
+from .words import refuse, say
+
+REFUSED = 2
+
+
+class Change:
+    def __init__(self, command: str) -> None:
+        running = read_running()
+        self.config, self.clashes = merge(running, read_saved())
+        self._unchanged = copy.deepcopy(self.config)
+        self.plan = Plan(command, running, self.config.data, [])
+        self.rdma_ports = rdma_ports()
+        # These are sentences about the result, so that they suit a dry run too.
+        self.results: list[str] = []
+        self.hints: list[Callable[[Status], Iterable[str]]] = []
+
+    @cached_property
+    def status(self) -> Status:
+        """This is how things stand before the change."""
+        return Status().require_sessions()
+
+    def rdma_port(self, wwn: str) -> RdmaPort | None:
+        return next((port for port in self.rdma_ports if port.is_named(wwn)), None)
+
+    def label(self, port: Port) -> str:
+        found = self.rdma_port(port.wwn)
+        return found.label if found else port.wwn
+
+    def labels(self, ports: Iterable[Port]) -> str:
+        return ", ".join(sorted(set(map(self.label, ports))))
+
+    def use_port(self, rdma_port: RdmaPort) -> Port:
+        """Return a port's TPG, which is made or restored if it is not running."""
+        targets = self.config.data["targets"]
+        target = next((target for target in targets
+                       if target["fabric"] == "srpt" and rdma_port.is_named(target["wwn"])), None)
+        if not target:
+            target = {"fabric": "srpt", "wwn": rdma_port.wwn, "tpgs": []}
+            targets.append(target)
+        if not target["tpgs"] or target["wwn"] in self.config.dormant:
+            self.results.append(f"{rdma_port.label} has the target {target['wwn']}")
+        target["tpgs"] = target["tpgs"] or [{"tag": 1, "enable": True}]
+        self.config.wake(target["wwn"])
+        if not rdma_port.infiniband:
+            self.listen()
+        return ports_of(target)[0]
+
+    def listen(self) -> None:
+        saved = any(port.tpg.get("attributes", {}).get("rdma_cm_port")
+                    for port in self.config.ports if port.wwn not in self.config.dormant)
+        if not (self.plan.listens or saved or LISTENER.exists() and int(LISTENER.read_text())):
+            self.plan.listens = True
+            self.results.append(f"Ethernet ports listen on port {LISTENER_PORT}")
+
+    def use_all_ports(self) -> list[Port]:
+        """The result includes the targets whose card is absent, since it may only be late."""
+        for rdma_port in self.rdma_ports:
+            self.use_port(rdma_port)
+        ports = self.config.ports
+        if not ports:
+            refuse("this machine has no RDMA port; srptctl doctor says why")
+        for port in ports:
+            if not port.tpg.get("enable", True):
+                self.results.append(f"{self.label(port)} stays disabled, and admits nobody")
+        return ports
+
+    def restore_disk(self, name: str) -> None:
+        disks, dormant = self.config.disks, set(self.config.dormant)
+        check_arrived(disks[name], (disk for key, disk in disks.items() if key not in dormant))
+        for clash in self.clashes:
+            if clash.disk == name:
+                refuse(f"another disk is {clash.place}")
+        self.config.wake(name)
+
+    def note_clashes(self) -> None:
+        for clash in self.clashes:
+            if clash.disk not in self.config.dormant or clash.disk not in self.config.disks:
+                continue
+            if records_of(self.config.disks[clash.disk]):
+                refuse(f"another disk is {clash.place}, which the absent {clash.disk} needs "
+                       "for its reservations; delete that LUN in targetcli")
+            self.results.append(f"the absent {clash.disk} is saved as LUN {clash.instead}, "
+                                f"since another disk is {clash.place}")
+
+    def commit(self) -> bool:
+        self.plan.dormant = self.config.dormant
+        return commit(self.plan)
+
+    def finish(self, dry_run: bool) -> int:
+        """Return the exit status."""
+        self.note_clashes()
+        same = self.config == self._unchanged and not (self.plan.listens or self.plan.resized)
+        if dry_run:
+            say("A dry run changes nothing. This would be the result:")
+        elif not self.commit():
+            return REFUSED
+        for line in dict.fromkeys(self.results):
+            say(line)
+        if not dry_run:
+            say(f"{'nothing had to change; ' if same else ''}saved in {SAVED}")
+            self.print_hints()
+        return 0
+
+    def print_hints(self) -> None:
+        status = Status() if self.hints else None
+        for hint in self.hints:
+            for line in hint(status):
+                say(line)

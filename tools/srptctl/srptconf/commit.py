@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Carries out a plan whole or not at all.
+
+A process of its own does the work, so killing srptctl stops nothing half way. If that
+process is killed too, the plan stays in a journal, and the next change finishes it first.
+"""
+
+import contextlib
+import dataclasses
+import fcntl
+import json
+import os
+import signal
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Iterator
+
+from rtslib_fb import RTSLibError
+
+from . import reservations
+from .apply import AclKey, apply, module_file, open_tpg
+from .config import Config, Json
+from .parts import Parts, parts_of
+from .saved import check_writable, merge, read_running, replace_file, write_saved
+from .words import Refused, complain, refuse
+
+# targetcli holds this for as long as it runs.
+LOCK = Path("/run/targetcli.lock")
+JOURNAL = Path("/run/srptctl.journal")
+LISTENER = Path("/sys/kernel/config/target/srpt/discovery_auth/rdma_cm_port")
+LISTENER_PORT = 5555
+FAILURES = (Refused, RTSLibError, OSError, subprocess.CalledProcessError)
+
+
+@dataclass
+class Plan:
+    command: str
+    before: Json  # what runs
+    after: Json
+    dormant: list[str]  # of after
+    saves: bool = True
+    listens: bool = False  # it starts the listener of the RDMA CM
+    new_images: list[str] = field(default_factory=list)
+    image_sizes: dict[str, int] = field(default_factory=dict)  # at least
+    volume_commands: list[list[str]] = field(default_factory=list)  # each grows a device
+    resized: list[str] = field(default_factory=list)  # the disks whose hosts are to be told
+    # Each has the TPG and ACL that lose their reservations, and those that get them.
+    heirs: list = field(default_factory=list)
+
+    def parts(self) -> tuple[Parts, Parts]:
+        """A dormant target may be running, empty, and is then left alone."""
+        return (parts_of(Config(self.before, self.dormant)),
+                parts_of(Config(self.after, self.dormant)))
+
+    def heir_keys(self) -> list[tuple[AclKey, AclKey]]:
+        """JSON has turned the tuples of a journal into lists."""
+        return [((tuple(old[0]), old[1]), (tuple(new[0]), new[1])) for old, new in self.heirs]
+
+
+def prepare_storage(plan: Plan) -> None:
+    for path, size in plan.image_sizes.items():
+        Path(path).open("a", encoding="ascii").close()
+        if os.path.getsize(path) < size:
+            os.truncate(path, size)
+    for words in plan.volume_commands:
+        subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
+    if plan.image_sizes:
+        files = [*plan.image_sizes, *map(os.path.dirname, plan.image_sizes)]
+        subprocess.run(["sync", "--", *files], check=True)
+
+
+def switch(plan: Plan, old: Parts, new: Parts, heirs: list[tuple[AclKey, AclKey]]) -> None:
+    absent = [disk for name, disk in Config(plan.after, []).disks.items() if name in plan.dormant]
+    for disk in absent:
+        for ((_, old_target, _), old_acl), ((_, target, _), acl) in heirs:
+            reservations.rename(disk, (old_target, old_acl), (target, acl))
+    apply(old, new, [pair for pair in heirs if pair[1] in new.acls])
+
+
+def announce_sizes(plan: Plan, parts: Parts) -> None:
+    for (tpg, index), lun in parts.luns.items():
+        if tpg[0] == "srpt" and lun["storage_object"] in plan.resized:
+            module_file(open_tpg(tpg).path, "lun_resized").write_text(str(index))
+
+
+def listen() -> None:
+    try:
+        LISTENER.write_text(str(LISTENER_PORT))
+    except OSError as error:
+        refuse(f"can't listen on port {LISTENER_PORT} ({error.strerror}); "
+               f"write a free port's number to {LISTENER}")
+
+
+def go_forward(plan: Plan) -> None:
+    old, new = plan.parts()
+    if plan.saves:
+        check_writable(plan.after)
+    prepare_storage(plan)
+    switch(plan, old, new, plan.heir_keys())
+    if plan.listens and not int(LISTENER.read_text()):
+        listen()
+    if plan.saves:
+        write_saved(merge(read_running(), plan.after)[0].data)
+    announce_sizes(plan, new)
+
+
+def go_back(plan: Plan) -> None:
+    """What has grown stays so, since a host may be using the new blocks."""
+    old, new = plan.parts()
+    switch(plan, new, old, [(heir, predecessor) for predecessor, heir in plan.heir_keys()])
+    if plan.listens and LISTENER.exists() and int(LISTENER.read_text()) == LISTENER_PORT:
+        LISTENER.write_text("0")
+    for image in map(Path, plan.new_images):
+        if image.exists() and image.stat().st_blocks <= 1:
+            image.unlink()
+
+
+def carry_out(plan: Plan) -> bool:
+    try:
+        go_forward(plan)
+    except FAILURES as error:
+        complain(str(error))
+        go_back(plan)
+        return False
+    return True
+
+
+def work_detached(plan: Plan) -> None:
+    """This is all that the child of commit() does."""
+    done = False
+    try:
+        os.setsid()
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            signal.signal(number, signal.SIG_IGN)
+        os.umask(0o077)
+        done = carry_out(plan)
+    except Exception as error:
+        complain(f"{plan.command} could not be taken back ({error}); run srptctl doctor")
+    finally:
+        JOURNAL.unlink(missing_ok=True)
+        os._exit(not done)
+
+
+def commit(plan: Plan) -> bool:
+    """Return whether the plan was carried out. If not, the cause has been printed."""
+    replace_file(JOURNAL, json.dumps(dataclasses.asdict(plan)))
+    while True:
+        child = os.fork()
+        if not child:
+            work_detached(plan)
+        status = os.waitpid(child, 0)[1]
+        if not (os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGKILL):
+            return not status
+
+
+@contextlib.contextmanager
+def exclusively(dry_run: bool = False) -> Iterator[None]:
+    """A child inherits the lock, and so keeps it if its parent is killed."""
+    with LOCK.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            complain("waiting for another srptctl or targetcli to exit")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if JOURNAL.exists() and not dry_run:
+            plan = Plan(**json.loads(JOURNAL.read_text()))
+            complain(f"first finishing what was interrupted: {plan.command}")
+            commit(plan)
+        yield

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The verbs host add, host remove, limit, block and unblock."""
+
+from argparse import Namespace
+
+from . import hints, refusals
+from .change import Change
+from .config import Config, is_blocked
+from .maps import admit_everywhere, mappings_of
+from .words import guid_of, new_name, parse_gid, parse_limit, refuse
+
+# The module's least value for each, and what it counts
+LIMITS = {"iops": (20, "commands a second"), "mbps": (10, "MB/s"),
+          "depth": (1, "commands at once")}
+MAX_LIMIT = 10_000_000
+
+
+def ask_for_gids(args: Namespace) -> None:
+    """This comes before the lock is taken, since a person may be slow to answer."""
+    # rtslib takes no dot in the name of a group of ACLs.
+    args.name = new_name(args.name, "host", "_-")
+    args.gids = [parse_gid(word) for text in args.gids for word in text.split(",") if word] \
+        or refusals.choose(args.name)
+
+
+def adopt(config: Config, name: str, wwn: str) -> None:
+    """An ACL for one of the port's port IDs wins over that for its GID, so it is named too."""
+    for _, acl in config.acls():
+        if guid_of(acl["node_wwn"]) != guid_of(wwn):
+            continue
+        if not acl.get("tag"):
+            acl["tag"] = name
+        elif acl["tag"] != name and acl["node_wwn"] == wwn:
+            refuse(f"{wwn} belongs to {acl['tag']} already")
+
+
+def add(change: Change, args: Namespace) -> None:
+    config, name = change.config, args.name
+    if not args.gids and not config.acls_of(name):
+        refuse(f"{name} has no port yet; give its GID, or let it try to log in and run this "
+               "again. srptctl status prints the login command")
+    for wwn in args.gids:
+        adopt(config, name, wwn)
+    admit_everywhere(change, name, args.gids)
+    disks = sorted({config.disks[disk]["name"] for disk, _ in mappings_of(config, name)})
+    change.results.append(f"host {name} has " + (
+        ", ".join(disks) or "no disk; srptctl map gives it one"))
+    if disks:
+        change.hints.append(lambda status: hints.how_to_log_in(status, name))
+
+
+def remove(change: Change, args: Namespace) -> None:
+    host = change.config.host_or_none(args.name)
+    if not host:
+        change.results.append(f'there is no host "{args.name}"')
+        return
+    for port, acl in change.config.acls_of(host):
+        port.acls.remove(acl)
+    change.results.append(f"{host} has no ACL, no session and no reservation; its disks stay")
+
+
+def set_attribute(config: Config, host: str, name: str, value: int) -> None:
+    for _, acl in config.acls_of(host):
+        acl.setdefault("attributes", {})[name] = value
+
+
+def limit(change: Change, args: Namespace) -> None:
+    """A limit that is not given stays as it is. The strictest of a host's ACLs counts."""
+    config, host, words = change.config, change.config.find_host(args.host), []
+    for option, (least, unit) in LIMITS.items():
+        name, text = f"limit_{option}", getattr(args, option)
+        if text is not None:
+            set_attribute(config, host, name, parse_limit(text, f"--{option}", least, MAX_LIMIT))
+        values = {acl.get("attributes", {}).get(name, 0) for _, acl in config.acls_of(host)} - {0}
+        if values:
+            words.append(f"{min(values)} {unit}")
+    change.results.append(f"{host} is limited to {', '.join(words)}, over all of its paths"
+                          if words else f"{host} has no limit")
+
+
+def block(change: Change, args: Namespace) -> None:
+    config, host = change.config, change.config.find_host(args.host)
+    set_attribute(config, host, "blocked", 1)
+    change.results.append(f"{host} is blocked: it has no session, and keeps its disks")
+    covered = [port for port, _ in config.acls_of(host)]
+    for port in config.ports:
+        if port.in_demo_mode and port not in covered:
+            change.results.append(f"demo mode still admits it to {change.label(port)}")
+
+
+def unblock(change: Change, args: Namespace) -> None:
+    config, host = change.config, change.config.find_host(args.host)
+    if any(is_blocked(acl) for _, acl in config.acls_of(host)):
+        change.hints.append(lambda status: hints.how_to_log_in(
+            status, f"{host}, if it has given up trying"))
+    set_attribute(config, host, "blocked", 0)
+    change.results.append(f"{host} may log in")

@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The verbs map and unmap, and how a host comes to have the same disks on every port."""
+
+import copy
+from argparse import Namespace
+from typing import Iterable, Iterator, Optional
+
+from . import hints
+from .change import Change
+from .config import Config, Json, Port, first_free, host_of, is_blocked
+from .status import Status
+from .words import command, plain, refuse
+
+# A higher number breaks rtslib.
+MAX_LUN = 255
+
+
+def mappings_of(config: Config, host: str) -> Iterator[tuple[str, Json]]:
+    for port, acl in config.acls_of(host):
+        yield from port.mappings(acl)
+
+
+def put_mapping(config: Config, port: Port, acl: Json, disk: str, like: Json) -> bool:
+    """Return false where a new LUN would reach every host, through demo mode."""
+    if port.in_demo_mode and not port.lun_of(disk):
+        return False
+    tpg_lun = config.offer(port, disk)["index"]
+    if mapping := dict(port.mappings(acl)).get(disk):
+        mapping["write_protect"] = like["write_protect"]
+    else:
+        acl["mapped_luns"].append({"index": like["index"], "tpg_lun": tpg_lun,
+                                   "write_protect": like.get("write_protect", False)})
+    return True
+
+
+def add_acl(config: Config, port: Port, wwn: str, host: str) -> None:
+    """A new ACL gets the limits, the block and the disks that its host has elsewhere."""
+    others = [acl for _, acl in config.acls_of(host)]
+    acl: Json = {"node_wwn": wwn, "mapped_luns": []}
+    if host != wwn:
+        acl["tag"] = host
+    if others:
+        acl["attributes"] = copy.deepcopy(next(filter(is_blocked, others), others[0])
+                                          .get("attributes", {}))
+    numbers, disks = set(), set()
+    for disk, mapping in mappings_of(config, host):
+        if disk not in disks and mapping["index"] not in numbers:
+            put_mapping(config, port, acl, disk, mapping)
+            disks.add(disk)
+            numbers.add(mapping["index"])
+    port.acls.append(acl)
+
+
+def admit_everywhere(change: Change, host: str, more: Iterable[str] = ()) -> None:
+    config = change.config
+    ports = change.use_all_ports()
+    for wwn in sorted({*more, *(acl["node_wwn"] for _, acl in config.acls_of(host))}):
+        lacking = [port for port in ports if not port.acl_named(wwn)]
+        for port in lacking:
+            add_acl(config, port, wwn, host)
+        if lacking:
+            change.results.append(f"{host} may log in from {wwn} to {change.labels(lacking)}")
+
+
+def parse_lun(text: str) -> int:
+    word = plain(text)
+    if not (word.isascii() and word.isdigit() and len(word) < 9 and int(word) <= MAX_LUN):
+        refuse(f'--lun takes a number from 0 to {MAX_LUN}, not "{text}"')
+    return int(word)
+
+
+def number_for_all(config: Config, disk: str, hosts: list[str]) -> int:
+    """ESXi wants a shared disk at one number, so one that the disk has already is best."""
+    used = {mapping["index"] for host in hosts for its, mapping in mappings_of(config, host)
+            if its != disk}
+    known = [mapping["index"] for port, acl in config.acls()
+             for its, mapping in port.mappings(acl) if its == disk]
+    return next((number for number in known if number not in used), first_free(used))
+
+
+def number_for(config: Config, disk: str, host: str, wanted: Optional[int], default: int) -> int:
+    mappings = list(mappings_of(config, host))
+    own = {mapping["index"] for its, mapping in mappings if its == disk}
+    number = min(own, default=default) if wanted is None else wanted
+    if own - {number}:
+        refuse(f"{host} has {disk} as LUN {max(own - {number})}; to renumber it, first run: "
+               + command("unmap", "--", disk, host))
+    for its, mapping in mappings:
+        if mapping["index"] == number and its != disk:
+            refuse(f"LUN {number} of {host} is {its} already")
+    if number > MAX_LUN:
+        refuse(f"no LUN from 0 to {MAX_LUN} is free on all of these hosts")
+    return number
+
+
+def map_to_host(change: Change, disk: str, host: str, like: Json) -> None:
+    config, name = change.config, change.config.disks[disk]["name"]
+    admit_everywhere(change, host)
+    ports = [port for port, acl in config.acls_of(host)
+             if put_mapping(config, port, acl, disk, like)]
+    if not ports:
+        refuse(f"every port is in demo mode, where any host would get {name}; "
+               "set generate_node_acls=0 in targetcli")
+    change.results.append(f"{host} has {name} as LUN {like['index']}, "
+                          f"read-{'only' if like['write_protect'] else 'write'}, "
+                          f"through {change.labels(ports)}")
+
+
+def how_to_use(status: Status, config: Config, disk: str, hosts: list[str]) -> Iterator[str]:
+    yield from hints.how_to_find(status, config, hosts)
+    if wwid := status.wwid(config, disk):
+        yield f"Linux calls the disk /dev/disk/by-id/scsi-3{wwid}, and ESXi naa.{wwid}"
+
+
+def find_hosts(config: Config, texts: list[str]) -> list[str]:
+    return list(dict.fromkeys(map(config.find_host, texts)))
+
+
+def map_disk(change: Change, args: Namespace) -> None:
+    config = change.config
+    disk, hosts = config.find_disk(args.disk), find_hosts(config, args.hosts)
+    wanted = None if args.lun is None else parse_lun(args.lun)
+    default = number_for_all(config, disk, hosts)
+    for host in hosts:
+        number = number_for(config, disk, host, wanted, default)
+        map_to_host(change, disk, host, {"index": number, "write_protect": args.read_only})
+    writers = {host_of(acl) for port, acl in config.acls() for its, mapping in port.mappings(acl)
+               if its == disk and not mapping.get("write_protect")}
+    if len(writers) > 1:
+        change.results.append(f"{len(writers)} hosts can write to it, which corrupts any file "
+                              "system but a cluster's")
+    if disk in config.dormant:
+        change.results.append("the disk is absent, and is mapped when it arrives")
+    else:
+        change.hints.append(lambda status: how_to_use(status, config, disk, hosts))
+
+
+def unmap_disk(change: Change, args: Namespace) -> None:
+    config = change.config
+    disk, hosts = config.find_disk(args.disk), find_hosts(config, args.hosts)
+    losers = [host for host in config.hosts_with(disk) if host in hosts]
+    for host in hosts:
+        for port, acl in config.acls_of(host):
+            port.unmap(acl, disk)
+        change.results.append(f"{host} does not have {config.disks[disk]['name']}")
+    if losers and disk not in config.dormant:
+        change.hints.append(lambda status: hints.how_to_forget(status.wwid(config, disk), losers))

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The verb restore: at the boot, on request, and as late disks arrive."""
+
+import json
+import select
+from argparse import Namespace
+from typing import Iterator
+
+import pyudev
+from rtslib_fb import RTSRoot
+
+from .apply import running_disks
+from .backing import FICKLE_NAME, why_absent
+from .change import Change
+from .commit import FAILURES, exclusively
+from .config import Config, Json
+from .saved import SAVED, read_saved
+from .words import Refused, complain, gid_or_none, refuse, say
+
+# Nothing announces an image that is copied into place, or a device that is let go.
+LOOK_SECONDS = 30
+
+
+def at_boot() -> int:
+    """Do what "targetctl restore" does, but make no image in place of an absent one."""
+    if not SAVED.exists():
+        return 0
+    config = json.loads(SAVED.read_text())
+    for disk in list(config.get("storage_objects", [])):
+        if disk.get("plugin") == "fileio" and "dev" in disk and (reason := why_absent(disk)):
+            complain(f"left out {disk.get('name')}: {reason}")
+            config["storage_objects"].remove(disk)
+    with exclusively():
+        for note in RTSRoot().restore(config, clear_existing=True):
+            complain(note)
+    return 0
+
+
+def missing(config: Config) -> list[str]:
+    """Disks come before targets, which leave out a LUN until its disk is there."""
+    return [name for name in (*config.disks, *(port.wwn for port in config.ports))
+            if name in config.dormant]
+
+
+def full_name(config: Config, text: str) -> str:
+    if gid_or_none(text) in (port.wwn for port in config.ports):
+        return gid_or_none(text) or ""
+    return config.disk_or_none(text) or refuse(f"{SAVED} has no disk or SRP target {text}")
+
+
+def restore_one(change: Change, name: str, dry_run: bool) -> None:
+    if name in change.config.disks:
+        change.restore_disk(name)
+    else:
+        change.config.wake(name)
+    if not dry_run and not change.commit():
+        refuse("it could not be exported")
+
+
+def restore_missing(args: Namespace, names: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each name, and why it was left out if it was."""
+    with exclusively(args.dry_run):
+        change = Change(args.command)
+        change.plan.saves = False
+        wanted = [full_name(change.config, text) for text in names]
+        for name in missing(change.config):
+            if wanted and name not in wanted:
+                continue
+            dormant = change.config.dormant
+            try:
+                restore_one(change, name, args.dry_run)
+                change.plan.before = change.config.running_part()
+                yield name, ""
+            except Refused as error:
+                change.config.dormant = dormant
+                yield name, str(error)
+
+
+def report(name: str, reason: str, dry_run: bool = False) -> None:
+    say(f"left out {name}: {reason}" if reason else
+        f"{'would restore' if dry_run else 'restored'} {name}")
+
+
+def once(args: Namespace) -> int:
+    results = list(restore_missing(args, args.names))
+    for name, reason in results:
+        report(name, reason, args.dry_run)
+    if not results:
+        say("nothing is missing")
+    return int(any(reason for _, reason in results))
+
+
+def not_running() -> dict[str, Json]:
+    running = running_disks()
+    return {name: disk for name, disk in Config(read_saved(), []).disks.items()
+            if name not in running}
+
+
+def awaited_disks() -> dict[str, str]:
+    """Return each with the last news of it. A disk that is deleted later is not among them."""
+    awaited = {}
+    for name, disk in not_running().items():
+        if FICKLE_NAME.fullmatch(disk.get("dev", "")):
+            say(f"not waiting for {name}, since any disk may get the name {disk['dev']}")
+        else:
+            awaited[name] = ""
+            say(f"waiting for {name}")
+    return awaited
+
+
+def take_arrivals(args: Namespace, awaited: dict[str, str]) -> None:
+    disks = not_running()
+    for name in awaited.keys() - disks.keys():
+        del awaited[name]
+    arrived = [name for name in awaited if not why_absent(disks[name])]
+    for name, reason in restore_missing(args, arrived) if arrived else ():
+        if not reason or reason != awaited[name]:
+            report(name, reason)
+        awaited[name] = reason
+        if not reason:
+            del awaited[name]
+
+
+def as_they_arrive(args: Namespace) -> int:
+    """udev tells of each new block device, and the mount table of each file system."""
+    devices = pyudev.Monitor.from_netlink(pyudev.Context())
+    devices.filter_by("block")
+    devices.start()
+    with open("/proc/self/mounts", "rb") as mounts:
+        awaited = awaited_disks()
+        while True:
+            try:
+                take_arrivals(args, awaited)
+            except FAILURES as error:
+                complain(str(error))
+            if not awaited:
+                return 0
+            select.select([devices], [], [mounts], LOOK_SECONDS)
+            while devices.poll(0):
+                pass
+
+
+def restore(args: Namespace) -> int:
+    if (args.boot or args.wait) and (args.names or args.dry_run) or args.boot and args.wait:
+        refuse("--boot and --wait take no other argument")
+    if args.boot:
+        return at_boot()
+    return as_they_arrive(args) if args.wait else once(args)

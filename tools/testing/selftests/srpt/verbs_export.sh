@@ -1,0 +1,194 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# timeout: 900
+#
+# Disks and hosts by name, from a machine that has not even loaded the driver.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/verbs.sh"
+
+readonly IMAGE="$TMP/my pool/one.img"
+
+wwid() {
+	cat "/sys/block/${DISK##*/}/device/wwid"
+}
+
+first_disk() {
+	mkdir "${IMAGE%/*}"
+	verb disk add one "$IMAGE" --size '16 MiB' --dry-run
+	assert_said 'dry run.*disk one is .*16 MiB'
+	assert_fails test -e "$IMAGE" -o -e "$SAVED_CONFIG" -o -e "$SRPT"
+	verb disk add one "$IMAGE" --size 16m
+	assert_eq "$(stat -c '%s %b %a' "$IMAGE")" '16777216 0 600' "the image's size, blocks and mode"
+	assert_eq "$(cat "$SRPT"/*/tpgt_1/{enable,attrib/rdma_cm_port} | xargs)" '1 1 5555 5555'
+	(paste_hint 'logs in to rxe0/1') 2>/dev/null || assert_klog 'no ACL names it'
+
+	refuses 'was refused .*if it is, run: srptctl host add first ib.fe80' host add first
+	verb host add first <<<y
+	assert_said 'first may log in from .* to rxe0/1, rxe1/1.*has no disk'
+	verb map one first
+	paste_hint 'logs in to rxe0/1'
+	HOST=$(srp_hosts)
+	find_disk 0
+	round_trip "$DISK"
+	assert_said "ESXi $(wwid)"
+	log_out
+	verb host remove first
+	assert_eq "$(find "$SRPT"/*/tpgt_1/acls -mindepth 1)" '' "the list of ACLs"
+}
+
+suits_hypervisors() {
+	assert_match "$(sg_vpd -p lbpv "$SG")" 'LBPU\): 1.*LBPWS\): 1'
+	assert_match "$(sg_vpd -p bl "$SG")" 'compare and write length: 1 '
+	assert_match "$(sg_inq "$SG")" '3PC=1'
+	assert_eq "$(<"/sys/block/${DISK##*/}/queue/write_cache")" 'write through'
+	round_trip "$DISK" 256
+	blkdiscard -f "$DISK" 2>/dev/null
+	assert_eq "$(stat -c %b "$IMAGE")" 0 "the image's blocks after UNMAP"
+}
+
+private_disks() {
+	local first
+
+	defer srp_logout
+	verb host add web "$(address 0 2)" "::FFFF:$(address 1 2)"
+	verb host add db "$(address 0 3)"
+	verb map one web --lun 7
+	verb disk add two "$LOOP"
+	verb map two db --read-only
+	login_from 0 2
+	find_disk 7
+	first=$(wwid)
+	login_from 1 2
+	find_disk 7
+	assert_eq "$(wwid)" "$first" "the ID on the second port"
+	assert_eq "$(sg_luns -q "$SG")" 0007000000000000 "web's LUNs"
+	suits_hypervisors
+	login_from 0 3
+	find_disk 0
+	assert_eq "$(sg_luns -q "$SG") $(<"/sys/block/${DISK##*/}/ro")" '0000000000000000 1'
+	assert_saved_is_running
+	doctor 0
+	assert_eq "$(grep -E '^(warning|error)' <<<"$REPORT" || true)" '' "doctor's complaint"
+}
+
+repeats() {
+	changes_nothing verb disk add one "$IMAGE" --size 16M
+	assert_said 'nothing had to change'
+	changes_nothing verb host add web "$(address 0 2)"
+	changes_nothing verb map one web
+	changes_nothing verb unmap one db
+	changes_nothing verb disk remove gone
+	changes_nothing verb --dry-run host remove web
+	changes_nothing verb resize one 1G --dry-run
+	assert_eq "$(stat -c %s "$IMAGE")" 16777216 "the image's size"
+}
+
+refusals() {
+	loop_device "$TMP/mounted" 8
+	mkfs.ext4 -q "$LOOP"
+	mkdir "$TMP/mnt"
+	mount "$LOOP" "$TMP/mnt"
+	defer umount "$TMP/mnt"
+	refuses "mounted on $TMP/mnt" disk add three "$LOOP"
+	refuses "in use: $LOOP holds it" disk add three "$TMP/mounted"
+	refuses 'exported as /backstores/fileio/one' disk add three "${IMAGE%/*}/./one.img"
+	refuses 'there is no device' disk add three /dev/zvol/typo --size 1G
+	refuses "can't name a disk" disk add a/b "$TMP/three" --size 1G
+	refuses 'never shrunk' resize one 8M
+	refuses 'LUN 7 of web is .*one already' map two web --lun 7
+	refuses 'no host "wbe"; the hosts are: db, web' map two web wbe
+	refuses 'belongs to web' host add third "$(address 0 2)"
+	refuses 'from 20 to' limit web --depth 4 --iops 5
+	assert_fails test -e "$TMP/three"
+}
+
+blocks() {
+	defer srp_logout
+	login_from 0 3
+	login_from 0 2
+	find_disk 7
+	refuses 'web may be using .* srptctl unmap' disk remove one
+	verb block db
+	assert_eq "$(status_field sessions address | xargs)" "$(address 0 2)" "who is logged in"
+	round_trip "$DISK"
+	doctor 0
+	assert_reported 'advice +acls: db is blocked'
+	log_out
+	quiet_targetctl restore
+	assert_shut_out 0 3
+	paste_cure 'db is blocked'
+	login_from 0 3
+	find_disk 0
+}
+
+targetcli_is_an_equal() {
+	local acls
+
+	acls=/srpt/ib.$(port_gid rxe0 1)/acls
+	verb limit web --iops 5k --mbps 200
+	assert_match "$(run_targetcli "$acls/web get attribute limit_iops" \
+		"$acls/db set attribute limit_depth=4" "$acls/db delete 0" \
+		'/backstores/ramdisk create three 1M' 2>&1)" 'limit_iops=5000'
+	doctor 1
+	assert_reported 'configuration is not saved'
+	verb limit db
+	assert_said 'db is limited to 4 commands at once'
+	verb map three db
+	assert_saved_is_running
+	verb disk remove three
+}
+
+absent_disk_is_kept() {
+	local saved='[.storage_objects[] | select(.name == "one").wwn],
+		[.targets[].tpgs[].node_acls[] | select(.tag == "web").mapped_luns[].index]' before
+
+	before=$(jq -c "$saved" "$SAVED_CONFIG")
+	mv "$IMAGE" "$IMAGE.away"
+	verb restore --boot
+	assert_fails test -e "$IMAGE"
+	refuses 'LUN 7 of web is .*one already' map two web --lun 7
+	verb map two db
+	assert_eq "$(jq -c "$saved" "$SAVED_CONFIG")" "$before" "what is saved of the absent disk"
+	mv "$IMAGE.away" "$IMAGE"
+	verb restore --missing
+	assert_saved_is_running
+}
+
+# completions WORD...: of the last one.
+completions() {
+	local COMP_WORDS=(srptctl "$@") COMP_CWORD=$# COMPREPLY
+
+	_srptctl srptctl "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+	echo "${COMPREPLY[*]}"
+}
+
+completes_names() {
+	# shellcheck source=tools/srptctl/srptctl.bash
+	. "$SUITE_DIR/../../../srptctl/srptctl.bash"
+	assert_eq "$(completions map ''), $(completions map one w), $(completions drain '')" \
+		'one two, web, rxe0/1 rxe1/1'
+}
+
+keeps_data() {
+	head -c 1M /dev/urandom >"$TMP/data"
+	cp "$TMP/data" "$TMP/kept.img"
+	verb disk add kept "$TMP/kept.img"
+	verb disk remove kept
+	cmp "$TMP/data" "$TMP/kept.img"
+	assert_fails grep kept "$SAVED_CONFIG"
+}
+
+start_dbus
+start_afresh
+rxe_up 1
+rxe_up 0
+loop_device "$TMP/two" 8
+run_case "three commands export a disk, with no identifier copied" first_disk
+run_case "each host has its own disks, the same on both ports, fit for hypervisors" private_disks
+run_case "a repeat or a dry run changes nothing" repeats
+run_case "a refusal names its cause, and changes nothing" refusals
+run_case "a block ends one host's sessions, outlasts a restore, and keeps the map" blocks
+run_case "targetcli changes what srptctl made, and the reverse" targetcli_is_an_equal
+run_case "a save keeps an absent disk, its serial number and its LUNs" absent_disk_is_kept
+run_case "completion knows the disks, the hosts and the ports" completes_names
+run_case "a removed disk keeps its data" keeps_data

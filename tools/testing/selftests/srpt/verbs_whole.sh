@@ -1,0 +1,105 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# timeout: 600
+#
+# A verb is carried out whole or not at all, whatever fails or is killed, and
+# whatever runs beside it.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/verbs.sh"
+
+readonly JOURNAL=/run/srptctl.journal
+
+# fails_on DEVICE: the LUN on that port can't be made. The disk is made before it.
+fails_on() {
+	mount -t tmpfs -o ro hidden "$(tpg_of "$1")/lun"
+	defer umount "$(tpg_of "$1")/lun"
+	refuses 'Could not create LUN' disk add failed "$TMP/failed.img" --size 1M
+	assert_fails test -e "$TMP/failed.img"
+}
+
+cannot_save() {
+	mount -o remount,ro "${SAVED_CONFIG%/*}"
+	defer mount -o remount,rw "${SAVED_CONFIG%/*}"
+	refuses "can't write .*Read-only" host remove web
+}
+
+damaged_file() {
+	cp "$SAVED_CONFIG" "$TMP/good.json"
+	defer cp "$TMP/good.json" "$SAVED_CONFIG"
+	truncate -s 100 "$SAVED_CONFIG"
+	refuses 'is damaged' block web
+}
+
+# stop_halfway NAME: sets CALLER, and WORKER to its child, which is stopped just as it has
+# begun the backstore. At the lowest priority it can't get far while this shell watches.
+stop_halfway() {
+	taskset -pc 0 "$BASHPID" >/dev/null
+	chrt --idle 0 srptctl disk add "$1" "$TMP/$1.img" --size 1M &>/dev/null &
+	CALLER=$!
+	wait_for 60 test -s "$JOURNAL"
+	until compgen -G "$LIO/core/*/$1" >/dev/null; do
+		[[ -e $JOURNAL ]] || fail "the disk was never made"
+		pause 0.002
+	done
+	read -r WORKER <"/proc/$CALLER/task/$CALLER/children" || true
+	kill -STOP "$WORKER"
+	assert_fails grep "$1" "$SAVED_CONFIG"
+}
+
+assert_added() {
+	assert_eq "$(jq --arg name "/backstores/fileio/$1" \
+		'[.targets[].tpgs[].luns[] | select(.storage_object == $name)] | length' \
+		"$SAVED_CONFIG")" 2 "the number of saved LUNs"
+	assert_saved_is_running
+}
+
+caller_killed() {
+	stop_halfway orphan
+	kill -KILL "$CALLER"
+	kill -CONT "$WORKER"
+	wait_for 30 test ! -e "$JOURNAL"
+	assert_added orphan
+}
+
+worker_killed() {
+	stop_halfway retried
+	kill -KILL "$WORKER"
+	wait "$CALLER"
+	assert_added retried
+}
+
+both_killed() {
+	stop_halfway resumed
+	kill -KILL "$CALLER" "$WORKER"
+	verb limit web --depth 8
+	assert_said 'first finishing .*disk add resumed'
+	assert_added resumed
+}
+
+side_by_side() {
+	local name pid pids=()
+
+	for name in left right; do
+		verb disk add "$name" "$TMP/$name.img" --size 1M &
+		pids+=($!)
+	done
+	for pid in "${pids[@]}"; do
+		wait "$pid"
+	done
+	assert_added left
+	assert_added right
+}
+
+start_afresh
+rxe_up 1
+rxe_up 0
+verb host add web "$(address 0 2)"
+for device in 0 1; do
+	run_case "an error on rxe$device takes back the disk and its image" fails_on $device
+done
+run_case "a change that can't be saved is not made" cannot_save
+run_case "a damaged file is not overwritten" damaged_file
+run_case "a change goes on when srptctl is killed" caller_killed
+run_case "srptctl finishes a change whose process is killed" worker_killed
+run_case "the next change finishes one that was killed altogether" both_killed
+run_case "two changes at once both take effect" side_by_side
