@@ -9,14 +9,14 @@ import contextlib
 import errno
 import time
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Callable, Optional
 
 from rtslib_fb import LUN, TPG, FabricModule, MappedLUN, NodeACL, RTSRoot, Target
 from rtslib_fb.alua import ALUATargetPortGroup
 from rtslib_fb.tcm import StorageObject
 from rtslib_fb.utils import RTSLibNotInCFS
 
-from .config import DEFAULT_GROUP, NON_OPTIMIZED, STANDBY, Json
+from .config import DEFAULT_GROUP, NON_OPTIMIZED, STANDBY, Json, is_blocked
 from .parts import Parts, TpgKey, changed, is_default_group, removed
 from .reservations import directory_name, holder_records, is_of
 from .status import wait_until_idle
@@ -24,6 +24,8 @@ from .words import complain, refuse
 
 AclKey = tuple[TpgKey, str]
 PATIENCE_SECONDS = 5
+OBSTACLES = {errno.EBUSY: "one of its disks is stalled, or is held by RESERVE(6)",
+             errno.EEXIST: "the new port has registered another key"}
 
 
 def module_file(directory: str, name: str) -> Path:
@@ -163,7 +165,7 @@ def set_mappings(old: Parts, new: Parts) -> None:
 
 
 def bequeath(old: AclKey, new: AclKey) -> None:
-    """The module is busy while a host changes the reservations of one of the disks."""
+    """The module is busy until the old ACL's writes have landed, and during a host's change."""
     (_, target, tag), wwn = old
     file = module_file(open_acl(new).path, "inherit")
     deadline = time.monotonic() + PATIENCE_SECONDS
@@ -175,7 +177,8 @@ def bequeath(old: AclKey, new: AclKey) -> None:
             return
         except OSError as error:
             if error.errno != errno.EBUSY or time.monotonic() > deadline:
-                refuse(f"can't move the reservations of {wwn}: {error.strerror}")
+                refuse(f"can't move the reservations of {wwn}: "
+                       + OBSTACLES.get(error.errno, error.strerror))
             time.sleep(0.1)
 
 
@@ -218,29 +221,38 @@ def set_storage(old: Parts, new: Parts) -> None:
     enter_standby(old, new, disks, leaving)
 
 
-def set_access(old: Parts, new: Parts, heirs: list[tuple[AclKey, AclKey]]) -> None:
-    for key in removed(new.acls, old.acls):
+def make_acl(key: AclKey) -> None:
+    try:
+        open_acl(key)
+    except RTSLibNotInCFS:
         NodeACL(open_tpg(key[0]), key[1])
         hold_acl(key)
+
+
+def set_access(old: Parts, new: Parts, move_reservations: Callable[[], None]) -> None:
+    for key in removed(new.acls, old.acls):
+        make_acl(key)
     set_mappings(old, new)
     going = removed(old.acls, new.acls)
     for key in going:
         with contextlib.suppress(RTSLibNotInCFS):
             hold_acl(key)
     wait_for_logouts(going)
-    for predecessor, heir in heirs:
-        bequeath(predecessor, heir)
-    for key, _, acl in changed(old.acls, new.acls):
-        set_acl(key, acl)
-    wait_for_logouts([key for key, _, acl in changed(old.acls, new.acls)
-                      if acl.get("attributes", {}).get("blocked")])
+    move_reservations()
+    set_acls(old, new)
     for key, _, tpg in changed(old.tpgs, new.tpgs):
         open_tpg(key).enable = bool(tpg.get("enable", True))
 
 
-def apply(old: Parts, new: Parts, heirs: list[tuple[AclKey, AclKey]]) -> None:
-    """Each pair in heirs moves the reservations of one ACL to another."""
+def set_acls(old: Parts, new: Parts) -> None:
+    for key, _, acl in changed(old.acls, new.acls):
+        set_acl(key, acl)
+    wait_for_logouts([key for key, _, acl in changed(old.acls, new.acls) if is_blocked(acl)])
+
+
+def apply(old: Parts, new: Parts, move_reservations: Callable[[], None]) -> None:
+    """Reservations move while both ACLs have their disks, and neither is in use."""
     set_storage(old, new)
-    set_access(old, new, heirs)
+    set_access(old, new, move_reservations)
     remove_exports(old, new)
     remove_disks(old, new)

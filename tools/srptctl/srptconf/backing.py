@@ -4,6 +4,7 @@
 import fcntl
 import os
 import re
+import struct
 import subprocess
 from pathlib import Path
 from typing import Iterable, Optional
@@ -11,12 +12,15 @@ from typing import Iterable, Optional
 import pyudev
 from rtslib_fb.utils import is_dev_in_use
 
-from .config import Json, disk_id
+from .config import Json, disk_id, is_on_path
 from .words import SECTOR, refuse, round_up
 
 # The kernel gives out these names in the order in which disks are found.
-FICKLE_NAME = re.compile(r"/dev/(sd[a-z]|vd[a-z]|xvd[a-z]|nvme\d|dm-\d|zd\d)\w*")
+FICKLE_NAME = re.compile(r"/dev/(sd[a-z]|vd[a-z]|xvd[a-z]|nvme\d|(dm-|zd|md|bcache|rbd)\d)\w*")
 LASTING_LINKS = ("/dev/zvol/", "/dev/mapper/", "/dev/disk/by-id/", "/dev/disk/by-partuuid/")
+# A host that overwrites a former physical volume would take its name away.
+UNFIT_LINK = re.compile(",|/lvm-pv-uuid-")
+FLOCK = struct.Struct("hhqqi4x")
 # LIO keeps no more of an image's path.
 MAX_PATH_BYTES = 255
 CONTAINERS = {b"QFI\xfb": "qcow2", b"KDMV": "VMDK", b"vhdx": "VHDX"}
@@ -32,11 +36,11 @@ def device_size(path: Path) -> int:
 
 def checked_path(text: str) -> Path:
     """Return a path that means the same disk after a reboot, if udev has made one."""
-    path = Path(text).expanduser().absolute()
+    path = Path(os.path.expanduser(text)).absolute()
     if path.is_block_device() and FICKLE_NAME.fullmatch(str(path)):
         links = sorted(device_at(path).device_links)
         path = Path(next((link for prefix in LASTING_LINKS for link in links
-                          if link.startswith(prefix) and "," not in link), path))
+                          if link.startswith(prefix) and not UNFIT_LINK.search(link)), path))
     name = str(path)
     if "," in name or not name.isprintable() or name != name.strip():
         refuse(f'LIO can\'t take "{name}": a path must have no comma, no control character '
@@ -58,7 +62,16 @@ def check_not_exported(path: Path, disks: Iterable[Json]) -> None:
             refuse(f"{path} is exported as {disk_id(disk)} now")
 
 
+def check_not_locked(path: Path) -> None:
+    """This opens it only for reading, since udev takes a writer for a change."""
+    with path.open("rb") as file:
+        found = fcntl.fcntl(file, fcntl.F_GETLK, FLOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0))
+    if FLOCK.unpack(found)[0] != fcntl.F_UNLCK:
+        refuse(f"{path} is already in use: a program such as QEMU has locked it")
+
+
 def check_device_free(path: Path) -> None:
+    check_not_locked(path)
     if not is_dev_in_use(path):
         return
     mounts = subprocess.check_output(["lsblk", "-nlo", "MOUNTPOINT", str(path)], text=True,
@@ -74,11 +87,7 @@ def check_image_free(path: Path) -> None:
             refuse(f"{path} is already in use: /dev/{loop.parent.parent.name} holds it")
     if re.search(rf"^{re.escape(str(path.resolve()))}\s", Path("/proc/swaps").read_text(), re.M):
         refuse(f"{path} is already in use: it is swap space")
-    with path.open("r+b") as file:
-        try:
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            refuse(f"{path} is already in use: a program such as QEMU has locked it")
+    check_not_locked(path)
 
 
 def check_raw(path: Path) -> None:
@@ -90,7 +99,7 @@ def check_raw(path: Path) -> None:
 
 def why_absent(disk: Json) -> Optional[str]:
     """LIO would make an empty image in place of one that is absent."""
-    if disk["plugin"] not in ("block", "iblock", "fileio"):
+    if not is_on_path(disk):
         return None
     path = Path(disk["dev"])
     if not path.exists():
@@ -103,7 +112,7 @@ def why_absent(disk: Json) -> Optional[str]:
 def check_arrived(disk: Json, running: Iterable[Json]) -> None:
     if reason := why_absent(disk):
         refuse(reason)
-    if disk["plugin"] in ("block", "iblock", "fileio"):
+    if is_on_path(disk):
         path = Path(disk["dev"])
         check_not_exported(path, running)
         (check_device_free if path.is_block_device() else check_image_free)(path)

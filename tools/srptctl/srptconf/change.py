@@ -7,14 +7,14 @@ from typing import Callable, Iterable
 
 from .backing import check_arrived
 from .commit import LISTENER, LISTENER_PORT, Plan, commit
-from .config import Config, Port, ports_of
+from .config import Port, ports_of
 from .ports import RdmaPort, rdma_ports
 from .reservations import records_of
 from .saved import SAVED, merge, read_running, read_saved
 from .status import Status
 from .words import refuse, say
 
-REFUSED = 2
+UNSAVED, REFUSED = 1, 2
 
 
 class Change:
@@ -24,6 +24,7 @@ class Change:
         self._unchanged = copy.deepcopy(self.config)
         self.plan = Plan(command, running, self.config.data, [])
         self.rdma_ports = rdma_ports()
+        self.only_shows = False
         # These are sentences about the result, so that they suit a dry run too.
         self.results: list[str] = []
         self.hints: list[Callable[[Status], Iterable[str]]] = []
@@ -91,10 +92,12 @@ class Change:
             if clash.disk not in self.config.dormant or clash.disk not in self.config.disks:
                 continue
             if records_of(self.config.disks[clash.disk]):
-                refuse(f"another disk is {clash.place}, which the absent {clash.disk} needs "
-                       "for its reservations; delete that LUN in targetcli")
-            self.results.append(f"the absent {clash.disk} is saved as LUN {clash.instead}, "
-                                f"since another disk is {clash.place}")
+                self.plan.saves = False
+                outcome = "this is not saved, as that would lose the reservations of"
+            else:
+                outcome = f"LUN {clash.instead} is saved for"
+            self.results.append(f"another disk is {clash.place}, so {outcome} "
+                                f"the absent {clash.disk}")
 
     def commit(self) -> bool:
         self.plan.dormant = self.config.dormant
@@ -102,18 +105,26 @@ class Change:
 
     def finish(self, dry_run: bool) -> int:
         """Return the exit status."""
+        if self.only_shows:
+            self.print_results()
+            return 0
         self.note_clashes()
-        same = self.config == self._unchanged and not (self.plan.listens or self.plan.resized)
         if dry_run:
             say("A dry run changes nothing. This would be the result:")
-        elif not self.commit():
+            self.print_results()
+            return 0
+        if not self.commit():
             return REFUSED
+        self.print_results()
+        if self.plan.saves:
+            same = self.config == self._unchanged and not (self.plan.listens or self.plan.resized)
+            say(f"{'nothing had to change; ' if same else ''}saved in {SAVED}")
+        self.print_hints()
+        return 0 if self.plan.saves else UNSAVED
+
+    def print_results(self) -> None:
         for line in dict.fromkeys(self.results):
             say(line)
-        if not dry_run:
-            say(f"{'nothing had to change; ' if same else ''}saved in {SAVED}")
-            self.print_hints()
-        return 0
 
     def print_hints(self) -> None:
         status = Status() if self.hints else None

@@ -14,12 +14,12 @@ import signal
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, NoReturn
 
 from rtslib_fb import RTSLibError
 
 from . import reservations
-from .apply import AclKey, apply, module_file, open_tpg
+from .apply import AclKey, apply, bequeath, module_file, open_tpg, set_acls
 from .config import Config, Json
 from .parts import Parts, parts_of
 from .saved import check_writable, merge, read_running, replace_file, write_saved
@@ -70,14 +70,6 @@ def prepare_storage(plan: Plan) -> None:
         subprocess.run(["sync", "--", *files], check=True)
 
 
-def switch(plan: Plan, old: Parts, new: Parts, heirs: list[tuple[AclKey, AclKey]]) -> None:
-    absent = [disk for name, disk in Config(plan.after, []).disks.items() if name in plan.dormant]
-    for disk in absent:
-        for ((_, old_target, _), old_acl), ((_, target, _), acl) in heirs:
-            reservations.rename(disk, (old_target, old_acl), (target, acl))
-    apply(old, new, [pair for pair in heirs if pair[1] in new.acls])
-
-
 def announce_sizes(plan: Plan, parts: Parts) -> None:
     for (tpg, index), lun in parts.luns.items():
         if tpg[0] == "srpt" and lun["storage_object"] in plan.resized:
@@ -92,54 +84,85 @@ def listen() -> None:
                f"write a free port's number to {LISTENER}")
 
 
-def go_forward(plan: Plan) -> None:
-    old, new = plan.parts()
+class Attempt:
+    """One try at a plan, which knows whose reservations it has begun to move."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.old, self.new = plan.parts()
+        self.absent = [disk for name, disk in Config(plan.after, []).disks.items()
+                       if name in plan.dormant]
+        self.begun: list[tuple[AclKey, AclKey]] = []
+
+    def move(self, source: AclKey, heir: AclKey) -> None:
+        for disk in self.absent:
+            reservations.rename(disk, (source[0][1], source[1]), (heir[0][1], heir[1]))
+        if source in self.old.acls or heir in self.old.acls:
+            bequeath(source, heir)
+
+    def move_reservations(self) -> None:
+        for source, heir in self.plan.heir_keys():
+            self.begun.append((source, heir))
+            self.move(source, heir)
+
+    def return_reservations(self) -> None:
+        """An heir that was there before stays, so the keys that it can't give back are safe."""
+        for source, heir in self.begun:
+            try:
+                self.move(heir, source)
+            except Refused:
+                if heir not in self.old.acls:
+                    set_acls(self.new, self.old)
+                    raise
+
+    def go_forward(self) -> None:
+        prepare_storage(self.plan)
+        apply(self.old, self.new, self.move_reservations)
+        if self.plan.listens and not int(LISTENER.read_text()):
+            listen()
+        if self.plan.saves:
+            write_saved(merge(read_running(), self.plan.after)[0].data)
+
+    def go_back(self) -> None:
+        """What has grown stays so, since a host may be using the new blocks."""
+        apply(self.new, self.old, self.return_reservations)
+        if self.plan.listens and LISTENER.exists() and int(LISTENER.read_text()) == LISTENER_PORT:
+            LISTENER.write_text("0")
+        for image in map(Path, self.plan.new_images):
+            if image.exists() and image.stat().st_blocks <= 1:
+                image.unlink()
+
+
+def carry_out(plan: Plan) -> None:
+    attempt = Attempt(plan)
     if plan.saves:
         check_writable(plan.after)
-    prepare_storage(plan)
-    switch(plan, old, new, plan.heir_keys())
-    if plan.listens and not int(LISTENER.read_text()):
-        listen()
-    if plan.saves:
-        write_saved(merge(read_running(), plan.after)[0].data)
-    announce_sizes(plan, new)
-
-
-def go_back(plan: Plan) -> None:
-    """What has grown stays so, since a host may be using the new blocks."""
-    old, new = plan.parts()
-    switch(plan, new, old, [(heir, predecessor) for predecessor, heir in plan.heir_keys()])
-    if plan.listens and LISTENER.exists() and int(LISTENER.read_text()) == LISTENER_PORT:
-        LISTENER.write_text("0")
-    for image in map(Path, plan.new_images):
-        if image.exists() and image.stat().st_blocks <= 1:
-            image.unlink()
-
-
-def carry_out(plan: Plan) -> bool:
     try:
-        go_forward(plan)
-    except FAILURES as error:
-        complain(str(error))
-        go_back(plan)
-        return False
-    return True
+        attempt.go_forward()
+    except Exception:
+        try:
+            attempt.go_back()
+        except Exception as error:
+            complain(f"{plan.command} could not be taken back ({error}); run srptctl doctor")
+        raise
+    announce_sizes(plan, attempt.new)
 
 
-def work_detached(plan: Plan) -> None:
+def work_detached(plan: Plan) -> NoReturn:
     """This is all that the child of commit() does."""
-    done = False
+    status = 1
     try:
         os.setsid()
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             signal.signal(number, signal.SIG_IGN)
         os.umask(0o077)
-        done = carry_out(plan)
+        carry_out(plan)
+        status = 0
     except Exception as error:
-        complain(f"{plan.command} could not be taken back ({error}); run srptctl doctor")
+        complain(str(error) if isinstance(error, FAILURES) else repr(error))
     finally:
         JOURNAL.unlink(missing_ok=True)
-        os._exit(not done)
+        os._exit(status)
 
 
 def commit(plan: Plan) -> bool:

@@ -6,7 +6,7 @@ import itertools
 from dataclasses import dataclass
 from typing import Any, Iterable, Iterator, Optional
 
-from .words import gid_or_none, plain, refuse
+from .words import LINK_LOCAL, gid_or_none, guid_of, is_port_id, plain, refuse
 
 Json = dict[str, Any]
 
@@ -21,13 +21,19 @@ def disk_id(disk: Json) -> str:
     return f"/backstores/{plugin}/{disk['name']}"
 
 
+def is_on_path(disk: Json) -> bool:
+    return disk["plugin"] in ("block", "iblock", "fileio")
+
+
 def first_free(used: Iterable[int], start: int = 0) -> int:
     taken = set(used)
     return next(number for number in itertools.count(start) if number not in taken)
 
 
 def host_of(acl: Json) -> str:
-    return acl.get("tag") or acl["node_wwn"]
+    """ESXi has another port ID for each target, so an untagged host goes by its GID."""
+    wwn = acl["node_wwn"]
+    return acl.get("tag") or (f"ib.{LINK_LOCAL}{guid_of(wwn)}" if is_port_id(wwn) else wwn)
 
 
 def is_blocked(acl: Json) -> bool:

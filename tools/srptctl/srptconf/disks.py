@@ -8,7 +8,7 @@ from typing import Optional
 
 from . import backing, hints
 from .change import Change
-from .config import Config, Json, disk_id
+from .config import Config, Json, disk_id, is_on_path
 from .words import MIN_SIZE, SECTOR, command, new_name, parse_size, refuse, size_text
 
 # SCSI's field for the product's name, in which hosts show the disk's, is no longer.
@@ -96,12 +96,15 @@ def add(change: Change, args: Namespace) -> None:
     disk = config.disks[key]
     unmap = "on" if disk.get("attributes", {}).get("emulate_tpu") else "off"
     change.results.append(f"disk {name} is {path}: {size_text(size_of(disk))}, UNMAP {unmap}")
+    if backing.FICKLE_NAME.fullmatch(str(path)):
+        change.results.append("udev has no lasting name for it, so after a reboot "
+                              f"{path} may be another disk")
     note_ports(change, key)
-    if not config.hosts_with(key):
-        change.results.append("no host has it yet; srptctl map gives it to one")
     if not any(config.acls()):
-        change.hints.append(lambda status: hints.how_to_log_in(
-            status, "the host, so that srptctl host add can offer it"))
+        change.results.append("let a host try to log in, and srptctl host add offers it")
+        change.hints.append(lambda status: hints.how_to_log_in(status, "the host"))
+    elif not config.hosts_with(key):
+        change.results.append("no host has it yet; srptctl map gives it to one")
 
 
 def note_ports(change: Change, key: str) -> None:
@@ -171,7 +174,7 @@ def grow_image(change: Change, disk: Json, size: Optional[int]) -> int:
 def resizable(config: Config, text: str) -> tuple[str, Json]:
     key = config.find_disk(text)
     disk = config.disks[key]
-    if disk["plugin"] not in ("block", "iblock", "fileio"):
+    if not is_on_path(disk):
         refuse(f"{key} is neither a block device nor an image, and can't grow")
     if key in config.dormant or not Path(disk["dev"]).exists():
         refuse(f"{disk['name']} is not running from {disk['dev']}; srptctl doctor says why")

@@ -6,8 +6,8 @@ from argparse import Namespace
 from . import hints, refusals
 from .change import Change
 from .config import Config, is_blocked
-from .maps import admit_everywhere, mappings_of
-from .words import guid_of, new_name, parse_gid, parse_limit, refuse
+from .maps import admit_everywhere, complete_acl, mappings_of
+from .words import covers, gid_or_none, new_name, parse_gid, parse_limit, refuse
 
 # The module's least value for each, and what it counts
 LIMITS = {"iops": (20, "commands a second"), "mbps": (10, "MB/s"),
@@ -26,11 +26,9 @@ def ask_for_gids(args: Namespace) -> None:
 def adopt(config: Config, name: str, wwn: str) -> None:
     """An ACL for one of the port's port IDs wins over that for its GID, so it is named too."""
     for _, acl in config.acls():
-        if guid_of(acl["node_wwn"]) != guid_of(wwn):
-            continue
-        if not acl.get("tag"):
+        if covers(wwn, acl["node_wwn"]) and not acl.get("tag"):
             acl["tag"] = name
-        elif acl["tag"] != name and acl["node_wwn"] == wwn:
+        elif acl["node_wwn"] == wwn and acl["tag"] != name:
             refuse(f"{wwn} belongs to {acl['tag']} already")
 
 
@@ -42,6 +40,8 @@ def add(change: Change, args: Namespace) -> None:
     for wwn in args.gids:
         adopt(config, name, wwn)
     admit_everywhere(change, name, args.gids)
+    for port, acl in config.acls_of(name):
+        complete_acl(change, port, acl)
     disks = sorted({config.disks[disk]["name"] for disk, _ in mappings_of(config, name)})
     change.results.append(f"host {name} has " + (
         ", ".join(disks) or "no disk; srptctl map gives it one"))
@@ -49,14 +49,26 @@ def add(change: Change, args: Namespace) -> None:
         change.hints.append(lambda status: hints.how_to_log_in(status, name))
 
 
+def note_demo_mode(change: Change, host: str) -> None:
+    covered = [port.wwn for port, _ in change.config.acls_of(host)]
+    for port in change.config.ports:
+        if port.in_demo_mode and port.wwn not in covered:
+            change.results.append(f"demo mode admits it to every LUN of {change.label(port)}")
+
+
 def remove(change: Change, args: Namespace) -> None:
-    host = change.config.host_or_none(args.name)
+    """A GID stands for that port alone."""
+    config, wwn = change.config, gid_or_none(args.name)
+    host = config.host_or_none(args.name)
     if not host:
         change.results.append(f'there is no host "{args.name}"')
         return
-    for port, acl in change.config.acls_of(host):
-        port.acls.remove(acl)
-    change.results.append(f"{host} has no ACL, no session and no reservation; its disks stay")
+    for port, acl in config.acls_of(host):
+        if not wwn or covers(wwn, acl["node_wwn"]):
+            port.acls.remove(acl)
+    change.results.append(f"{wwn or host} has no ACL, and so no session and no reservation; "
+                          "its disks stay")
+    note_demo_mode(change, host)
 
 
 def set_attribute(config: Config, host: str, name: str, value: int) -> None:
@@ -67,6 +79,10 @@ def set_attribute(config: Config, host: str, name: str, value: int) -> None:
 def limit(change: Change, args: Namespace) -> None:
     """A limit that is not given stays as it is. The strictest of a host's ACLs counts."""
     config, host, words = change.config, change.config.find_host(args.host), []
+    change.only_shows = all(getattr(args, option) is None for option in LIMITS)
+    if host.startswith("ib.") and len({acl["node_wwn"] for _, acl in config.acls_of(host)}) > 1:
+        refuse("a limit needs a name for this host, to cover all of its paths; "
+               f"give it one with srptctl host add, and its GID {host}")
     for option, (least, unit) in LIMITS.items():
         name, text = f"limit_{option}", getattr(args, option)
         if text is not None:
@@ -82,10 +98,7 @@ def block(change: Change, args: Namespace) -> None:
     config, host = change.config, change.config.find_host(args.host)
     set_attribute(config, host, "blocked", 1)
     change.results.append(f"{host} is blocked: it has no session, and keeps its disks")
-    covered = [port for port, _ in config.acls_of(host)]
-    for port in config.ports:
-        if port.in_demo_mode and port not in covered:
-            change.results.append(f"demo mode still admits it to {change.label(port)}")
+    note_demo_mode(change, host)
 
 
 def unblock(change: Change, args: Namespace) -> None:

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """The verbs map and unmap, and how a host comes to have the same disks on every port."""
 
-import copy
 from argparse import Namespace
 from typing import Iterable, Iterator, Optional
 
 from . import hints
 from .change import Change
-from .config import Config, Json, Port, first_free, host_of, is_blocked
+from .config import Config, Json, Port, first_free, host_of
 from .status import Status
 from .words import command, plain, refuse
 
@@ -33,22 +32,33 @@ def put_mapping(config: Config, port: Port, acl: Json, disk: str, like: Json) ->
     return True
 
 
-def add_acl(config: Config, port: Port, wwn: str, host: str) -> None:
-    """A new ACL gets the limits, the block and the disks that its host has elsewhere."""
-    others = [acl for _, acl in config.acls_of(host)]
+def complete_acl(change: Change, port: Port, acl: Json) -> None:
+    """Give an ACL the limits, the block and the disks that its host has elsewhere."""
+    config, host = change.config, host_of(acl)
+    for _, other in config.acls_of(host):
+        for name, value in other.get("attributes", {}).items():
+            if value and not acl.get("attributes", {}).get(name):
+                acl.setdefault("attributes", {})[name] = value
+    numbers = {disk: mapping["index"] for disk, mapping in port.mappings(acl)}
+    # Where the others differ, read-only wins.
+    for disk, like in sorted(mappings_of(config, host),
+                             key=lambda item: not item[1].get("write_protect")):
+        if disk in numbers:
+            continue
+        if like["index"] in numbers.values():
+            change.results.append(f"{host} lacks {disk} on {change.label(port)}, "
+                                  f"where its LUN {like['index']} is another disk")
+        elif put_mapping(config, port, acl, disk, like):
+            numbers[disk] = like["index"]
+
+
+def add_acl(change: Change, port: Port, wwn: str, host: str) -> None:
+    """A tag has no dot, so a host whose name has one has no tag."""
     acl: Json = {"node_wwn": wwn, "mapped_luns": []}
-    if host != wwn:
+    if not host.startswith("ib."):
         acl["tag"] = host
-    if others:
-        acl["attributes"] = copy.deepcopy(next(filter(is_blocked, others), others[0])
-                                          .get("attributes", {}))
-    numbers, disks = set(), set()
-    for disk, mapping in mappings_of(config, host):
-        if disk not in disks and mapping["index"] not in numbers:
-            put_mapping(config, port, acl, disk, mapping)
-            disks.add(disk)
-            numbers.add(mapping["index"])
     port.acls.append(acl)
+    complete_acl(change, port, acl)
 
 
 def admit_everywhere(change: Change, host: str, more: Iterable[str] = ()) -> None:
@@ -57,7 +67,7 @@ def admit_everywhere(change: Change, host: str, more: Iterable[str] = ()) -> Non
     for wwn in sorted({*more, *(acl["node_wwn"] for _, acl in config.acls_of(host))}):
         lacking = [port for port in ports if not port.acl_named(wwn)]
         for port in lacking:
-            add_acl(config, port, wwn, host)
+            add_acl(change, port, wwn, host)
         if lacking:
             change.results.append(f"{host} may log in from {wwn} to {change.labels(lacking)}")
 

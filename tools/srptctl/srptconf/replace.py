@@ -5,20 +5,28 @@ import copy
 from argparse import Namespace
 
 from . import hints
+from .apply import module_file, open_acl
 from .change import Change
 from .config import Config, Json, Port, host_of
 from .drain import check_paths_remain, port_name, target_named
 from .parts import key_of, without
 from .reservations import has_demo_keys
-from .words import GUID_DIGITS, IPV4_PREFIX, LINK_LOCAL, command, guid_of, refuse
+from .words import GUID_DIGITS, command, covers, guid_of, is_port_id, refuse
 
 
 def acls_of_port(config: Config, wwn: str) -> list[tuple[Port, Json]]:
-    return [(port, acl) for port, acl in config.acls() if guid_of(acl["node_wwn"]) == guid_of(wwn)]
+    return [(port, acl) for port, acl in config.acls() if covers(wwn, acl["node_wwn"])]
+
+
+def mapping_terms(acl: Json) -> dict[tuple[int, int, bool], Json]:
+    return {(each["index"], each["tpg_lun"], bool(each.get("write_protect"))): each
+            for each in acl["mapped_luns"]}
 
 
 def inherit(change: Change, source: Port, acl: Json, port: Port, wwn: str) -> None:
     """Give a port an ACL like another. If it has one of that name, the two must agree."""
+    if source.wwn not in change.config.dormant:
+        module_file(open_acl((key_of(source), acl["node_wwn"])).path, "inherit")
     heir = port.acl_named(wwn)
     if not heir:
         heir = {"node_wwn": wwn, "mapped_luns": []}
@@ -26,21 +34,17 @@ def inherit(change: Change, source: Port, acl: Json, port: Port, wwn: str) -> No
     if heir.get("tag") not in (None, acl.get("tag")):
         refuse(f"{wwn} belongs to {heir['tag']} already")
     heir.update(copy.deepcopy(without(acl, "node_wwn", "mapped_luns")))
-    for mapping in acl["mapped_luns"]:
-        rivals = [other for other in heir["mapped_luns"]
-                  if any(other[key] == mapping[key] for key in ("index", "tpg_lun"))]
-        if any(other[key] != mapping[key] for other in rivals for key in ("index", "tpg_lun")):
-            refuse(f"{wwn} has other disks or LUN numbers than {acl['node_wwn']} "
-                   f"on {change.label(port)}")
-        if not rivals:
-            heir["mapped_luns"].append(dict(mapping))
+    wanted, own = mapping_terms(acl), mapping_terms(heir)
+    if own.keys() - wanted.keys():
+        refuse(f"{wwn} has other disks, LUN numbers or rights than {acl['node_wwn']} "
+               f"on {change.label(port)}; unmap those first")
+    heir["mapped_luns"] += [dict(mapping) for terms, mapping in wanted.items() if terms not in own]
     change.plan.heirs.append(((key_of(source), acl["node_wwn"]), (key_of(port), wwn)))
 
 
 def renamed(name: str, old: str, new: str) -> str:
     """An ACL for a port ID keeps its extension."""
-    is_whole = name == old or name[3:].startswith((LINK_LOCAL, IPV4_PREFIX))
-    return new if is_whole else name[:-GUID_DIGITS] + guid_of(new)
+    return name[:-GUID_DIGITS] + guid_of(new) if name != old and is_port_id(name) else new
 
 
 def replace_host_port(change: Change, old: str, new: str) -> None:
@@ -102,12 +106,15 @@ def check_no_demo_keys(change: Change, source: Port) -> None:
 def replace(change: Change, args: Namespace) -> None:
     config = change.config
     old, new = port_name(change, args.old), port_name(change, args.new)
-    if guid_of(old) == guid_of(new):
+    if covers(old, new):
         refuse("the old and the new port are the same")
-    if acls_of_port(config, old):
+    # On a machine that is its own host, a port that is still here is taken for the host's.
+    source = target_named(change, old)
+    if source and change.rdma_port(new) and not change.rdma_port(old):
+        replace_target_port(change, source, new)
+    elif acls_of_port(config, old):
         replace_host_port(change, old, new)
-    elif not (acls_of_port(config, new) and change.rdma_port(old)) and (
-            source := target_named(change, old)):
+    elif source and not acls_of_port(config, new):
         replace_target_port(change, source, new)
     elif acls_of_port(config, new) or target_named(change, new):
         change.results.append(f"no host or target has the port {old}, and {new} is set up already")

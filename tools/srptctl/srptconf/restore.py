@@ -14,7 +14,7 @@ from .backing import FICKLE_NAME, why_absent
 from .change import Change
 from .commit import FAILURES, exclusively
 from .config import Config, Json
-from .saved import SAVED, read_saved
+from .saved import SAVED, read_saved, refuse_damaged
 from .words import Refused, complain, gid_or_none, refuse, say
 
 # Nothing announces an image that is copied into place, or a device that is let go.
@@ -25,7 +25,10 @@ def at_boot() -> int:
     """Do what "targetctl restore" does, but make no image in place of an absent one."""
     if not SAVED.exists():
         return 0
-    config = json.loads(SAVED.read_text())
+    try:
+        config = json.loads(SAVED.read_text())
+    except ValueError as error:
+        refuse_damaged(error)
     for disk in list(config.get("storage_objects", [])):
         if disk.get("plugin") == "fileio" and "dev" in disk and (reason := why_absent(disk)):
             complain(f"left out {disk.get('name')}: {reason}")
@@ -121,14 +124,20 @@ def take_arrivals(args: Namespace, awaited: dict[str, str]) -> None:
             del awaited[name]
 
 
+def watch_devices() -> pyudev.Monitor:
+    monitor = pyudev.Monitor.from_netlink(pyudev.Context())
+    monitor.filter_by("block")
+    monitor.start()
+    return monitor
+
+
 def as_they_arrive(args: Namespace) -> int:
     """udev tells of each new block device, and the mount table of each file system."""
-    devices = pyudev.Monitor.from_netlink(pyudev.Context())
-    devices.filter_by("block")
-    devices.start()
     with open("/proc/self/mounts", "rb") as mounts:
         awaited = awaited_disks()
         while True:
+            # Any event is a reason to look, so none is read, and a flood can lose nothing.
+            devices = watch_devices()
             try:
                 take_arrivals(args, awaited)
             except FAILURES as error:
@@ -136,8 +145,6 @@ def as_they_arrive(args: Namespace) -> int:
             if not awaited:
                 return 0
             select.select([devices], [], [mounts], LOOK_SECONDS)
-            while devices.poll(0):
-                pass
 
 
 def restore(args: Namespace) -> int:

@@ -5,12 +5,13 @@ import copy
 import json
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from rtslib_fb import FabricModule, RTSLibError, RTSRoot
 from rtslib_fb.root import default_save_file
+from rtslib_fb.tcm import so_mapping
 
-from .config import Config, Json, Port, disk_id, first_free, ports_of
+from .config import Config, Json, Port, disk_id, first_free, is_on_path, ports_of
 from .words import refuse
 
 SAVED = Path(default_save_file)
@@ -34,13 +35,25 @@ def tidy_port(port: Port, disks: set[str]) -> None:
     numbers = {lun["index"] for lun in port.luns}
     for acl in port.acls:
         acl["node_wwn"] = fabric.to_normalized_wwn(acl["node_wwn"])[0]
+        for name, value in acl.get("attributes", {}).items():
+            acl["attributes"][name] = int(value) if port.fabric == "srpt" else value
         acl["mapped_luns"] = [{**mapping, "index": int(mapping["index"])}
                               for mapping in acl.get("mapped_luns", [])
                               if mapping["tpg_lun"] in numbers]
 
 
+def tidy_disk(disk: Json) -> str:
+    """Return its ID. A save would drop the LUNs of a disk whose entry is misspelt."""
+    if disk["plugin"] not in so_mapping or is_on_path(disk) and not disk["dev"]:
+        raise ValueError(f"{disk['name']} has an unknown plugin, or no device")
+    for group in disk.get("alua_tpgs", []):
+        group.update(name=str(group["name"]), tg_pt_gp_id=int(group["tg_pt_gp_id"]),
+                     alua_access_state=int(group.get("alua_access_state", 0)))
+    return disk_id(disk)
+
+
 def tidy(data: Json) -> Json:
-    disks = set(map(disk_id, data.setdefault("storage_objects", [])))
+    disks = set(map(tidy_disk, data.setdefault("storage_objects", [])))
     for target in data.setdefault("targets", []):
         target["wwn"] = FabricModule(target["fabric"]).to_normalized_wwn(target["wwn"])[0]
         target.setdefault("tpgs", [])
@@ -49,11 +62,15 @@ def tidy(data: Json) -> Json:
     return data
 
 
+def refuse_damaged(error: Exception) -> NoReturn:
+    refuse(f"{SAVED} is damaged ({error}); srptctl doctor says where")
+
+
 def read_saved() -> Json:
     try:
         return tidy(json.loads(SAVED.read_text()) if SAVED.exists() else {})
     except DAMAGE as error:
-        refuse(f"{SAVED} is damaged ({error}); srptctl doctor says where")
+        refuse_damaged(error)
 
 
 def read_running() -> Json:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Names, sizes and GIDs as people type them, and the lines that they get back."""
 
+import contextlib
 import ipaddress
 import re
 import shlex
@@ -32,7 +33,9 @@ def say(text: str, file: Optional[TextIO] = None) -> None:
 
 
 def complain(text: str) -> None:
-    say(f"srptctl: {text}", sys.stderr)
+    """A terminal that has gone must not stop a change."""
+    with contextlib.suppress(OSError):
+        say(f"srptctl: {text}", sys.stderr)
 
 
 def command(*words: str) -> str:
@@ -100,7 +103,7 @@ def address_digits(word: str) -> str:
 
 
 def gid_or_none(text: str) -> Optional[str]:
-    """Return rtslib's name for a GID, a port ID, a GUID, or an IP or IPoIB address."""
+    """Return rtslib's name for a GID, a port ID, a GUID, or an IPv4 or IPoIB address."""
     word = re.sub(r"^(ib\.|0x)", "", plain(text).lower().rstrip(",;"))
     digits = re.sub(r"[-:\s]", "", word)
     # A GUID in pairs of digits would pass for an IPv6 address.
@@ -113,9 +116,19 @@ def gid_or_none(text: str) -> Optional[str]:
 
 def parse_gid(text: str) -> str:
     return gid_or_none(text) or refuse(
-        f'"{text}" is not a GID (32 hex digits), a port GUID (16) or an IP address; '
+        f'"{text}" is not a GID (32 hex digits), a port GUID (16) or an IPv4 address; '
         "on the host, cat /sys/class/infiniband/*/ports/*/gids/0 shows the GIDs")
 
 
 def guid_of(wwn: str) -> str:
     return wwn[-GUID_DIGITS:]
+
+
+def is_port_id(wwn: str) -> bool:
+    """Any other name stands for every login from its port."""
+    return not wwn.removeprefix("ib.").startswith((LINK_LOCAL, IPV4_PREFIX))
+
+
+def covers(wwn: str, acl_name: str) -> bool:
+    """A port's GID stands for its port IDs too."""
+    return acl_name == wwn or not is_port_id(wwn) and guid_of(acl_name) == guid_of(wwn)

@@ -9,6 +9,8 @@ BENCH_DIR=$(dirname "$(readlink -f "$0")")
 . "$SUITE_DIR/lib/softib.sh"
 # shellcheck source=tools/testing/bench/disks.sh
 . "$BENCH_DIR/disks.sh"
+# shellcheck source=tools/testing/bench/limits.sh
+. "$BENCH_DIR/limits.sh"
 # shellcheck source=tools/testing/bench/fabrics.sh
 . "$BENCH_DIR/fabrics.sh"
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from stacks import PARTS, TARGET_PARTS, Symbols, read_samples
 from workloads import (FAST_DISKS, MEMORY_LOGINS, MEMORY_TARGET, NEIGHBOURS, ROCE_ROWS,
-                       SCALE_CHANNELS, SCALE_TOLERANCE, DiskRow, Workload)
+                       SCALE_CHANNELS, SCALE_TOLERANCE, DiskRow, LimitRow, Workload)
 
 Figures = dict[str, Any]
 
@@ -151,6 +151,18 @@ def isolation_figures(out: Path, drivers: Sequence[str]) -> list[Figures]:
     return [{"name": name, "fast": fast, "title": f"{latency}, {title}",
              **{driver: figures(name, fast, driver) for driver in drivers}}
             for fast, latency in FAST_DISKS.items() for name, title in NEIGHBOURS.items()]
+
+
+def limit_figures(out: Path, row: LimitRow) -> Figures:
+    """By Little's law, the time that requests spent in the disk over the window is its depth."""
+    before, after = (map(int, line.split())
+                     for line in (out / f"{row.name}.disk").read_text().splitlines())
+    requests, sectors, busy_ms, ms = (end - start for start, end in zip(before, after))
+    measured = {"iops": requests * 1000, "mbps": sectors * 512 / 1000, "depth": busy_ms}[row.limit]
+    job = load(out / f"{row.name}.json")["jobs"][0]["write" if row.workload.writes else "read"]
+    return {"name": row.name, "title": row.workload.title, "limit": row.limit, "value": row.value,
+            "measured": measured / ms, "error": measured / ms / row.value - 1,
+            "median_ns": job["clat_ns"]["percentile"]["50.000000"]}
 
 
 def on_fabric(out: Path, name: str, fabric: str) -> Figures:

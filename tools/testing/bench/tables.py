@@ -122,6 +122,14 @@ def isolation_table(isolation: list[Figures]) -> str:
          for label, figures in by_driver(isolation, "title")])
 
 
+def limits_table(limits: list[Figures]) -> str:
+    return table(
+        "A limited host, with this workload on each of two paths",
+        ["Workload", "Limit", "Set", "Measured", "Error", "Median, ms"],
+        [[row["title"], row["limit"], f"{row['value']:,}", f"{row['measured']:,.1f}",
+          f"{row['error']:+.1%}", f"{row['median_ns'] / 1e6:,.0f}"] for row in limits])
+
+
 def roce_table(roce: list[Figures], key: str, title: str) -> str:
     fabrics = [fabric for fabric in FABRICS if fabric in roce[0]]
     return table(
@@ -149,6 +157,8 @@ def report_tables(report: Figures) -> list[str]:
         tables.append(disks_table(report["disks"]))
     if "isolation" in report:
         tables.append(isolation_table(report["isolation"]))
+    if "limits" in report:
+        tables.append(limits_table(report["limits"]))
     if "roce" in report:
         tables += [
             roce_table(report["roce"], "instructions",

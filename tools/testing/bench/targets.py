@@ -4,7 +4,7 @@
 from collections.abc import Iterator
 
 from results import Figures
-from workloads import LABELS, RIVALS, ROCE_ROWS, SCALE_TOLERANCE, WORKLOADS
+from workloads import LABELS, LIMIT_TOLERANCE, RIVALS, ROCE_ROWS, SCALE_TOLERANCE, WORKLOADS
 
 MIB_TARGET_SIDE = 15_000  # instructions per I/O of 1 MiB, at most
 DISK_IOPS = {"dsync-write": 11_000, "dsync-read": 14_000}  # at least
@@ -64,6 +64,12 @@ def isolation(report: Figures) -> Iterator[str]:
                    f"not at least {KEPT_IOPS[row['fast']][name]:.0%}")
 
 
+def limits(report: Figures) -> Iterator[str]:
+    for row in report.get("limits", []):
+        if abs(row["error"]) > LIMIT_TOLERANCE:
+            yield f"{row['name']}: {row['measured']:,.1f}, not within {LIMIT_TOLERANCE:.0%}"
+
+
 def rivals(report: Figures) -> Iterator[str]:
     for row in report.get("roce", []):
         small = ROCE_ROWS[row["name"]].block_size == 4096
@@ -76,7 +82,7 @@ def rivals(report: Figures) -> Iterator[str]:
                            f"to {LABELS[rival]}'s {row[rival][key]:,.0f}")
 
 
-CHECKS = (costs, memory, scale, small_and_large, disks, isolation, rivals)
+CHECKS = (costs, memory, scale, small_and_large, disks, isolation, limits, rivals)
 
 
 def missed(report: Figures) -> list[str]:

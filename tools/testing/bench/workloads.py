@@ -82,6 +82,27 @@ FAST_DISKS = {"flash": "10 us", "nullb0": "0 us"}
 # What else is on the fast LUN's channel, by the names that disks.sh gives its files.
 NEIGHBOURS = {"alone": "alone", "slow": "beside 2 ms", "stalled": "beside stalled"}
 
+LIMIT_TOLERANCE = 0.1
+
+
+@dataclass(frozen=True)
+class LimitRow:
+    """A workload on each of a host's two paths, under a limit on one of its ACLs."""
+    limit: str  # iops, mbps or depth
+    value: int
+    workload: Workload
+
+    @property
+    def name(self) -> str:
+        return f"{self.limit}-{self.value}-{self.workload.name}"
+
+
+# The first of each kind is the least that is accepted.
+LIMIT_ROWS = [LimitRow(limit, value, WORKLOADS[name]) for limit, value, name in (
+    ("iops", 20, "4k-read"), ("iops", 500, "4k-read-lone"), ("iops", 10_000, "4k-write"),
+    ("mbps", 10, "1m-read"), ("mbps", 200, "64k-write"), ("mbps", 1000, "1m-read"),
+    ("depth", 1, "4k-read"), ("depth", 8, "4k-write"))]
+
 ROCE_ROWS = {f"roce-{name}": WORKLOADS[name]
              for name in ("4k-read", "4k-write", "4k-read-lone", "1m-read", "1m-write")}
 

@@ -85,8 +85,8 @@ prepare_guest() {
 
 	rm "$ROOT/usr/sbin/policy-rc.d"
 	install -D -t "$dir" "$HERE/guest/steps" "$TOP/VERSION"
-	for block in install/{install-packages,remove-packages,dkms-install} first-export/export \
-		roce/roce-listen migration/{switch,back-config,back-roce}; do
+	for block in install/{install-packages,remove-packages,dkms-install} \
+		targetcli/{export,roce-listen} migration/{switch,back-config,back-roce}; do
 		manual_commands "${block%/*}" "${block#*/}" >"$dir/${block#*/}"
 	done
 	cp "$HERE"/guest/*.service "$ROOT/etc/systemd/system"

@@ -127,7 +127,6 @@ replaced_card() {
 	assert_running "$TMP/saved.json"
 	diff <(sorted "$SAVED_CONFIG") <(sorted "$TMP/saved.json")
 	assert_admitted "$INITIATOR"
-	assert_fails srptctl replace "$TARGET" "$OLD_CARD"
 }
 
 start_dbus

@@ -50,26 +50,12 @@ slow_disk() {
 	assert_slowest "$1"
 }
 
-# The target's card sends only between the pauses.
-stutter() {
-	until [[ -e $TMP/stop ]]; do
-		softib_set 0 hold_sends 1
-		pause 0.4
-		softib_set 0 hold_sends 0
-	done
-}
-
+# The target hears late that the card has sent.
 slow_fabric() {
-	local stutterer
-
-	rm -f "$TMP/stop"
+	softib_set 0 event_delay_us $DELAY_US
+	defer softib_set 0 event_delay_us 0
 	load 1 "$1"
-	stutter &
-	stutterer=$!
-	defer put "$TMP/stop" ''
 	assert_slowest fabric
-	: >"$TMP/stop"
-	wait "$stutterer"
 }
 
 softib_up

@@ -31,7 +31,7 @@ hide_own_port() {
 start_udev() {
 	[[ ! -S /run/udev/control ]] || return 0
 	/lib/systemd/systemd-udevd --daemon
-	defer rm -r /run/udev /dev/disk
+	defer rm -rf /run/udev /dev/disk
 	defer udevadm control --exit
 }
 

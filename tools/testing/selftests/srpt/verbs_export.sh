@@ -68,7 +68,9 @@ private_disks() {
 	assert_eq "$(sg_luns -q "$SG") $(<"/sys/block/${DISK##*/}/ro")" '0000000000000000 1'
 	assert_saved_is_running
 	doctor 0
-	assert_eq "$(grep -E '^(warning|error)' <<<"$REPORT" || true)" '' "doctor's complaint"
+	# The first case's host was refused, and has been removed again.
+	assert_eq "$(sed -En '/refused .*\(198.18.0.1\)/d; /^(warning|error)/p' <<<"$REPORT")" '' \
+		"doctor's complaint"
 }
 
 repeats() {
@@ -131,11 +133,29 @@ targetcli_is_an_equal() {
 		'/backstores/ramdisk create three 1M' 2>&1)" 'limit_iops=5000'
 	doctor 1
 	assert_reported 'configuration is not saved'
-	verb limit db
+	changes_nothing verb limit db
 	assert_said 'db is limited to 4 commands at once'
 	verb map three db
 	assert_saved_is_running
 	verb disk remove three
+}
+
+# The host has another port ID on each target, as ESXi has, and only one has a disk.
+adopts_acls() {
+	local guid=0002c90300b17f31 device
+
+	for device in 0 1; do
+		mkdir "$(tpg_of $device)/acls/0x000000000000000$device$guid"
+	done
+	map_lun "$(tpg_of 0)/acls/0x0000000000000000$guid" 1
+	verb block $guid
+	assert_eq "$(cat "$SRPT"/*/tpgt_1/acls/*$guid/attrib/blocked | xargs)" '1 1' "the blocks"
+	verb host add esx $guid "$(address 0 9)"
+	assert_eq "$(cat "$SRPT"/*/tpgt_1/acls/*{$guid,0009}/attrib/blocked | sort -u)" 1 "the blocks"
+	test -d "$(tpg_of 1)/acls/0x0000000000000001$guid/lun_1"
+	verb host remove $guid
+	assert_eq "$(grep -lx esx "$SRPT"/*/tpgt_1/acls/*/tag | wc -l)" 2 "the number of ACLs left"
+	verb host remove esx
 }
 
 absent_disk_is_kept() {
@@ -189,6 +209,7 @@ run_case "a repeat or a dry run changes nothing" repeats
 run_case "a refusal names its cause, and changes nothing" refusals
 run_case "a block ends one host's sessions, outlasts a restore, and keeps the map" blocks
 run_case "targetcli changes what srptctl made, and the reverse" targetcli_is_an_equal
+run_case "untagged ACLs of one port are one host, and join a named one whole" adopts_acls
 run_case "a save keeps an absent disk, its serial number and its LUNs" absent_disk_is_kept
 run_case "completion knows the disks, the hosts and the ports" completes_names
 run_case "a removed disk keeps its data" keeps_data

@@ -22,8 +22,8 @@ map_of() {
 
 # start_writer NAME DEVICE
 start_writer() {
-	nice "$SUITE_DIR/lib/load.py" "$2" "$TMP/$1.mirror" --size $((MIB / 2)) --threads 2 \
-		>"$TMP/$1.out" &
+	"$SUITE_DIR/lib/load.py" "$2" "$TMP/$1.mirror" --size $((MIB / 2)) --threads 2 \
+		--pause 0.1 >"$TMP/$1.out" &
 	WRITERS+=($!)
 	wait_for 30 test -s "$TMP/$1.out"
 }

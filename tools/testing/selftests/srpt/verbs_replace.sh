@@ -122,6 +122,25 @@ bad_heirs() {
 	assert_fence 0 $NEW_HOLDER 0
 }
 
+# A fence of the key would not wait for what the session still has in the disk.
+unfit_moments() {
+	local holder fenced
+
+	defer log_out
+	holder=$(acl_of 0 $NEW_HOLDER) fenced=$(acl_of 0 $FENCED)
+	login_from 0 $NEW_HOLDER
+	assert_match "$(put "$fenced/inherit" "${holder#"$SRPT/"}" 2>&1 || true)" 'busy'
+	log_out
+	login_from 0 $FENCED
+	use_lun 0
+	assert_status 0 sg_persist --out --register --param-sark=bad --param-aptpl "$SG"
+	assert_match "$(put "$fenced/inherit" "${holder#"$SRPT/"}" 2>&1 || true)" 'exists'
+	log_out
+	put "$fenced/tag" holder
+	verb limit holder --depth 9
+	refuses 'registered another key' replace "$(address 0 $NEW_HOLDER)" "$(address 0 $FENCED)"
+}
+
 start_afresh
 rxe_up 0
 set_up
@@ -129,3 +148,4 @@ run_case "a target's new port keeps its reservations" new_target_port
 run_case "a host's new port keeps its reservations, and its name" new_host_port
 run_case "the moved reservations are restored" after_a_restore
 run_case "an heir that lacks the disks, or a bad name, takes no key" bad_heirs
+run_case "no key leaves an ACL that is in use, or displaces another" unfit_moments

@@ -18,14 +18,20 @@ fails_on() {
 }
 
 cannot_save() {
+	defer srp_logout
+	login_from 0 2
 	mount -o remount,ro "${SAVED_CONFIG%/*}"
 	defer mount -o remount,rw "${SAVED_CONFIG%/*}"
 	refuses "can't write .*Read-only" host remove web
+	assert_eq "$(status_field sessions state)" live "the state of the host's session"
 }
 
 damaged_file() {
 	cp "$SAVED_CONFIG" "$TMP/good.json"
 	defer cp "$TMP/good.json" "$SAVED_CONFIG"
+	jq '.storage_objects += [{plugin: "Block", name: "typo", dev: "/dev/none"}]' \
+		"$TMP/good.json" >"$SAVED_CONFIG"
+	refuses 'is damaged .*typo has an unknown plugin' block web
 	truncate -s 100 "$SAVED_CONFIG"
 	refuses 'is damaged' block web
 }

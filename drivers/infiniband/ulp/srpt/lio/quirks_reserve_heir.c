@@ -54,26 +54,55 @@ static int set_key(struct bequest *bequest, const struct srpt_registrant *who,
 	struct se_device *dev = bequest->task.se_cmd.se_dev;
 	u32 len = sizeof(bequest->params);
 
+	if (!srpt_acl_maps(who->acl, who->mapped_lun, dev))
+		return -ENXIO;
 	bequest->params.action_key = cpu_to_be64(key);
 	srpt_run_as(&bequest->task, who, SRPT_PR_REGISTER_ANYWAY, 0,
 		    &bequest->params, &len);
 	return srpt_standing_of(dev, who->acl).key == key ? 0 : -EBUSY;
 }
 
+/* A session lasts until its last write has left the backend. */
+static bool has_session(struct se_node_acl *acl)
+{
+	bool found;
+
+	spin_lock_irq(&acl->nacl_sess_lock);
+	found = !list_empty(&acl->acl_sess_list);
+	spin_unlock_irq(&acl->nacl_sess_lock);
+	return found;
+}
+
 /* The heir is registered first, so that the reservation is never released. */
-static int move(struct bequest *bequest, struct se_device *dev)
+static int move_key(struct bequest *bequest, struct se_device *dev)
 {
 	struct srpt_standing from = srpt_standing_of(dev, bequest->from.acl);
-	bool saved = dev->t10_pr.pr_aptpl_active;
-	int ret = saved ? srpt_aptpl_check(dev) : 0;
+	u64 own_key = srpt_standing_of(dev, bequest->to.acl).key;
+	int ret;
 
-	if (ret || !from.key)
-		return ret;
-	bequest->params.flags = saved ? SRPT_APTPL : 0;
+	/* An earlier try may have moved the key, and then failed to save it. */
+	if (!from.key)
+		return own_key ? set_key(bequest, &bequest->to, own_key) : 0;
+	if (own_key && own_key != from.key)
+		return -EEXIST;
+	/* A fence of the key would not wait for the writes of its former ACL. */
+	if (has_session(bequest->from.acl))
+		return -EBUSY;
 	ret = set_key(bequest, &bequest->to, from.key);
 	if (!ret && from.holds && !srpt_hand_over(dev, bequest->to.acl))
 		ret = -EBUSY;
-	ret = ret ?: set_key(bequest, &bequest->from, 0);
+	return ret ?: set_key(bequest, &bequest->from, 0);
+}
+
+static int move_and_save(struct bequest *bequest, struct se_device *dev)
+{
+	bool saved = dev->t10_pr.pr_aptpl_active;
+	int ret = saved ? srpt_aptpl_check(dev) : 0;
+
+	if (ret)
+		return ret;
+	bequest->params.flags = saved ? SRPT_APTPL : 0;
+	ret = move_key(bequest, dev);
 	if (saved)
 		return srpt_aptpl_sync(dev) ?: ret;
 	srpt_aptpl_sync_unused(dev);
@@ -88,7 +117,8 @@ static int move_in_turn(struct bequest *bequest)
 	unsigned int size;
 	int ret;
 
-	if (!srpt_standing_of(dev, bequest->from.acl).key)
+	if (!srpt_standing_of(dev, bequest->from.acl).key &&
+	    !srpt_standing_of(dev, bequest->to.acl).key)
 		return 0;
 	/* LIO exports its operation only as the result of parsing a command. */
 	if (spc_parse_cdb(se_cmd, &size))
@@ -97,7 +127,7 @@ static int move_in_turn(struct bequest *bequest)
 	if (!srpt_turn_try(&bequest->task.turn, dev))
 		return -EBUSY;
 	srpt_reservations_lock(dev);
-	ret = move(bequest, dev);
+	ret = move_and_save(bequest, dev);
 	srpt_reservations_unlock(dev);
 	srpt_turn_end(&bequest->task.turn);
 	return ret;
@@ -107,19 +137,19 @@ static int move_in_turn(struct bequest *bequest)
 static int bequeath_next(struct bequest *bequest, u64 *next)
 {
 	struct se_device *dev = NULL;
-	bool has_from, has_to;
+	struct se_dev_entry *entry;
+	bool has_to;
 	int ret = 0;
 
 	rcu_read_lock();
-	has_from = get_lun(&bequest->from,
-			   first_entry(bequest->from.acl, *next, NULL));
-	if (has_from)
-		dev = rcu_dereference(bequest->from.lun->lun_se_dev);
+	entry = first_entry(bequest->from.acl, *next, NULL);
+	if (get_lun(&bequest->from, entry))
+		dev = srpt_device_of(entry);
 	has_to = dev &&
 		 get_lun(&bequest->to, first_entry(bequest->to.acl, 0, dev));
 	rcu_read_unlock();
-	if (!has_from)
-		return 1;
+	if (!dev)
+		return entry ? -EBUSY : 1;
 
 	bequest->task.se_cmd.se_dev = dev;
 	if (has_to) {
@@ -141,8 +171,9 @@ static int bequeath_next(struct bequest *bequest, u64 *next)
  * After an error, some disks may be done. A second call does the rest.
  *
  * Context: Process context. It may sleep.
- * Return: 0, -ENXIO if @to lacks one of the disks, -EBUSY while a disk's
- * reservations are being changed, or an error from saving them.
+ * Return: 0, -ENXIO if @to lacks one of the disks, -EEXIST if it has another key,
+ * -EBUSY while @from has a session or a disk's reservations are being changed, or
+ * an error from saving them.
  */
 int srpt_quirk_bequeath(struct se_node_acl *from, struct se_node_acl *to)
 {

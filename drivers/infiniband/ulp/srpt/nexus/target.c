@@ -145,7 +145,7 @@ static int rank_tpg(struct srpt_tpg *tpg, const struct srpt_endpoints *ends,
 	admission->target = tpg->target;
 	admission->tpg = tpg;
 	admission->dynamic = false;
-	if (!tpg->enabled)
+	if (!tpg->enabled && !admission->blocked)
 		return match ? RANK_ACL_BUT_DISABLED : RANK_DISABLED;
 	if (match)
 		return RANK_ACL + match;

@@ -17,6 +17,8 @@
 #define MAX_WAIT (8ULL * NSEC_PER_SEC)
 /* A host may save up this much allowance, which makes up for a late timer. */
 #define MAX_SAVINGS (50ULL * NSEC_PER_MSEC)
+/* The kernel rounds a longer timer up by more than that. */
+#define MAX_SLEEP (HZ / 4UL)
 
 /* Returns when the first command in line may start, unless another ends. */
 static u64 due_time(const struct srpt_limit *limit, const struct srpt_cmd *cmd)
@@ -64,7 +66,8 @@ static void serve(struct srpt_limit *limit, const struct srpt_cmd *asker)
 		due = due_time(limit, cmd);
 		if (due > now) {
 			mod_delayed_work(srpt_io_wq, &limit->timer,
-					 nsecs_to_jiffies(due - now) + 1);
+					 min(nsecs_to_jiffies(due - now) + 1,
+					     MAX_SLEEP));
 			return;
 		}
 		admit(limit, cmd, now);
@@ -180,6 +183,9 @@ static bool is_exempt(const u8 *cdb)
 	case PERSISTENT_RESERVE_OUT:
 	case SRPT_RESERVE_6:
 	case SRPT_RELEASE_6:
+	case RESERVE_10:
+	case RELEASE_10:
+	case MAINTENANCE_OUT:
 		return true;
 	default:
 		return srpt_cdb_needs_no_backend(cdb);

@@ -99,7 +99,7 @@ class Worker(threading.Thread):
         cpus = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, {cpus[self.index % len(cpus)]})
         self.write(0, len(self.mirror))
-        while not self.stop.is_set():
+        while not self.stop.wait(self.args.pause):
             self.write(*self.extent())
             self.verify(*self.extent())
         self.verify(0, len(self.mirror))
@@ -112,6 +112,8 @@ def main() -> None:
     parser.add_argument("--start", type=int, default=0, help="first byte")
     parser.add_argument("--size", type=int, default=1 << 20, help="bytes")
     parser.add_argument("--threads", type=int, default=8)
+    parser.add_argument("--pause", type=float, default=0,
+                        help="seconds between rounds, to leave some CPU")
     parser.add_argument("--retry", action="store_true",
                         help="reopen the device and repeat a failed request")
     args = parser.parse_args()

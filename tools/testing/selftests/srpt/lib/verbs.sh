@@ -6,6 +6,8 @@
 . "$SUITE_DIR/lib/admin.sh"
 . "$SUITE_DIR/lib/cluster.sh"
 
+export LVM_SUPPRESS_FD_WARNINGS=1
+
 # verb ARGUMENT...: sets SAID.
 verb() {
 	SAID=$(srptctl "$@" 2>&1) || fail "srptctl $* failed: $SAID"
