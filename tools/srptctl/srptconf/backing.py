@@ -20,6 +20,7 @@ FICKLE_NAME = re.compile(r"/dev/(sd[a-z]|vd[a-z]|xvd[a-z]|nvme\d|(dm-|zd|md|bcac
 LASTING_LINKS = ("/dev/zvol/", "/dev/mapper/", "/dev/disk/by-id/", "/dev/disk/by-partuuid/")
 # A host that overwrites a former physical volume would take its name away.
 UNFIT_LINK = re.compile(",|/lvm-pv-uuid-")
+SWAPS = Path("/proc/swaps")
 FLOCK = struct.Struct("hhqqi4x")
 # LIO keeps no more of an image's path.
 MAX_PATH_BYTES = 255
@@ -85,7 +86,7 @@ def check_image_free(path: Path) -> None:
     for loop in Path("/sys/block").glob("loop*/loop/backing_file"):
         if is_same(path, Path(os.fsdecode(loop.read_bytes()[:-1]))):
             refuse(f"{path} is already in use: /dev/{loop.parent.parent.name} holds it")
-    if re.search(rf"^{re.escape(str(path.resolve()))}\s", Path("/proc/swaps").read_text(), re.M):
+    if SWAPS.exists() and str(path.resolve()) in SWAPS.read_text().split():
         refuse(f"{path} is already in use: it is swap space")
     check_not_locked(path)
 

@@ -4,8 +4,8 @@
 import json
 import shutil
 
-from tree import (ACL, FABRIC, GID, LIO, MODULE, PEER_GUID, PORT, SAVED, SPARE_GUID, STATUS, TPG,
-                  Json, TreeTest, account, path_record, refusal, saved_config)
+from tree import (ACL, FABRIC, GID, LIO, MODULE, PEER_GUID, PORT, SAVED, SPARE_GUID, SPARE_PORT,
+                  STATUS, TPG, Json, TreeTest, account, path_record, refusal, saved_config)
 
 SECOND_TARGET = f"0x{GID[:16]}{SPARE_GUID}"
 SECOND_PATH = {"id": 2, "target": SECOND_TARGET, "port": 2, "address": "fe80::2"}
@@ -105,6 +105,7 @@ class Paths(HostTest):
 
     def add_twin_port(self) -> None:
         """The second port, which is down, gets the first one's LUN and tagged ACL."""
+        self.write(SPARE_PORT, state="1: DOWN", phys_state="2: Polling")
         self.put(f"{ACL}/tag", "db")
         self.lines("paths", path_record(tag="db"))
         shutil.copytree(self.root / TPG, self.root / FABRIC / SECOND_TARGET / "tpgt_1",
