@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each disk across the ports: its ALUA states and its LUN numbers. */
+#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 
@@ -57,10 +58,12 @@ static void check_alua(const struct system *sys, const struct backstore *store)
 		report_no_active_path(idle);
 }
 
+/* Standby in a group that srptctl did not make is the administrator's own design. */
 static void check_drained(const struct srp_export *exp)
 {
 	for_each(lun, exp->luns, exp->nr_luns)
-		if (!refuses_io(lun))
+		if (!refuses_io(lun) ||
+		    fnmatch("srp[0-9]*", alua_field(lun, ALUA_GROUP), 0))
 			return;
 	finding(LEVEL_ADVICE, "paths", "%s is drained", exp->port->label);
 	because("Its paths are in standby, so no host can fail over to it.");
