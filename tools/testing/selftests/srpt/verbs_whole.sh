@@ -44,7 +44,7 @@ stop_halfway() {
 	CALLER=$!
 	wait_for 60 test -s "$JOURNAL"
 	until compgen -G "$LIO/core/*/$1" >/dev/null; do
-		[[ -e $JOURNAL ]] || fail "the disk was never made"
+		[[ -d /proc/$CALLER ]] || fail "the disk was never made"
 		pause 0.002
 	done
 	read -r WORKER <"/proc/$CALLER/task/$CALLER/children" || true
