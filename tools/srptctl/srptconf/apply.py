@@ -11,10 +11,8 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Optional
 
-from rtslib_fb import LUN, TPG, FabricModule, MappedLUN, NodeACL, RTSRoot, Target
-from rtslib_fb.alua import ALUATargetPortGroup
-from rtslib_fb.tcm import StorageObject
-from rtslib_fb.utils import RTSLibNotInCFS
+from rtslib_fb import (LUN, TPG, ALUATargetPortGroup, FabricModule, MappedLUN, NodeACL, RTSRoot,
+                       Target, utils)
 
 from .config import DEFAULT_GROUP, NON_OPTIMIZED, STANDBY, Json, is_blocked
 from .parts import Parts, TpgKey, changed, is_default_group, removed
@@ -37,7 +35,7 @@ def module_file(directory: str, name: str) -> Path:
 
 
 def running_disks() -> dict[str, Any]:
-    return {f"/backstores/{disk.plugin}/{disk.name}": disk for disk in StorageObject.all()}
+    return {f"/backstores/{disk.plugin}/{disk.name}": disk for disk in RTSRoot().storage_objects}
 
 
 def open_tpg(key: TpgKey, mode: str = "lookup") -> TPG:
@@ -136,7 +134,7 @@ def hold_acl(key: AclKey) -> None:
 def wait_for_logouts(keys: list[AclKey]) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     for key in keys:
-        with contextlib.suppress(RTSLibNotInCFS):
+        with contextlib.suppress(utils.RTSLibNotInCFS):
             while open_acl(key).session and time.monotonic() < deadline:
                 time.sleep(0.05)
 
@@ -184,16 +182,16 @@ def bequeath(old: AclKey, new: AclKey) -> None:
 
 def remove_exports(old: Parts, new: Parts) -> None:
     for tpg, wwn, index in removed(old.mappings, new.mappings):
-        with contextlib.suppress(RTSLibNotInCFS):
+        with contextlib.suppress(utils.RTSLibNotInCFS):
             MappedLUN(open_acl((tpg, wwn)), index).delete()
     for key in removed(old.acls, new.acls):
-        with contextlib.suppress(RTSLibNotInCFS):
+        with contextlib.suppress(utils.RTSLibNotInCFS):
             open_acl(key).delete()
     for tpg, index in removed(old.luns, new.luns):
-        with contextlib.suppress(RTSLibNotInCFS):
+        with contextlib.suppress(utils.RTSLibNotInCFS):
             LUN(open_tpg(tpg), index).delete()
     for fabric, wwn, _ in removed(old.tpgs, new.tpgs):
-        with contextlib.suppress(RTSLibNotInCFS):
+        with contextlib.suppress(utils.RTSLibNotInCFS):
             Target(FabricModule(fabric), wwn, "lookup").delete()
 
 
@@ -201,7 +199,7 @@ def remove_disks(old: Parts, new: Parts) -> None:
     disks = running_disks()
     for key in removed(old.groups, new.groups):
         if key[0] in disks and not is_default_group(key):
-            with contextlib.suppress(RTSLibNotInCFS):
+            with contextlib.suppress(utils.RTSLibNotInCFS):
                 ALUATargetPortGroup(disks[key[0]], key[1]).delete()
     for name in removed(old.disks, new.disks):
         if name in disks:
@@ -224,7 +222,7 @@ def set_storage(old: Parts, new: Parts) -> None:
 def make_acl(key: AclKey) -> None:
     try:
         open_acl(key)
-    except RTSLibNotInCFS:
+    except utils.RTSLibNotInCFS:
         NodeACL(open_tpg(key[0]), key[1])
         hold_acl(key)
 
@@ -235,7 +233,7 @@ def set_access(old: Parts, new: Parts, move_reservations: Callable[[], None]) ->
     set_mappings(old, new)
     going = removed(old.acls, new.acls)
     for key in going:
-        with contextlib.suppress(RTSLibNotInCFS):
+        with contextlib.suppress(utils.RTSLibNotInCFS):
             hold_acl(key)
     wait_for_logouts(going)
     move_reservations()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Iterable, Optional
 
 import pyudev
-from rtslib_fb.utils import is_dev_in_use
+from rtslib_fb import utils
 
 from .config import Json, disk_id, is_on_path
 from .words import SECTOR, refuse, round_up
@@ -73,7 +73,7 @@ def check_not_locked(path: Path) -> None:
 
 def check_device_free(path: Path) -> None:
     check_not_locked(path)
-    if not is_dev_in_use(path):
+    if not utils.is_dev_in_use(path):
         return
     mounts = subprocess.check_output(["lsblk", "-nlo", "MOUNTPOINT", str(path)], text=True,
                                      errors="replace").strip().splitlines()

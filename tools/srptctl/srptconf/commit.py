@@ -70,10 +70,11 @@ def prepare_storage(plan: Plan) -> None:
         subprocess.run(["sync", "--", *files], check=True)
 
 
-def announce_sizes(plan: Plan, parts: Parts) -> None:
-    for (tpg, index), lun in parts.luns.items():
-        if tpg[0] == "srpt" and lun["storage_object"] in plan.resized:
-            module_file(open_tpg(tpg).path, "lun_resized").write_text(str(index))
+def resized_luns(plan: Plan, parts: Parts) -> list[tuple[Path, int]]:
+    """Return each with the file by which its hosts are told."""
+    return [(module_file(open_tpg(tpg).path, "lun_resized"), index)
+            for (tpg, index), lun in parts.luns.items()
+            if tpg[0] == "srpt" and lun["storage_object"] in plan.resized]
 
 
 def listen() -> None:
@@ -135,6 +136,7 @@ class Attempt:
 
 def carry_out(plan: Plan) -> None:
     attempt = Attempt(plan)
+    resized = resized_luns(plan, attempt.new)
     if plan.saves:
         check_writable(plan.after)
     try:
@@ -145,7 +147,8 @@ def carry_out(plan: Plan) -> None:
         except Exception as error:
             complain(f"{plan.command} could not be taken back ({error}); run srptctl doctor")
         raise
-    announce_sizes(plan, attempt.new)
+    for file, index in resized:
+        file.write_text(str(index))
 
 
 def work_detached(plan: Plan) -> NoReturn:

@@ -7,14 +7,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from rtslib_fb import FabricModule, RTSLibError, RTSRoot
-from rtslib_fb.root import default_save_file
-from rtslib_fb.tcm import so_mapping
+from rtslib_fb import FabricModule, RTSLibError, RTSRoot, root, tcm
 
 from .config import Config, Json, Port, disk_id, first_free, is_on_path, ports_of
 from .words import refuse
 
-SAVED = Path(default_save_file)
+SAVED = Path(root.default_save_file)
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RTSLibError)
 
 
@@ -44,7 +42,7 @@ def tidy_port(port: Port, disks: set[str]) -> None:
 
 def tidy_disk(disk: Json) -> str:
     """Return its ID. A save would drop the LUNs of a disk whose entry is misspelt."""
-    if disk["plugin"] not in so_mapping or is_on_path(disk) and not disk["dev"]:
+    if disk["plugin"] not in tcm.so_mapping or is_on_path(disk) and not disk["dev"]:
         raise ValueError(f"{disk['name']} has an unknown plugin, or no device")
     for group in disk.get("alua_tpgs", []):
         group.update(name=str(group["name"]), tg_pt_gp_id=int(group["tg_pt_gp_id"]),
@@ -75,11 +73,11 @@ def read_saved() -> Json:
 
 def read_running() -> Json:
     """RTSRoot.dump() would load the iSCSI target, only to ask for its discovery password."""
-    root = RTSRoot()
-    root.invalidate_caches()
+    lio = RTSRoot()
+    lio.invalidate_caches()
     try:
-        return {"storage_objects": [disk.dump() for disk in root.storage_objects],
-                "targets": [target.dump() for target in root.targets]}
+        return {"storage_objects": [disk.dump() for disk in lio.storage_objects],
+                "targets": [target.dump() for target in lio.targets]}
     except RTSLibError as error:
         refuse(f"rtslib can't read the running configuration ({error}); "
                "srptctl doctor says why")
