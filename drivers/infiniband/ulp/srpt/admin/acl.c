@@ -100,7 +100,13 @@ static ssize_t acl_inherit_store(struct config_item *item, const char *text,
 	target_put_nacl(from);
 	return ret ?: len;
 }
-CONFIGFS_ATTR_WO(acl_, inherit);
+
+/* A script that reads all of an ACL's files must not fail at this one. */
+static ssize_t acl_inherit_show(struct config_item *item, char *page)
+{
+	return 0;
+}
+CONFIGFS_ATTR(acl_, inherit);
 
 static struct srpt_acl *item_to_acl(struct config_item *item)
 {

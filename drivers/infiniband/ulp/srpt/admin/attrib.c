@@ -142,7 +142,13 @@ static ssize_t tpg_lun_resized_store(struct config_item *item, const char *text,
 	srpt_paths_note_resize(srpt_to_tpg(se_tpg), index);
 	return len;
 }
-CONFIGFS_ATTR_WO(tpg_, lun_resized);
+
+/* A script that reads all of a TPG's files must not fail at this one. */
+static ssize_t tpg_lun_resized_show(struct config_item *item, char *page)
+{
+	return 0;
+}
+CONFIGFS_ATTR(tpg_, lun_resized);
 
 static struct configfs_attribute *tpg_files[] = { &tpg_attr_lun_resized, NULL };
 
