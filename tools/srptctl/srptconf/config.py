@@ -119,9 +119,13 @@ class Config:
     def acls_of(self, host: str) -> list[tuple[Port, Json]]:
         return [(port, acl) for port, acl in self.acls() if host_of(acl) == host]
 
+    def mappings_to(self, disk: str) -> list[tuple[str, Json]]:
+        """Return each mapping of a disk, after the host that has it."""
+        return [(host_of(acl), mapping) for port, acl in self.acls()
+                for its, mapping in port.mappings(acl) if its == disk]
+
     def hosts_with(self, disk: str) -> list[str]:
-        return sorted({host_of(acl) for port, acl in self.acls()
-                       if disk in dict(port.mappings(acl))})
+        return sorted({host for host, _ in self.mappings_to(disk)})
 
     def disk_or_none(self, text: str) -> Optional[str]:
         names = {text, plain(text)}

@@ -83,8 +83,7 @@ def number_for_all(config: Config, disk: str, hosts: list[str]) -> int:
     """ESXi wants a shared disk at one number, so one that the disk has already is best."""
     used = {mapping["index"] for host in hosts for its, mapping in mappings_of(config, host)
             if its != disk}
-    known = [mapping["index"] for port, acl in config.acls()
-             for its, mapping in port.mappings(acl) if its == disk]
+    known = [mapping["index"] for _, mapping in config.mappings_to(disk)]
     return next((number for number in known if number not in used), first_free(used))
 
 
@@ -134,8 +133,8 @@ def map_disk(change: Change, args: Namespace) -> None:
     for host in hosts:
         number = number_for(config, disk, host, wanted, default)
         map_to_host(change, disk, host, {"index": number, "write_protect": args.read_only})
-    writers = {host_of(acl) for port, acl in config.acls() for its, mapping in port.mappings(acl)
-               if its == disk and not mapping.get("write_protect")}
+    writers = {host for host, mapping in config.mappings_to(disk)
+               if not mapping.get("write_protect")}
     if len(writers) > 1:
         change.results.append(f"{len(writers)} hosts can write to it, which corrupts any file "
                               "system but a cluster's")

@@ -75,10 +75,6 @@ grows() {
 	dd if=/dev/urandom of="$map" bs=4k seek=$(($3 * 256 - 1)) count=1 oflag=direct status=none
 }
 
-klog_has() {
-	[[ $(klog) == *"$1"* ]]
-}
-
 maps_a_volume() {
 	verb disk add volume /dev/srpt/volume
 	verb map volume web
