@@ -7,6 +7,7 @@ MANDIR		?= $(PREFIX)/share/man
 COMPLETIONDIR	?= $(PREFIX)/share/bash-completion/completions
 UNITDIR		?= $(PREFIX)/lib/systemd/system
 DATADIR		?= $(PREFIX)/share/srptctl
+OCFDIR		?= /usr/lib/ocf
 PKG_CONFIG	?= pkg-config
 CFLAGS		?= -O2 -g
 
@@ -15,6 +16,7 @@ version		:= $(shell cat $(version_file))
 libraries	:= json-c libibmad libkmod ncurses
 restore_drop_in	:= $(UNITDIR)/rtslib-fb-targetctl.service.d/srptctl.conf
 units		:= $(notdir $(wildcard units/srptctl-*))
+agent		:= $(OCFDIR)/resource.d/srpt-ng/gateway
 objects		:= $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
 
 # Kept apart from CFLAGS and the like, which belong to whoever runs make.
@@ -23,7 +25,7 @@ our_cflags	= -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -MMD -MP \
 		  $(shell $(PKG_CONFIG) --cflags $(libraries))
 our_libs	= $(shell $(PKG_CONFIG) --libs $(libraries))
 
-.PHONY: all libraries install uninstall clean
+.PHONY: all libraries install install-agent uninstall clean
 
 all: $(O)/srptctl
 
@@ -54,7 +56,14 @@ install: all
 		$(addprefix $(DESTDIR)$(UNITDIR)/,$(units))
 	install -D -m 644 alerts.yml $(DESTDIR)$(DATADIR)/alerts.yml
 
+# The agent finds srptconf beside the file that its link leads to.
+install-agent:
+	install -D -m 755 srpt-gateway $(DESTDIR)$(DATADIR)/srpt-gateway
+	install -d $(DESTDIR)$(dir $(agent))
+	ln -sfr $(DESTDIR)$(DATADIR)/srpt-gateway $(DESTDIR)$(agent)
+
 uninstall:
+	$(RM) -d $(DESTDIR)$(agent) $(DESTDIR)$(dir $(agent)) $(DESTDIR)$(DATADIR)/srpt-gateway
 	$(RM) $(DESTDIR)$(SBINDIR)/srptctl $(DESTDIR)$(MANDIR)/man8/srptctl.8 \
 		$(DESTDIR)$(SBINDIR)/srptctl-configure $(DESTDIR)$(COMPLETIONDIR)/srptctl \
 		$(addprefix $(DESTDIR)$(UNITDIR)/,$(units)) $(DESTDIR)$(restore_drop_in)

@@ -93,6 +93,20 @@ static void check_target(const struct system *sys, const struct srp_export *exp)
 
 static void check_enable(const struct srp_export *exp)
 {
+	if (exp->fenced) {
+		finding(LEVEL_ERROR, "enable", "%s is fenced", exp->label);
+		because("It admits nobody. A disk still has %s from it.",
+			plural(fs_number(exp->path, "backend_commands"),
+			       "command"));
+		if (strcmp(exp->role, "single"))
+			because("That is normal while a gateway changes its role.");
+		else
+			cure_on(ON_TARGET,
+				"unless another server now exports its disks",
+				"echo 0 > %s",
+				shell_word(format("%s/fence", exp->path)));
+		return;
+	}
 	if (exp->enabled) {
 		finding(LEVEL_OK, "enable", "%s is enabled", exp->label);
 		return;
@@ -278,7 +292,8 @@ static void check_export(const struct system *sys, const struct srp_export *exp)
 void check_exports(const struct system *sys)
 {
 	if (!sys->exports.count && sys->driver >= DRIVER_STOCK &&
-	    !sys->saved.exports.count && !sys->saved.fault) {
+	    !sys->saved.exports.count && !sys->saved.fault &&
+	    !sys->cluster.exists) {
 		finding(LEVEL_WARNING, "target", "nothing is exported");
 		because("No port has a target.");
 		suggest_target(sys);

@@ -48,7 +48,8 @@ static void check_alua(const struct system *sys, const struct backstore *store)
 	for_each(exp, sys->exports.exports, sys->exports.count) {
 		const struct lun *lun = export_lun_of(exp, store);
 
-		if (!lun || !exp->enabled || !exp->port)
+		if (!lun || !exp->enabled || !exp->port ||
+		    !strcmp(exp->role, "standby"))
 			continue;
 		if (!refuses_io(lun))
 			return;

@@ -66,6 +66,10 @@ static bool is_cured(const struct system *sys, const struct record *refusal)
 	if (record_is(refusal, "reason", "blocked") ||
 	    record_is(refusal, "reason", "acl-blocked"))
 		return true;
+	/* It also reports a fence, which each change of a gateway's role puts up. */
+	if (record_is(refusal, "reason", "fenced") ||
+	    record_is(refusal, "reason", "tpg-fenced"))
+		return true;
 	if (record_is(refusal, "kind", "command") || is_flapping(refusal))
 		return false;
 	if (is_about_configuration(refusal) && *now &&

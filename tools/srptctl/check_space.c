@@ -11,6 +11,7 @@
 #include "fs.h"
 #include "local.h"
 #include "output.h"
+#include "program.h"
 #include "watchdog.h"
 
 #define ZFS_SUPER_MAGIC 0x2fc12fc1
@@ -72,17 +73,13 @@ void check_image_space(struct backstore *store, const struct stat *st)
 /* Returns the first line that @command prints. It may hang as @path would. */
 static const char *first_line(const char *path, const char *command)
 {
-	char *line = arena_alloc(BUFSIZ, 1);
-	FILE *output;
+	const char *output;
 
-	if (!fs_is_live() || !watchdog_enter(path))
+	if (!watchdog_enter(path))
 		return "";
-	output = must(popen(format("%s 2>/dev/null", command), "re"));
-	if (!fgets(line, BUFSIZ, output))
-		*line = '\0';
-	pclose(output);
+	output = program_output(command);
 	watchdog_leave();
-	return line;
+	return arena_copy(output, strcspn(output, "\n"));
 }
 
 /* Without --noflush, asking would commit the pool's metadata. */

@@ -23,6 +23,7 @@ void check_refusals(const struct system *sys);
 void check_sessions(const struct system *sys);
 void check_hosts(const struct system *sys);
 void check_saved(const struct system *sys, bool all_running);
+void check_cluster(const struct system *sys);
 void check_reservations(const struct system *sys);
 void check_commands(const struct system *sys);
 

@@ -108,6 +108,8 @@ static void load_tpg(struct srp_export *exp, const char *path,
 	if (strcmp(exp->tpg, "tpgt_1"))
 		exp->label = format("%s/%s", exp->label, exp->tpg);
 	exp->enabled = fs_number(path, "enable");
+	exp->fenced = fs_number(path, "fence");
+	exp->role = fs_load(format("%s/role", path)) ?: "single";
 	exp->attributes = load_attributes(format("%s/attrib", path));
 	exp->demo_mode = record_number(&exp->attributes, "generate_node_acls");
 	load_luns(exp, stores);
@@ -122,7 +124,9 @@ static void load_target(struct export_list *list, const char *path,
 			const struct backstore_list *stores)
 {
 	struct path_list dirs = fs_subdirs(path, "*");
-	struct srp_export target = { .target = base_name(path), .path = path };
+	struct srp_export target = { .target = base_name(path),
+				     .path = path,
+				     .role = "single" };
 	struct srp_export *all;
 	size_t first = list->count;
 
@@ -143,6 +147,12 @@ static void load_target(struct export_list *list, const char *path,
 		all[list->count++] = target;
 }
 
+/* Such a target exports nothing, and only names a port of the other gateway. */
+static bool stands_for_peer(const char *target)
+{
+	return !strcmp(fs_text(target, "tpgt_1/role"), "peer");
+}
+
 struct export_list exports_load(const struct port_list *ports,
 				const struct backstore_list *stores)
 {
@@ -150,7 +160,8 @@ struct export_list exports_load(const struct port_list *ports,
 	struct export_list list = { .exports = arena_alloc(0, 0) };
 
 	for_each(dir, dirs.paths, dirs.count)
-		if (strcmp(base_name(*dir), "discovery_auth"))
+		if (strcmp(base_name(*dir), "discovery_auth") &&
+		    !stands_for_peer(*dir))
 			load_target(&list, *dir, ports, stores);
 	return list;
 }

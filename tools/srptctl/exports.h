@@ -41,7 +41,9 @@ struct srp_export {
 	const char *path;
 	const char *label;
 	const struct port *port; /* NULL if no port has the target's name */
+	const char *role; /* in a pair of gateways, or "single" */
 	bool enabled;
+	bool fenced;
 	bool demo_mode;
 	struct record attributes;
 	size_t nr_luns;

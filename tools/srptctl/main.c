@@ -57,6 +57,7 @@ static const char help[] =
 	"  drain PORT              move I/O away from a port; see undrain\n"
 	"  replace OLD NEW         give a new port all that an old one had\n"
 	"  restore --missing       export the saved disks that have since arrived\n"
+	"  cluster ACTION          go from one gateway to two, which fail over\n"
 	"\n"
 	"Exit status: 1 if doctor finds that a configured export can't work,\n"
 	"2 if srptctl can't do what was asked, and 0 otherwise.\n";
@@ -195,16 +196,21 @@ static const char *parse_arguments(int argc, char **argv,
 
 static void check_configuration(const struct system *sys)
 {
-	bool all_running;
+	bool all_running = false;
 
 	check_tools(sys);
-	all_running = check_restore(sys);
+	if (!sys->cluster.exists)
+		all_running = check_restore(sys);
 	check_disks(sys);
 	check_exports(sys);
 	check_paths(sys);
 	check_refusals(sys);
 	check_sessions(sys);
 	check_hosts(sys);
+	if (sys->cluster.exists) {
+		check_cluster(sys);
+		return;
+	}
 	check_saved(sys, all_running);
 	check_reservations(sys);
 }
@@ -262,8 +268,9 @@ static int status(const struct options *options)
 static bool changes_configuration(const char *command)
 {
 	static const char *const verbs[] = {
-		"disk",	 "host",    "map",   "unmap",	"resize",  "limit",
-		"block", "unblock", "drain", "undrain", "replace", "restore",
+		"disk",	   "host",    "map",	 "unmap", "resize",
+		"limit",   "block",   "unblock", "drain", "undrain",
+		"replace", "restore", "cluster",
 	};
 
 	for_each(verb, verbs, ARRAY_SIZE(verbs))

@@ -67,6 +67,7 @@ _srptctl_options()
 	'disk add '*) echo --help --dry-run --size ;;
 	'map '*) echo --help --dry-run --lun --read-only ;;
 	'limit '*) echo --help --dry-run --iops --mbps --depth ;;
+	'cluster create '*) echo --help --dry-run --state --drbd --shared --meta --volume ;;
 	'restore '*) echo --help --dry-run --missing --wait ;;
 	*) echo --help --dry-run ;;
 	esac
@@ -86,9 +87,10 @@ _srptctl()
 	[[ $words ]] || case $current:$operands in
 	-*) words=$(_srptctl_options "$operands") ;;
 	*:) words='doctor status top metrics disk host map unmap resize limit block unblock
-		drain undrain replace restore' ;;
+		drain undrain replace restore cluster' ;;
 	*':disk ' | *':host ') words='add remove' ;;
-	*':disk add '?*) compopt -o default ;;
+	*':cluster ') words='create drbd pacemaker release' ;;
+	*':disk add '?* | *':cluster create '?*) compopt -o default ;;
 	*':disk remove ' | *':map ' | *':unmap ' | *':resize ') _srptctl_offer_names disks "$current" ;;
 	*':map '* | *':unmap '* | *':host add ' | *':host remove ' | *':limit ' | *':block ' | \
 		*':unblock ') _srptctl_offer_names hosts "$current" ;;

@@ -62,6 +62,8 @@ static void add_export(struct json_object *object, const struct system *sys,
 	json_add_text(object, "tpg", exp->tpg);
 	json_add_text(object, "port_guid", port ? port->guid : NULL);
 	json_add_flag(object, "enabled", exp->enabled);
+	json_add_flag(object, "fenced", exp->fenced);
+	json_add_text(object, "role", exp->role);
 	json_add_flag(object, "demo_mode", exp->demo_mode);
 	json_add_text(object, "login", login_line(sys, port));
 	array = json_add_array(object, "luns");
@@ -138,6 +140,19 @@ static void add_host(struct json_object *object, const struct host *host)
 		status_add_account(json_append_object(luns), account);
 }
 
+static void add_gateway(struct json_object *object,
+			const struct gateway *gateway)
+{
+	struct json_object *ports;
+
+	json_add_text(object, "name", gateway->name);
+	json_add_flag(object, "local", gateway->local);
+	json_add_text(object, "role", gateway->role);
+	ports = json_add_array(object, "ports");
+	for_each(port, gateway->ports.words, gateway->ports.count)
+		json_add_text(json_append_object(ports), "target", *port);
+}
+
 struct json_object *status_to_json(const struct system *sys)
 {
 	struct json_object *document = json_new_document();
@@ -153,6 +168,10 @@ struct json_object *status_to_json(const struct system *sys)
 	part = json_add_array(document, "exports");
 	for_each(exp, sys->exports.exports, sys->exports.count)
 		add_export(json_append_object(part), sys, exp);
+
+	part = json_add_array(document, "gateways");
+	for_each(gateway, sys->cluster.gateways, sys->cluster.nr_gateways)
+		add_gateway(json_append_object(part), gateway);
 
 	json_add_text(document, "initiators_unknown",
 		      sys->sessions.readable ? NULL : system_why_no_status());

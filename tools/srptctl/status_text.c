@@ -58,9 +58,10 @@ static void print_export(const struct system *sys, const struct srp_export *exp)
 {
 	const char *login = login_line(sys, exp->port);
 
-	line("  %s: %s, %s%s", exp->label,
+	line("  %s: %s, %s%s%s", exp->label,
 	     exp->port ? exp->port->label : "has no port",
 	     exp->enabled ? "enabled" : "disabled",
+	     exp->fenced ? ", fenced" : "",
 	     exp->demo_mode ? ", demo mode" : "");
 	for_each(lun, exp->luns, exp->nr_luns)
 		line("    LUN %u: %s", lun->number, lun->backstore);
@@ -149,6 +150,18 @@ static void print_host(const struct system *sys, const struct host *host)
 		print_trouble(account);
 }
 
+static void print_gateways(const struct cluster *cluster)
+{
+	heading("Gateways", cluster->nr_gateways,
+		"unknown, since " CLUSTER_FILE " can't be used");
+	for_each(gateway, cluster->gateways, cluster->nr_gateways) {
+		line("  %s%s: %s", gateway->name,
+		     gateway->local ? " (this one)" : "", gateway->role);
+		for_each(port, gateway->ports.words, gateway->ports.count)
+			line("    port %s", *port);
+	}
+}
+
 void status_print(const struct system *sys)
 {
 	line("Driver: %s%s%s", system_driver_name(sys), sys->version ? " " : "",
@@ -160,6 +173,9 @@ void status_print(const struct system *sys)
 	heading("Ports", sys->ports.count, "there is no RDMA device");
 	for_each(port, sys->ports.ports, sys->ports.count)
 		print_port(port);
+
+	if (sys->cluster.exists)
+		print_gateways(&sys->cluster);
 
 	heading("Exports", sys->exports.count,
 		"none; \"srptctl doctor\" says how to make one");

@@ -33,6 +33,7 @@ void system_load(struct system *sys)
 	sys->ports = ports_load();
 	sys->backstores = backstores_load();
 	sys->exports = exports_load(&sys->ports, &sys->backstores);
+	sys->cluster = cluster_load(&sys->exports);
 	sys->sessions = records_load("sessions");
 	sys->refusals = records_load("refusals");
 	sys->hosts = hosts_load(&sys->ports, &sys->exports);

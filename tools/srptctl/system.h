@@ -2,6 +2,7 @@
 #ifndef SRPTCTL_SYSTEM_H
 #define SRPTCTL_SYSTEM_H
 
+#include "cluster.h"
 #include "hosts.h"
 #include "saved.h"
 
@@ -27,6 +28,7 @@ struct system {
 	struct record_list sessions;
 	struct record_list refusals;
 	struct host_list hosts;
+	struct cluster cluster;
 	struct saved saved; /* only doctor loads it */
 };
 

@@ -16,9 +16,9 @@ from rtslib_fb import (LUN, TPG, ALUATargetPortGroup, FabricModule, MappedLUN, N
 
 from .config import DEFAULT_GROUP, NON_OPTIMIZED, STANDBY, Json, is_blocked
 from .parts import Parts, TpgKey, changed, is_default_group, removed
-from .reservations import directory_name, holder_records, is_of
+from .reservations import holder_records, is_of
 from .status import wait_until_idle
-from .words import complain, refuse
+from .words import complain, directory_name, refuse
 
 AclKey = tuple[TpgKey, str]
 PATIENCE_SECONDS = 5

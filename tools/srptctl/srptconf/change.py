@@ -7,10 +7,10 @@ from typing import Callable, Iterable
 
 from .backing import check_arrived
 from .commit import LISTENER, LISTENER_PORT, Plan, commit
-from .config import Port, ports_of
+from .config import Config, Json, Port, ports_of
 from .ports import RdmaPort, rdma_ports
 from .reservations import records_of
-from .saved import SAVED, merge, read_running, read_saved
+from .saved import SAVED, Clash, merge, read_running, read_saved
 from .status import Status
 from .words import refuse, say
 
@@ -18,9 +18,10 @@ UNSAVED, REFUSED = 1, 2
 
 
 class Change:
+    saved_in = SAVED
+
     def __init__(self, command: str) -> None:
-        running = read_running()
-        self.config, self.clashes = merge(running, read_saved())
+        running, self.config, self.clashes = self.read()
         self._unchanged = copy.deepcopy(self.config)
         self.plan = Plan(command, running, self.config.data, [])
         self.rdma_ports = rdma_ports()
@@ -28,6 +29,11 @@ class Change:
         # These are sentences about the result, so that they suit a dry run too.
         self.results: list[str] = []
         self.hints: list[Callable[[Status], Iterable[str]]] = []
+
+    def read(self) -> tuple[Json, Config, list[Clash]]:
+        """Return what runs, and what a verb may edit."""
+        running = read_running()
+        return running, *merge(running, read_saved())
 
     @cached_property
     def status(self) -> Status:
@@ -118,7 +124,7 @@ class Change:
         self.print_results()
         if self.plan.saves:
             same = self.config == self._unchanged and not (self.plan.listens or self.plan.resized)
-            say(f"{'nothing had to change; ' if same else ''}saved in {SAVED}")
+            say(f"{'nothing had to change; ' if same else ''}saved in {self.saved_in}")
         self.print_hints()
         return 0 if self.plan.saves else UNSAVED
 

@@ -6,9 +6,11 @@ import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any, Callable, NoReturn
 
-from . import disks, drain, hosts, maps, replace, restore
+from . import cluster, disks, drain, hosts, maps, replace, restore
 from .change import REFUSED, Change
-from .commit import FAILURES, JOURNAL, exclusively
+from .commit import FAILURES, exclusively
+from .gateway_change import change_gateway
+from .pair import DESCRIPTION, JOURNAL
 from .words import command, complain, refuse
 
 INTERRUPTED = 130
@@ -65,6 +67,7 @@ def add_maintenance_verbs(verbs: Any) -> None:
     add_verb(verbs, "replace", replace.replace,
              "give a new port, of the target or a host, all that an old one had", "OLD", "NEW")
     verb = add_verb(verbs, "restore", None, "export what is saved")
+    verb.set_defaults(action=restore.restore)
     verb.add_argument("names", metavar="NAME", nargs="*", default=[],
                       help="only this disk or target")
     mode = verb.add_mutually_exclusive_group(required=True)
@@ -76,6 +79,30 @@ def add_maintenance_verbs(verbs: Any) -> None:
                       help="go on until each missing disk has arrived; systemd does this")
 
 
+def add_cluster_verbs(verbs: Any) -> None:
+    actions = verbs.add_parser("cluster", help="go from one gateway to two").add_subparsers(
+        required=True)
+    verb = add_verb(actions, "create", None, "describe this gateway and a second one", "PEER")
+    verb.set_defaults(action=cluster.create)
+    verb.add_argument("gids", metavar="GID", nargs="+",
+                      help="the peer's ports, in the order in which srptctl status lists ours")
+    verb.add_argument("--state", metavar="DEVICE", required=True,
+                      help="a small spare volume, for the reservations")
+    storage = verb.add_mutually_exclusive_group(required=True)
+    storage.add_argument("--drbd", metavar="ADDRESS", nargs=2,
+                         help="replicate between these addresses: ours, and the peer's")
+    storage.add_argument("--shared", action="store_true", help="both gateways reach the disks")
+    verb.add_argument("--meta", metavar="DISK=DEVICE", action="append", default=[],
+                      help="DRBD's metadata, if not in the disk's path with _meta added")
+    verb.add_argument("--volume", metavar="DISK=DEVICE", action="append", default=[],
+                      help="the block device that is to hold a disk, such as an image")
+    for name, action, text in (
+            ("drbd", cluster.print_drbd, "print DRBD's resource"),
+            ("pacemaker", cluster.print_pacemaker, "print Pacemaker's resources"),
+            ("release", cluster.release, "stop the single gateway, and leave it out of the boot")):
+        add_verb(actions, name, None, text).set_defaults(action=action)
+
+
 def parse_arguments() -> Namespace:
     parser = Parser(prog="srptctl")
     parser.add_argument("--dry-run", action="store_true")
@@ -83,6 +110,7 @@ def parse_arguments() -> Namespace:
     add_disk_verbs(verbs)
     add_host_verbs(verbs)
     add_maintenance_verbs(verbs)
+    add_cluster_verbs(verbs)
     args = parser.parse_args()
     args.command = command(*sys.argv[1:])
     return args
@@ -92,10 +120,12 @@ def run(args: Namespace) -> int:
     if os.geteuid():
         refuse("this needs root's privileges")
     if not args.edit:
-        return restore.restore(args)
+        return args.action(args)
     if args.edit is hosts.add:
         hosts.ask_for_gids(args)
     with exclusively(args.dry_run):
+        if DESCRIPTION.exists():
+            return change_gateway(args)
         change = Change(args.command)
         args.edit(change, args)
         return change.finish(args.dry_run)

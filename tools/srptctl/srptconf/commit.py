@@ -21,13 +21,15 @@ from rtslib_fb import RTSLibError
 from . import reservations
 from .apply import AclKey, apply, bequeath, module_file, open_tpg, set_acls
 from .config import Config, Json
+from .describe import save_running
+from .files import replace_file, write_draft
+from .pair import DESCRIPTION, JOURNAL, holding_role
 from .parts import Parts, parts_of
-from .saved import check_writable, merge, read_running, replace_file, write_saved
+from .saved import check_writable, merge, read_running, write_saved
 from .words import Refused, complain, refuse
 
 # targetcli holds this for as long as it runs.
 LOCK = Path("/run/targetcli.lock")
-JOURNAL = Path("/run/srptctl.journal")
 LISTENER = Path("/sys/kernel/config/target/srpt/discovery_auth/rdma_cm_port")
 LISTENER_PORT = 5555
 FAILURES = (Refused, RTSLibError, OSError, subprocess.CalledProcessError)
@@ -47,6 +49,7 @@ class Plan:
     resized: list[str] = field(default_factory=list)  # the disks whose hosts are to be told
     # Each has the TPG and ACL that lose their reservations, and those that get them.
     heirs: list = field(default_factory=list)
+    pair: Json | None = None  # on a gateway, the description that is saved instead
 
     def parts(self) -> tuple[Parts, Parts]:
         """A dormant target may be running, empty, and is then left alone."""
@@ -121,7 +124,9 @@ class Attempt:
         apply(self.old, self.new, self.move_reservations)
         if self.plan.listens and not int(LISTENER.read_text()):
             listen()
-        if self.plan.saves:
+        if self.plan.pair:
+            save_running(self.plan.pair)
+        elif self.plan.saves:
             write_saved(merge(read_running(), self.plan.after)[0].data)
 
     def go_back(self) -> None:
@@ -137,7 +142,9 @@ class Attempt:
 def carry_out(plan: Plan) -> None:
     attempt = Attempt(plan)
     resized = resized_luns(plan, attempt.new)
-    if plan.saves:
+    if plan.pair:
+        write_draft(DESCRIPTION, json.dumps(plan.pair)).unlink()
+    elif plan.saves:
         check_writable(plan.after)
     try:
         attempt.go_forward()
@@ -189,8 +196,9 @@ def exclusively(dry_run: bool = False) -> Iterator[None]:
         except BlockingIOError:
             complain("waiting for another srptctl or targetcli to exit")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        if JOURNAL.exists() and not dry_run:
-            plan = Plan(**json.loads(JOURNAL.read_text()))
-            complain(f"first finishing what was interrupted: {plan.command}")
-            commit(plan)
-        yield
+        with holding_role():
+            if JOURNAL.exists() and not dry_run:
+                plan = Plan(**json.loads(JOURNAL.read_text()))
+                complain(f"first finishing what was interrupted: {plan.command}")
+                commit(plan)
+            yield

@@ -4,11 +4,10 @@
 import copy
 import itertools
 from dataclasses import dataclass
-from typing import Any, Iterable, Iterator, Optional
+from typing import Iterable, Iterator, Optional
 
+from .files import Json
 from .words import LINK_LOCAL, gid_or_none, guid_of, is_port_id, plain, refuse
-
-Json = dict[str, Any]
 
 DEFAULT_GROUP = "default_tg_pt_gp"
 OPTIMIZED, NON_OPTIMIZED, STANDBY = 0, 1, 2

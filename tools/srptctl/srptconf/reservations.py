@@ -9,15 +9,12 @@ from typing import Iterable
 from rtslib_fb import RTSRoot
 
 from .config import Json
-from .saved import replace_file
+from .files import replace_file
+from .words import directory_name
 
 RECORD = re.compile(r"PR_REG_START:.*?PR_REG_END:", re.DOTALL)
 
 Nexus = tuple[str, str]  # the names of a target and an ACL
-
-
-def directory_name(wwn: str) -> str:
-    return "0x" + wwn.removeprefix("ib.")
 
 
 def file_of(disk: Json) -> Path:

@@ -14,6 +14,8 @@ from .backing import FICKLE_NAME, why_absent
 from .change import Change
 from .commit import FAILURES, exclusively
 from .config import Config, Json
+from .describe import drop_clustered
+from .gateway import marked_tpgs
 from .saved import SAVED, read_saved, refuse_damaged
 from .words import Refused, complain, gid_or_none, refuse, say
 
@@ -22,19 +24,21 @@ LOOK_SECONDS = 30
 
 
 def at_boot() -> int:
-    """Do what "targetctl restore" does, but make no image in place of an absent one."""
+    """Do what "targetctl restore" does, but make no empty image, and no second active gateway."""
     if not SAVED.exists():
         return 0
     try:
         config = json.loads(SAVED.read_text())
     except ValueError as error:
         refuse_damaged(error)
+    for name in drop_clustered(config):
+        complain(f"left out {name}: only Pacemaker may export it")
     for disk in list(config.get("storage_objects", [])):
         if disk.get("plugin") == "fileio" and "dev" in disk and (reason := why_absent(disk)):
             complain(f"left out {disk.get('name')}: {reason}")
             config["storage_objects"].remove(disk)
     with exclusively():
-        for note in RTSRoot().restore(config, clear_existing=True):
+        for note in RTSRoot().restore(config, clear_existing=not marked_tpgs()):
             complain(note)
     return 0
 
@@ -65,12 +69,15 @@ def restore_missing(args: Namespace, names: list[str]) -> Iterator[tuple[str, st
     with exclusively(args.dry_run):
         change = Change(args.command)
         change.plan.saves = False
+        clustered = drop_clustered(read_saved())
         wanted = [full_name(change.config, text) for text in names]
         for name in missing(change.config):
             if wanted and name not in wanted:
                 continue
             dormant = change.config.dormant
             try:
+                if name in clustered:
+                    refuse("only Pacemaker may export it; crm_mon -1 shows whether it does")
                 restore_one(change, name, args.dry_run)
                 change.plan.before = change.config.running_part()
                 yield name, ""
@@ -94,9 +101,9 @@ def once(args: Namespace) -> int:
 
 
 def not_running() -> dict[str, Json]:
-    running = running_disks()
-    return {name: disk for name, disk in Config(read_saved(), []).disks.items()
-            if name not in running}
+    running, saved = running_disks(), read_saved()
+    drop_clustered(saved)
+    return {name: disk for name, disk in Config(saved, []).disks.items() if name not in running}
 
 
 def awaited_disks() -> dict[str, str]:

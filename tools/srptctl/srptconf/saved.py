@@ -3,13 +3,13 @@
 
 import copy
 import json
-import os
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from rtslib_fb import FabricModule, RTSLibError, RTSRoot, root, tcm
 
 from .config import Config, Json, Port, disk_id, first_free, is_on_path, ports_of
+from .files import as_text, replace_file, write_draft
 from .words import refuse
 
 SAVED = Path(root.default_save_file)
@@ -151,34 +151,6 @@ def merge(running: Json, saved: Json) -> tuple[Config, list[Clash]]:
     whole.dormant += absent
     return whole, [clash for target in saved["targets"]
                    for clash in merge_target(whole, target, set(absent), usurped)]
-
-
-def write_draft(path: Path, text: str) -> Path:
-    """Write what is to replace a file, which may hold the passwords of iSCSI targets."""
-    draft = path.with_name(path.name + ".new")
-    try:
-        with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        if draft.is_file():
-            draft.unlink()
-        refuse(f"can't write {draft}: {error.strerror}")
-    return draft
-
-
-def replace_file(path: Path, text: str) -> None:
-    """Replace a file whole or not at all, since the next boot reads it."""
-    path = path.resolve()
-    write_draft(path, text).replace(path)
-    directory = os.open(path.parent, os.O_DIRECTORY)
-    os.fsync(directory)
-    os.close(directory)
-
-
-def as_text(data: Json) -> str:
-    return json.dumps(data, sort_keys=True, indent=2) + "\n"
 
 
 def check_writable(data: Json) -> None:

@@ -9,8 +9,7 @@ import time
 from typing import Iterator
 
 from .config import Config, Json, Port
-from .reservations import directory_name
-from .words import refuse
+from .words import directory_name, refuse
 
 # A host may take this long to move its I/O, before it is made to.
 MOVE_SECONDS = 10

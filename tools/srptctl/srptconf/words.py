@@ -124,6 +124,10 @@ def guid_of(wwn: str) -> str:
     return wwn[-GUID_DIGITS:]
 
 
+def directory_name(wwn: str) -> str:
+    return "0x" + wwn.removeprefix("ib.")
+
+
 def is_port_id(wwn: str) -> bool:
     """Any other name stands for every login from its port."""
     return not wwn.removeprefix("ib.").startswith((LINK_LOCAL, IPV4_PREFIX))

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """One SRP connection, on which every request and result is recorded."""
 
-import struct
 from typing import Any, NamedTuple, Optional
 
 import record
+import stamps
 from record import Event, Recorder
 from srpinit import iu, scsi
 from srpinit.channel import Channel, Rejected, local_login
@@ -17,7 +17,6 @@ RECEIVES = 4
 
 _SLOTS, _SLOT_SIZE = 32, 4096
 _BULK_LBA, _BULK_SIZE = 2048, 512 << 10
-_STAMP = struct.Struct(">HHI")
 
 _REGISTRANTS_ONLY = 5
 _ACTIONS = {record.RESERVE: 1, record.PREEMPT: 4, record.PREEMPT_AND_ABORT: 5, record.REGISTER: 6}
@@ -29,18 +28,6 @@ _BY_STATUS = {scsi.GOOD: record.GOOD, scsi.RESERVATION_CONFLICT: record.CONFLICT
               _BUSY: record.REFUSED, _TASK_SET_FULL: record.REFUSED}
 _BY_SENSE_KEY = {scsi.UNIT_ATTENTION: record.REFUSED, scsi.ILLEGAL_REQUEST: record.REFUSED,
                  _DATA_PROTECT: record.REFUSED, _MISCOMPARE: record.MISCOMPARE}
-
-
-def _stamp(disk: str, block: int, value: int) -> bytes:
-    """Each word of a block names its place and its write, so that any mixture shows."""
-    return _STAMP.pack(LUNS[disk], block, value) * (scsi.BLOCK // _STAMP.size)
-
-
-def _value(disk: str, block: int, data: bytes) -> int:
-    if data != data[:_STAMP.size] * (scsi.BLOCK // _STAMP.size):
-        return record.TORN
-    *place, value = _STAMP.unpack_from(data)
-    return value if place == [LUNS[disk], block] else record.FOREIGN
 
 
 def _key(host: str) -> int:
@@ -125,9 +112,10 @@ class Link:
         if event.kind in _ACTIONS:
             return self._reserve_out(event, offset)
         cdb = scsi.write(lba, length)
-        data = b"".join(_stamp(event.disk, block, event.id) for block in event.blocks)
+        data = b"".join(stamps.stamp(LUNS[event.disk], block, event.id) for block in event.blocks)
         if event.kind == record.SWAP:
-            cdb, data = scsi.compare_and_write(lba), _stamp(event.disk, lba, event.subject) + data
+            cdb = scsi.compare_and_write(lba)
+            data = stamps.stamp(LUNS[event.disk], lba, event.subject) + data
         return iu.Command(cdb, data_out=self._data_out(data, offset, immediate))
 
     def send(self, kind: str, disk: str, immediate: bool = False, **fields: Any) -> Event:
@@ -155,7 +143,7 @@ class Link:
 
     def _read_values(self, read: Event) -> list[int]:
         data = self.channel.peek(self._offsets[read.id], read.block_count * scsi.BLOCK)
-        return [_value(read.disk, block, data[index * scsi.BLOCK:][:scsi.BLOCK])
+        return [stamps.value(LUNS[read.disk], block, data[index * scsi.BLOCK:][:scsi.BLOCK])
                 for index, block in enumerate(read.blocks)]
 
     def receive(self, timeout: float) -> Optional[Event]:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# Boot a guest. It has no network; it shares RUN_DIR with the host as /out, and
+# Boot a guest. It has no network but what its caller adds; it shares RUN_DIR with the host as /out, and
 # runs the script NAME.job that it finds there.
 
 # Seconds that a guest may take beyond what it has announced in NAME.allowance.
@@ -51,7 +51,7 @@ tsc_argument() {
 	awk '/^bogomips/ { printf "tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
 }
 
-# qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND: paths in the last are relative to RUN_DIR.
+# qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND [OPTION...]: paths are relative to RUN_DIR.
 qemu() {
 	local cpu append="console=ttyS0 loglevel=5 panic=-1 oops=panic log_buf_len=4M"
 	local kernel=$KERNEL_IMAGE initrd=$BOOT_DIR/initrd root=$ROOT_IMAGE kept=$KEPT_DISK
@@ -76,7 +76,7 @@ qemu() {
 		-drive file=srpt.img,format=raw,if=virtio,snapshot=on \
 		${kept:+-drive "file=$kept,format=raw,if=virtio,cache=unsafe"} \
 		-virtfs local,path=.,mount_tag=out,security_model=none \
-		-chardev "$3,id=serial" -serial chardev:serial
+		-chardev "$3,id=serial" -serial chardev:serial "${@:4}"
 }
 
 # watch NAME PID: kill a guest that is too dead to time itself out.

@@ -7,6 +7,7 @@
 #include <linux/sizes.h>
 
 #include "admin/attrib.h"
+#include "admin/gateway.h"
 #include "base/params.h"
 #include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
@@ -150,7 +151,17 @@ static ssize_t tpg_lun_resized_show(struct config_item *item, char *page)
 }
 CONFIGFS_ATTR(tpg_, lun_resized);
 
-static struct configfs_attribute *tpg_files[] = { &tpg_attr_lun_resized, NULL };
+CONFIGFS_ATTR(srpt_, fence);
+CONFIGFS_ATTR(srpt_, role);
+CONFIGFS_ATTR_RO(srpt_, backend_commands);
+
+static struct configfs_attribute *tpg_files[] = {
+	&tpg_attr_lun_resized,
+	&srpt_attr_fence,
+	&srpt_attr_role,
+	&srpt_attr_backend_commands,
+	NULL,
+};
 
 static struct configfs_attribute *tpg_attribs[] = {
 	&tpg_attr_srp_max_rdma_size,

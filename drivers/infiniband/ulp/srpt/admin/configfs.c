@@ -101,7 +101,7 @@ static void set_enabled(struct srpt_tpg *tpg, bool enabled)
 	mutex_lock(&srpt_mutex);
 	tpg->enabled = enabled;
 	if (!enabled)
-		srpt_close_nexuses_of_tpg(tpg);
+		srpt_close_nexuses_of_tpg(tpg, SRPT_TPG_DISABLED);
 	srpt_review_dynamic_nexuses();
 	mutex_unlock(&srpt_mutex);
 	srpt_match_ports();

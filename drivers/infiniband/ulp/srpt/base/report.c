@@ -26,6 +26,7 @@ static const struct {
 	[SRPT_NOT_CONFIGURED] = { "not-configured",
 				  REJECT(INSUFFICIENT_RESOURCES) },
 	[SRPT_DISABLED] = { "disabled", REJECT(INSUFFICIENT_RESOURCES) },
+	[SRPT_FENCED] = { "fenced", REJECT(INSUFFICIENT_RESOURCES) },
 	[SRPT_NO_ACL] = { "no-acl", REJECT(CHANNEL_LIMIT_REACHED) },
 	[SRPT_BLOCKED] = { "blocked", REJECT(CHANNEL_LIMIT_REACHED) },
 	[SRPT_WRONG_TARGET_ID] = { "wrong-target-id",
@@ -52,6 +53,11 @@ static const struct {
 		"tpg-disabled",
 		.why = "its TPG was disabled or removed",
 		.cure = "it can log in again once the TPG is enabled",
+	},
+	[SRPT_TPG_FENCED] = {
+		"tpg-fenced",
+		.why = "its TPG was fenced",
+		.cure = "it can log in again once the gateway has its new role",
 	},
 	[SRPT_ACL_CHANGED] = {
 		"acl-changed",

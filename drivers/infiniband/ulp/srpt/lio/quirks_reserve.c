@@ -9,6 +9,7 @@
 #include <target/target_core_backend.h>
 
 #include "lio/quirks_reserve.h"
+#include "lio/quirks_session.h"
 
 /*
  * Defect: under a Write Exclusive type, LIO lets an unregistered host run any
@@ -56,7 +57,11 @@ void srpt_quirk_guard_reservations(struct srpt_task *task)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 	const u8 *cdb = se_cmd->t_task_cdb;
+	struct srpt_acl *acl = container_of(se_cmd->se_sess->se_node_acl,
+					    struct srpt_acl, se_acl);
 
+	if (READ_ONCE(acl->standby) && srpt_quirk_answer_as_standby(se_cmd))
+		return;
 	if (!READ_ONCE(se_cmd->se_dev->dev_attrib.emulate_pr) ||
 	    se_cmd->se_dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH_PGR)
 		return;

@@ -119,6 +119,9 @@ void srpt_forget_unrestored(struct se_device *dev);
 /* lio/quirks_reserve_heir.c */
 int srpt_quirk_bequeath(struct se_node_acl *from, struct se_node_acl *to);
 
+/* lio/quirks_standby.c */
+bool srpt_quirk_answer_as_standby(struct se_cmd *se_cmd);
+
 /* lio/quirks_reserve_in.c, lio/quirks_reserve_out.c and lio/quirks_reserve.c */
 sense_reason_t srpt_execute_reserve_in(struct se_cmd *se_cmd);
 sense_reason_t srpt_execute_reserve_out(struct se_cmd *se_cmd);

@@ -15,6 +15,8 @@
  * @target: the name of its target, or NULL while the ACL has no @name
  * @port_id: whom it stands for in reservations; see lio/quirks_reserve_acl.c
  * @has_port_id: a host has used it, so that @port_id is valid
+ * @standby: its TPG was a standby gateway's at the last login, and so for all of
+ *	its sessions
  * @limit_iops: its attribute of that name. srpt_mutex guards this and the rest.
  * @limit_mbps: likewise
  * @limit_depth: likewise
@@ -26,6 +28,7 @@ struct srpt_acl {
 	const struct srpt_name *target;
 	u8 port_id[SRPT_ID_LEN];
 	bool has_port_id;
+	bool standby;
 	u32 limit_iops;
 	u32 limit_mbps;
 	u32 limit_depth;

@@ -143,6 +143,10 @@ void srpt_advise(const struct srpt_peer *peer, enum srpt_reason reason,
 		srpt_report(
 			peer, reason,
 			"its ACL is blocked; srptctl unblock admits it again");
+	else if (reason == SRPT_FENCED)
+		srpt_report(
+			peer, reason,
+			"its TPG is fenced, as while a gateway changes its role; if that lasts, see srptctl doctor");
 	else
 		srpt_report(
 			peer, reason,

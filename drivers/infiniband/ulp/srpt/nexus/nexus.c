@@ -93,17 +93,18 @@ void srpt_close_nexuses_of_hca(struct srpt_hca *hca, enum srpt_reason reason)
 
 /**
  * srpt_close_nexuses_of_tpg() - Begin the teardown of every nexus of a TPG
- * @tpg: the TPG, which has been disabled
+ * @tpg: the TPG
+ * @reason: what has stopped it
  *
  * Context: Under srpt_mutex. It waits for nothing.
  */
-void srpt_close_nexuses_of_tpg(struct srpt_tpg *tpg)
+void srpt_close_nexuses_of_tpg(struct srpt_tpg *tpg, enum srpt_reason reason)
 {
 	struct srpt_nexus *nexus;
 
 	srpt_for_each_nexus(nexus)
 		if (nexus->tpg == tpg)
-			close_nexus(nexus, SRPT_TPG_DISABLED);
+			close_nexus(nexus, reason);
 }
 
 /**
@@ -183,6 +184,8 @@ static int open_session(struct srpt_nexus *nexus,
 		srpt_tpg_prune(nexus->tpg);
 		return -ENOMEM;
 	}
+	WRITE_ONCE(srpt_to_acl(session->se_node_acl)->standby,
+		   nexus->tpg->role == SRPT_ROLE_STANDBY);
 	srpt_taskset_init(&nexus->set, session, &nexus->path->ledger);
 	return 0;
 }

@@ -119,7 +119,7 @@ void srpt_nexus_sum_counters(const struct srpt_nexus *nexus,
 			     u64 sums[SRPT_NR_COUNTERS]);
 
 void srpt_close_nexuses_of_hca(struct srpt_hca *hca, enum srpt_reason reason);
-void srpt_close_nexuses_of_tpg(struct srpt_tpg *tpg);
+void srpt_close_nexuses_of_tpg(struct srpt_tpg *tpg, enum srpt_reason reason);
 void srpt_close_nexuses_of_acl(const struct se_node_acl *acl);
 void srpt_close_nexus_of_session(struct se_session *session);
 void srpt_review_dynamic_nexuses(void);

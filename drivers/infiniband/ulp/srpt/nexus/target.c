@@ -137,6 +137,16 @@ static enum srpt_match match_acls(struct srpt_tpg *tpg,
 	return best;
 }
 
+static bool is_fenced(const struct srpt_tpg *tpg)
+{
+	return tpg->fenced || tpg->role == SRPT_ROLE_PEER;
+}
+
+static bool serves(const struct srpt_tpg *tpg)
+{
+	return tpg->enabled && !is_fenced(tpg);
+}
+
 static int rank_tpg(struct srpt_tpg *tpg, const struct srpt_endpoints *ends,
 		    struct srpt_admission *admission)
 {
@@ -145,7 +155,7 @@ static int rank_tpg(struct srpt_tpg *tpg, const struct srpt_endpoints *ends,
 	admission->target = tpg->target;
 	admission->tpg = tpg;
 	admission->dynamic = false;
-	if (!tpg->enabled && !admission->blocked)
+	if (!serves(tpg) && !admission->blocked)
 		return match ? RANK_ACL_BUT_DISABLED : RANK_DISABLED;
 	if (match)
 		return RANK_ACL + match;
@@ -195,7 +205,9 @@ enum srpt_reason srpt_admit(const struct srpt_endpoints *ends, bool infiniband,
 		return admission->blocked ? SRPT_BLOCKED : SRPT_NO_REASON;
 	if (best == RANK_NO_ACL)
 		return SRPT_NO_ACL;
-	return best == RANK_NO_TPG ? SRPT_NOT_CONFIGURED : SRPT_DISABLED;
+	if (best == RANK_NO_TPG)
+		return SRPT_NOT_CONFIGURED;
+	return is_fenced(admission->tpg) ? SRPT_FENCED : SRPT_DISABLED;
 }
 
 /**
@@ -218,7 +230,7 @@ u32 srpt_advertised_rdma_size(const u8 gid[SRPT_ID_LEN])
 		list_for_each_entry(tpg, &target->tpgs, link) {
 			u32 own = READ_ONCE(tpg->attribs.srp_max_rdma_size);
 
-			if (tpg->enabled)
+			if (serves(tpg))
 				size = max(size, own);
 		}
 	}

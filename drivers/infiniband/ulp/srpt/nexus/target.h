@@ -36,12 +36,22 @@ struct srpt_attribs {
 	u32 prod_mode_write_protect;
 };
 
+/* A role says what a TPG is to a pair of gateways. */
+enum srpt_role {
+	SRPT_ROLE_SINGLE,
+	SRPT_ROLE_ACTIVE,
+	SRPT_ROLE_STANDBY,
+	SRPT_ROLE_PEER, /* it only lets ALUA report the other gateway's port */
+};
+
 struct srpt_tpg {
 	struct se_portal_group se_tpg;
 	struct srpt_target *target;
 	struct list_head link;
 	const char *dir;
 	bool enabled;
+	bool fenced;
+	enum srpt_role role;
 	struct srpt_attribs attribs;
 	atomic_t nexuses; /* its removal waits for this to reach 0 */
 };

@@ -96,8 +96,26 @@ int srpt_cmdq_alloc_slots(struct srpt_cmdq *q)
 		cmd->next_free = q->free;
 		q->free = cmd;
 	}
-	q->nr_slots = count;
+	/* This pairs with srpt_cmdq_count_in_lio(). */
+	smp_store_release(&q->nr_slots, count);
 	return 0;
+}
+
+/**
+ * srpt_cmdq_count_in_lio() - Count the commands that a backend may have
+ * @q: the table, which the caller keeps from being freed
+ *
+ * Context: Any.
+ * Return: the count, which may have changed already.
+ */
+u32 srpt_cmdq_count_in_lio(const struct srpt_cmdq *q)
+{
+	/* This pairs with srpt_cmdq_alloc_slots(), which a login may be in. */
+	u32 i, count = 0, nr_slots = smp_load_acquire(&q->nr_slots);
+
+	for (i = 0; i < nr_slots; i++)
+		count += srpt_cmd_stage(&q->slots[i]) == SRPT_STAGE_BACKEND;
+	return count;
 }
 
 /**

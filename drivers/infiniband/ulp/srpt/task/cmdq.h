@@ -10,6 +10,7 @@ void srpt_cmdq_join(struct srpt_cmdq *q, struct srpt_taskset *set);
 void srpt_cmdq_hold(struct srpt_cmdq *q);
 int srpt_cmdq_alloc_slots(struct srpt_cmdq *q);
 void srpt_cmdq_unhold(struct srpt_cmdq *q);
+u32 srpt_cmdq_count_in_lio(const struct srpt_cmdq *q);
 void srpt_cmdq_unregister(struct srpt_cmdq *q);
 void srpt_cmdq_leave(struct srpt_cmdq *q);
 void srpt_cmdq_destroy(struct srpt_cmdq *q);

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Asks other programs for what no file tells. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "fs.h"
+#include "program.h"
+
+/* Returns "" for a copied tree, of which this machine's programs know nothing. */
+const char *program_output(const char *command)
+{
+	const char *output = "";
+	char *text = NULL;
+	size_t room = 0;
+	FILE *stream;
+
+	if (!fs_is_live())
+		return output;
+	stream = must(popen(format("{ %s; } 2>/dev/null", command), "re"));
+	if (getdelim(&text, &room, '\0', stream) > 0)
+		output = format("%s", text);
+	free(text);
+	pclose(stream);
+	return output;
+}

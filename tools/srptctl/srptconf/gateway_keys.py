@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Takes a disk's persistent reservations from one gateway to the other.
+
+LIO silently drops a saved key whose names match nothing, and a fenced host could then
+write. So a gateway that can't put every key back is not promoted.
+"""
+
+import re
+from pathlib import Path
+
+from .files import Json, replace_file
+from .gateway import get, put
+from .pair import Pair, disk_of
+from .words import directory_name, refuse
+
+Record = dict[str, str]
+RECORD = re.compile(r"PR_REG_START: \d+\n(.*?)PR_REG_END: \d+\n", re.DOTALL)
+NO_RECORDS = "No Registrations or Reservations"
+HOLDER_FIELDS = "res_holder", "res_type", "res_scope"
+ALL_REGISTRANTS = "07", "08"
+# LIO's list of keys ends where a line of up to 384 bytes would pass a page.
+FULL_LIST = 4096 - 384
+
+
+def file_of(pair: Pair, disk: Json) -> Path:
+    return pair.reservations / f"aptpl_{disk['wwn']}"
+
+
+def way_out(file: Path) -> str:
+    return f"deleting {file} lets the disk serve, but also lets fenced hosts write"
+
+
+def read_records(file: Path) -> list[Record]:
+    """LIO empties the file before each write, and ends it with a NUL."""
+    if not file.exists():
+        return []
+    text = file.read_text(errors="replace")
+    if RECORD.sub("", text).replace(NO_RECORDS, "").lstrip("\n") != "\0":
+        refuse(f"the saved reservations are torn; {way_out(file)}")
+    return [dict(line.partition("=")[::2] for line in body.splitlines())
+            for body in RECORD.findall(text)]
+
+
+def write_records(file: Path, records: list[Record]) -> None:
+    bodies = ("".join(f"{key}={value}\n" for key, value in record.items()) for record in records)
+    text = "".join(f"PR_REG_START: {number}\n{body}PR_REG_END: {number}\n"
+                   for number, body in enumerate(bodies))
+    replace_file(file, (text or NO_RECORDS) + "\0")
+
+
+def with_own_names(pair: Pair, record: Record) -> Record:
+    ports = dict(zip(*(map(directory_name, side.ports) for side in (pair.peer, pair.own))))
+    if record.get("target_node") not in ports:
+        return record
+    acl = "ib." + record.get("initiator_node", "").removeprefix("0x")
+    return {**record, "target_node": ports[record["target_node"]],
+            "initiator_node": directory_name(pair.twin_acl(acl))}
+
+
+def place_of(record: Record) -> tuple:
+    return tuple(map(record.get, ("target_node", "initiator_node", "target_lun", "mapped_lun")))
+
+
+def places(pair: Pair, name: str) -> set[tuple]:
+    """Return those in which a key of this disk can be restored."""
+    found = set()
+    for port, tpg in pair.tpgs(pair.own).items():
+        luns = {lun["index"] for lun in tpg["luns"] if disk_of(lun) == name}
+        found |= {(directory_name(port), directory_name(acl["node_wwn"]),
+                   str(mapping["tpg_lun"]), str(mapping["index"]))
+                  for acl in tpg["node_acls"] for mapping in acl["mapped_luns"]
+                  if mapping["tpg_lun"] in luns}
+    return found
+
+
+def drop(records: list[Record], gone: list[Record]) -> list[Record]:
+    """As in LIO, a reservation of all registrants lasts as long as one of them does."""
+    kept = [record for record in records if record not in gone]
+    for record in gone:
+        if kept and record.get("res_type") in ALL_REGISTRANTS:
+            kept[0] = {**kept[0], **{field: record[field] for field in HOLDER_FIELDS}}
+    return kept
+
+
+def adopt(pair: Pair, disk: Json, unchanged: bool) -> list[Record]:
+    """Rewrite a disk's file with this gateway's names, and return its records.
+
+    LIO leaves a removed host's key in the file. That is told from a key that would be
+    lost only if the description is @unchanged since the disk was last served.
+    """
+    file, known = file_of(pair, disk), places(pair, disk["name"])
+    saved = read_records(file)
+    records = [with_own_names(pair, record) for record in saved]
+    strays = [record for record in records if place_of(record) not in known]
+    for record in strays:
+        if not unchanged or record.get("target_node") not in map(directory_name, pair.own.ports):
+            refuse(f"{disk['name']} has a key of {record.get('initiator_node')} on port "
+                   f"{record.get('target_node')}, where the description does not map it; "
+                   + way_out(file))
+    records = drop(records, strays)
+    if records != saved:
+        write_records(file, records)
+    return records
+
+
+def load(store: Path, records: list[Record]) -> None:
+    """This must come before the backstore's first LUN."""
+    for record in records:
+        put(store / "pr/res_aptpl_metadata", ",".join(map("=".join, record.items())))
+
+
+def in_force(store: Path, records: list[Record]) -> bool:
+    listed = get(store / "pr/res_pr_registered_i_pts")
+    held = not get(store / "pr/res_holder").startswith("No ")
+    return (held == any(record.get("res_holder") == "1" for record in records)
+            and (listed.count(" Key: ") == len(records) or len(listed) > FULL_LIST))
