@@ -94,8 +94,8 @@ class Gateways:
 
     def deliver(self, gateway: Machine) -> None:
         """The guests' scp leaves its files with the host."""
-        gateway.run(f"cd /out/post/{gateway.name}; find . -type f -exec cp -p {{}} /{{}} \\; -delete"
-                    "; sync")
+        gateway.run(f"cd /out/post/{gateway.name}\n"
+                    "find . -type f -exec cp -p {} /{} ';' -delete; sync")
 
     def await_io(self) -> None:
         self.host.run(f"dd if=$(echo {DEVICE}) of=/dev/null count=1 iflag=direct")

@@ -208,7 +208,7 @@ class Machine:
         return self.start(text).output(seconds)
 
     def until(self, condition: str, seconds: float = PATIENCE) -> None:
-        self.run(f"until {condition}; do sleep 2; done", seconds)
+        self.run(f"set +o pipefail; until {condition}; do sleep 2; done", seconds)
 
 
 def lines_of(connection: socket.socket) -> Iterator[str]:

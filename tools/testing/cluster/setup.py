@@ -51,6 +51,7 @@ def export(cluster: Gateways, device: str) -> None:
 
 
 def single_gateway(cluster: Gateways) -> None:
+    boot(cluster)
     if cluster.storage == "drbd":
         cluster.on_both("vgcreate tank /dev/vdd")
     else:
@@ -72,8 +73,8 @@ def form(cluster: Gateways, edit: Callable[[str], str] = str) -> None:
     cluster.gw1.run(page("fencing").replace("fence_ipmilan", "fence_lab"))
 
 
-def hand_over(cluster: Gateways) -> None:
-    cluster.gw1.run(page("hand-over"))
+def hand_over(cluster: Gateways, edit: Callable[[str], str] = str) -> None:
+    cluster.gw1.run(edit(page("hand-over")))
     cluster.on_both("sync")
     cluster.await_takeover(cluster.active)
     cluster.gw2.until("grep -x 0 /sys/kernel/config/target/srpt/*/tpgt_1/fence")

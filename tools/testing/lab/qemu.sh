@@ -66,6 +66,8 @@ qemu() {
 		kernel=/tmp/kernel initrd=/tmp/initrd root=/tmp/root.img threads=multi
 	fi
 	append+=" mitigations=off nokaslr no_timer_check tsc=reliable cryptomgr.notests"
+	# QEMU translates a library anew for each address, which triples the cost of a process.
+	append+=" norandmaps"
 	read -ra cpu < <(cpu_options "$threads")
 	cd "$RUN_DIR" || exit
 	"${launch[@]}" qemu-system-x86_64 -machine q35,sata=off,smbus=off "${cpu[@]}" \
