@@ -32,6 +32,7 @@ struct softib_knobs {
 	u32 fail_modify_qp;
 	u32 drop_rtu;
 	u32 event_delay_us;
+	u32 max_retry_ms;
 	bool hold_sends;
 	bool defer_sends;
 	bool skip_payload;
@@ -46,6 +47,9 @@ struct softib_counters {
 	u64 events;
 	u64 rdma_reads;
 	u64 rdma_writes;
+	u64 slow_reads;
+	u64 rnr_waits;
+	u64 moderations;
 	u64 hidden_flushes;
 	u64 violations;
 	unsigned long cq_vectors;
@@ -61,6 +65,8 @@ struct softib_card {
 	u64 guid;
 	struct softib_profile profile;
 	struct platform_device *pdev;
+	struct device *dma_device; /* @pdev, or a PCI device behind an IOMMU */
+	struct iommu_domain *domain; /* that IOMMU's, or NULL */
 	bool virtual_dma; /* its DMA addresses are the kernel's pointers */
 	/* The device, but only while it may be sent events; else NULL. */
 	struct ib_device *ibdev;

@@ -79,6 +79,9 @@ static enum ib_wc_status softib_check_read(struct softib_qp *qp,
 				 "too many scatter entries in a READ");
 		return IB_WC_LOC_QP_OP_ERR;
 	}
+	if (qp->card->profile.max_sgl_rd &&
+	    send->data.num_sge > qp->card->profile.max_sgl_rd)
+		qp->card->counters.slow_reads++;
 	/*
 	 * A requester's read depth must not exceed its responder's. Silicon
 	 * notices that only under load, and takes a depth of 0 for 1.

@@ -205,7 +205,18 @@ static int softib_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
+/* On a real card this verb is a firmware command, which sleeps. */
+static int softib_modify_cq(struct ib_cq *ibcq, u16 count, u16 usecs)
+{
+	might_sleep();
+	spin_lock_irq(&softib_lock);
+	to_card(ibcq->device)->counters.moderations++;
+	spin_unlock_irq(&softib_lock);
+	return 0;
+}
+
 const struct ib_device_ops softib_cq_ops = {
+	.modify_cq = softib_modify_cq,
 	.create_cq = softib_create_cq,
 	.destroy_cq = softib_destroy_cq,
 	.poll_cq = softib_poll_cq,

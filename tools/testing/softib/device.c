@@ -46,6 +46,7 @@ static int softib_query_device(struct ib_device *ibdev,
 		.max_send_sge = profile->max_send_sge,
 		.max_recv_sge = profile->max_recv_sge,
 		.max_sge_rd = profile->max_sge_rd,
+		.max_sgl_rd = profile->max_sgl_rd,
 		.max_cqe = profile->max_cqe,
 		.max_qp_rd_atom = profile->max_dest_rd_atomic,
 		.max_qp_init_rd_atom = profile->max_rd_atomic,
@@ -85,6 +86,7 @@ static struct ib_device *softib_device_alloc(struct softib_card *card)
 	strscpy(ibdev->node_desc, card->name, sizeof(ibdev->node_desc));
 	ibdev->phys_port_cnt = SOFTIB_PORTS;
 	ibdev->num_comp_vectors = SOFTIB_VECTORS;
+	ibdev->use_cq_dim = card->profile.adaptive_moderation;
 	ibdev->local_dma_lkey = SOFTIB_KEY_LOCAL_DMA;
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
 				  BIT_ULL(IB_USER_VERBS_CMD_REQ_NOTIFY_CQ);
@@ -117,7 +119,7 @@ static int softib_device_add(struct softib_card *card)
 	spin_unlock_irq(&softib_lock);
 
 	ret = ib_register_device(ibdev, card->name,
-				 card->virtual_dma ? NULL : &card->pdev->dev);
+				 card->virtual_dma ? NULL : card->dma_device);
 	if (ret) {
 		ib_dealloc_device(ibdev);
 		return ret;

@@ -132,6 +132,7 @@ static void softib_add_card_knobs(struct dentry *dir, struct softib_card *card)
 	debugfs_create_u32("fail_modify_qp", 0600, dir, &knobs->fail_modify_qp);
 	debugfs_create_u32("drop_rtu", 0600, dir, &knobs->drop_rtu);
 	debugfs_create_u32("event_delay_us", 0600, dir, &knobs->event_delay_us);
+	debugfs_create_u32("max_retry_ms", 0600, dir, &knobs->max_retry_ms);
 	debugfs_create_bool("hold_sends", 0600, dir, &knobs->hold_sends);
 	debugfs_create_bool("defer_sends", 0600, dir, &knobs->defer_sends);
 	debugfs_create_bool("skip_payload", 0600, dir, &knobs->skip_payload);
@@ -148,6 +149,9 @@ static void softib_add_counters(struct dentry *dir, struct softib_counters *c)
 	debugfs_create_u64("events", 0400, dir, &c->events);
 	debugfs_create_u64("rdma_reads", 0400, dir, &c->rdma_reads);
 	debugfs_create_u64("rdma_writes", 0400, dir, &c->rdma_writes);
+	debugfs_create_u64("slow_reads", 0400, dir, &c->slow_reads);
+	debugfs_create_u64("rnr_waits", 0400, dir, &c->rnr_waits);
+	debugfs_create_u64("moderations", 0400, dir, &c->moderations);
 	debugfs_create_u64("hidden_flushes", 0400, dir, &c->hidden_flushes);
 	debugfs_create_u64("violations", 0400, dir, &c->violations);
 	debugfs_create_ulong("cq_vectors", 0600, dir, &c->cq_vectors);

@@ -5,7 +5,9 @@
  * cards. Documentation/softib.rst shows how the other files are layered.
  */
 #include <linux/dma-mapping.h>
+#include <linux/iommu.h>
 #include <linux/module.h>
+#include <linux/pci.h>
 #include <linux/platform_device.h>
 #include <linux/sizes.h>
 
@@ -15,6 +17,7 @@
 #include "knobs.h"
 #include "send.h"
 
+#define QEMU_PCI_TEST_DEVICE 0x0005
 #define SOFTIB_GUID(index) (0x0014050000000100ULL + 0x100 * (index))
 
 static char *profile = "mlx5";
@@ -25,6 +28,14 @@ static unsigned int max_sge;
 module_param(max_sge, uint, 0444);
 MODULE_PARM_DESC(max_sge, "Lower the limits on scatter entries to this");
 
+static unsigned int max_sgl_rd;
+module_param(max_sgl_rd, uint, 0444);
+MODULE_PARM_DESC(max_sgl_rd, "The most scatter entries of a fast RDMA READ");
+
+static bool adaptive_moderation;
+module_param(adaptive_moderation, bool, 0444);
+MODULE_PARM_DESC(adaptive_moderation, "Ask for moderated completion queues");
+
 static unsigned long long node_guid = SOFTIB_GUID(0);
 module_param(node_guid, ullong, 0444);
 MODULE_PARM_DESC(node_guid, "Node GUID of softib0");
@@ -34,6 +45,16 @@ module_param(ethernet, bool, 0444);
 MODULE_PARM_DESC(ethernet, "Make each port 2 a looped-back RoCE port");
 
 static struct softib_card cards[SOFTIB_CARDS];
+
+/* No IOMMU serves a platform device, so a card borrows QEMU's PCI test device. */
+static void softib_choose_dma_device(struct softib_card *card)
+{
+	struct pci_dev *pci = pci_get_device(PCI_VENDOR_ID_REDHAT,
+					     QEMU_PCI_TEST_DEVICE, NULL);
+
+	card->dma_device = pci ? &pci->dev : get_device(&card->pdev->dev);
+	card->domain = iommu_get_domain_for_dev(card->dma_device);
+}
 
 /**
  * softib_card_init() - Prepare a card that is not plugged in yet.
@@ -57,9 +78,10 @@ static int softib_card_init(struct softib_card *card, unsigned int index)
 	card->pdev = platform_device_register_full(&info);
 	if (IS_ERR(card->pdev))
 		return PTR_ERR(card->pdev);
+	softib_choose_dma_device(card);
 	/* Setting the mask makes the DMA core decide if syncs are needed. */
-	dma_set_mask(&card->pdev->dev, info.dma_mask);
-	dma_set_max_seg_size(&card->pdev->dev, SZ_1G);
+	dma_set_mask(card->dma_device, info.dma_mask);
+	dma_set_max_seg_size(card->dma_device, SZ_1G);
 	/*
 	 * ib_srp leaks mappings when an abort fails. The DMA debugger would
 	 * blame whoever maps those pages next, and reports only one error.
@@ -80,6 +102,7 @@ static int softib_card_init(struct softib_card *card, unsigned int index)
 static void softib_card_destroy(struct softib_card *card)
 {
 	softib_vectors_stop(card->vectors, SOFTIB_VECTORS);
+	put_device(card->dma_device);
 	platform_device_unregister(card->pdev);
 }
 
@@ -91,6 +114,8 @@ static int softib_add_card(unsigned int index)
 	ret = softib_profile_init(&card->profile, profile, max_sge);
 	if (ret)
 		return ret;
+	card->profile.max_sgl_rd = max_sgl_rd;
+	card->profile.adaptive_moderation = adaptive_moderation;
 	card->guid = index ? SOFTIB_GUID(index) : node_guid;
 
 	ret = softib_card_init(card, index);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Protection domains, memory regions, key checks and the copy that stands for
- * DMA. A bus address is taken to be physical, so there can be no IOMMU.
+ * DMA. A bus address is physical, or is looked up in the IOMMU's tables.
  */
 #include <linux/io.h>
+#include <linux/iommu.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
 
@@ -51,9 +52,21 @@ static struct softib_mr *softib_mr_find(struct softib_card *card, u32 key)
 	return xa_load(&card->mrs, key >> 8);
 }
 
-static void *softib_dma_to_virt(const struct softib_card *card, u64 addr)
+/* Return the bytes at @addr, and cut @length to what is contiguous there. */
+static void *softib_dma_to_virt(struct softib_card *card, u64 addr, u32 *length)
 {
-	return card->virtual_dma ? (void *)(uintptr_t)addr : phys_to_virt(addr);
+	static u8 nowhere[PAGE_SIZE];
+
+	if (card->virtual_dma)
+		return (void *)(uintptr_t)addr;
+	if (likely(!card->domain))
+		return phys_to_virt(addr);
+	*length = min_t(u32, *length, PAGE_SIZE - offset_in_page(addr));
+	addr = iommu_iova_to_phys(card->domain, addr);
+	if (addr)
+		return phys_to_virt(addr);
+	softib_violation(card, "DMA to an address that is not mapped");
+	return nowhere;
 }
 
 static bool softib_is_ram(const struct softib_card *card,
@@ -61,6 +74,9 @@ static bool softib_is_ram(const struct softib_card *card,
 {
 	u64 start = card->virtual_dma ? __pa(sge->addr) : sge->addr;
 
+	/* Behind an IOMMU, the copy checks each page. */
+	if (unlikely(card->domain))
+		return true;
 	return pfn_valid(PHYS_PFN(start)) &&
 	       pfn_valid(PHYS_PFN(start + sge->length - 1));
 }
@@ -113,13 +129,13 @@ static void *softib_cursor_map(struct softib_cursor *cursor, u32 *length)
 		return (void *)(uintptr_t)addr;
 	mr = softib_mr_find(cursor->card, cursor->sge->lkey);
 	if (!mr || !mr->max_pages)
-		return softib_dma_to_virt(cursor->card, addr);
+		return softib_dma_to_virt(cursor->card, addr, length);
 
 	addr -= round_down(mr->iova, mr->page_size);
 	in_page = addr & (mr->page_size - 1);
 	*length = min(*length, mr->page_size - in_page);
 	addr = mr->pages[addr >> ilog2(mr->page_size)] + in_page;
-	return softib_dma_to_virt(cursor->card, addr);
+	return softib_dma_to_virt(cursor->card, addr, length);
 }
 
 /* Copy to @offset in @to. Both buffers have been checked and are long enough. */

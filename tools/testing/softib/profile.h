@@ -18,6 +18,8 @@ struct softib_profile {
 	u32 max_recv_sge;
 	u32 max_srq_sge;
 	u32 max_sge_rd;
+	u32 max_sgl_rd; /* longer reads are slow, unless this is 0 */
+	bool adaptive_moderation;
 	u32 max_mr_pages;
 	u8 max_rd_atomic;
 	u8 max_dest_rd_atomic;

@@ -198,6 +198,10 @@ static void softib_qp_store(struct softib_qp *qp, const struct ib_qp_attr *attr,
 	}
 	if (mask & IB_QP_PATH_MTU)
 		qp->attr.path_mtu = attr->path_mtu;
+	if (mask & IB_QP_TIMEOUT)
+		qp->attr.timeout = attr->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		qp->attr.retry_cnt = attr->retry_cnt;
 	if (mask & IB_QP_RNR_RETRY)
 		qp->attr.rnr_retry = attr->rnr_retry;
 	if (mask & IB_QP_RQ_PSN)

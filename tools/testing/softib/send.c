@@ -13,7 +13,8 @@
 #include "send.h"
 #include "user.h"
 
-#define SOFTIB_RETRY_TIME HZ
+#define SOFTIB_RNR_TIME HZ
+#define SOFTIB_ACK_UNIT_NS 4096ULL
 #define SOFTIB_RNR_FOREVER 7
 
 static void softib_send_resume(struct work_struct *work);
@@ -51,6 +52,18 @@ static enum ib_wc_status softib_send_execute(struct softib_qp *qp)
 	return softib_connected_execute(qp, send);
 }
 
+/* Return: for how many jiffies a send that nobody answers is repeated. */
+static unsigned long softib_retry_time(const struct softib_qp *qp)
+{
+	u64 ns = (SOFTIB_ACK_UNIT_NS << qp->attr.timeout) *
+		 (qp->attr.retry_cnt + 1);
+
+	/* A timeout of 0 means for ever. */
+	return min_not_zero(qp->attr.timeout ? nsecs_to_jiffies(ns) + 1 :
+					       MAX_JIFFY_OFFSET,
+			    msecs_to_jiffies(qp->card->knobs.max_retry_ms));
+}
+
 /* Return: whether a send whose attempt ended with @status gets another. */
 static bool softib_send_may_retry(struct softib_qp *qp,
 				  enum ib_wc_status status)
@@ -60,8 +73,10 @@ static bool softib_send_may_retry(struct softib_qp *qp,
 	if (!rnr && status != IB_WC_RETRY_EXC_ERR)
 		return false;
 	if (qp->retry_cause != status) {
+		qp->card->counters.rnr_waits += rnr;
 		qp->retry_cause = status;
-		qp->retry_deadline = jiffies + SOFTIB_RETRY_TIME;
+		qp->retry_deadline = jiffies + (rnr ? SOFTIB_RNR_TIME :
+						      softib_retry_time(qp));
 	}
 	if (rnr && qp->attr.rnr_retry == SOFTIB_RNR_FOREVER)
 		return true;

@@ -13,6 +13,9 @@ softib_load() {
 	defer softib_down
 	# Without this, ib_srp can oops if a host is removed after losing I/O in flight.
 	softib_set 1 hide_flushed_mrs 1
+	# Linux asks for 17 s of retries, which most tests need not wait for.
+	softib_set 0 max_retry_ms 1000
+	softib_set 1 max_retry_ms 1000
 	[[ -d /sys/module/ib_umad && -d /sys/module/ib_uverbs ]] || modprobe -a ib_umad ib_uverbs
 	[[ -d /sys/module/ib_srp ]] || load_initiator
 }
