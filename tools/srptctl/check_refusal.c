@@ -70,7 +70,8 @@ static bool is_cured(const struct system *sys, const struct record *refusal)
 	if (record_is(refusal, "reason", "fenced") ||
 	    record_is(refusal, "reason", "tpg-fenced"))
 		return true;
-	if (record_is(refusal, "kind", "command") || is_flapping(refusal))
+	if (record_is(refusal, "kind", "command") || is_flapping(refusal) ||
+	    record_is(refusal, "reason", "extra-channel"))
 		return false;
 	if (is_about_configuration(refusal) && *now &&
 	    !record_is(refusal, "reason", now))

@@ -174,13 +174,13 @@ retries_exhausted() {
 	defer softib_set 1 break_qps 1
 	softib_set 0 hold_sends 0
 	wait_for 10 no_sessions
-	assert_line disconnected 'retries exhausted.* the fabric.* not the disk'
+	assert_line disconnected "the link of the target's own port was down.* check the cable"
 	count_symbol_errors &
 	defer put "$TMP/stop" ''
 	wait_for 5 grep -qvx 0 /sys/class/infiniband/softib0/ports/1/counters/symbol_error
 	doctor 1
 	assert_reported 'softib0 port 1 has rising error counters: symbol_error'
-	assert_reported 'disconnected .*retries exhausted'
+	assert_reported "disconnected .*own port was down"
 }
 
 softib_up

@@ -16,7 +16,7 @@ still_offered() {
 
 	[[ -s $1 ]] || fail "$1 is missing or empty"
 	list_interface "${1##*/}" >"$TMP/today"
-	lost=$(LC_ALL=C comm -23 "$1" "$TMP/today")
+	lost=$(sed -f "$SUITE_DIR/promise/corrected" "$1" | LC_ALL=C comm -23 - "$TMP/today")
 	[[ -z $lost ]] || fail "gone or changed:"$'\n'"$lost"
 }
 

@@ -8,5 +8,5 @@
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
 
-scripted_ib srpt_srq_size=32
+scripted_ib
 run_scripted limits

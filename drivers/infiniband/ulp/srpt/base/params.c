@@ -15,10 +15,11 @@ struct srpt_params srpt_params __read_mostly = {
 	.max_req_size = 8276,
 	.srq_size = 4095,
 	.max_io_size = SZ_32M,
-	.max_channels = 1024,
+	.max_channels = 4096,
 	.max_initiator_channels = 512,
 	.max_half_open = 128,
 	.login_timeout = 20,
+	.link_timeout = 180,
 	.max_buffer_mb = AUTOMATIC,
 	.max_pool_mb = AUTOMATIC,
 	.slow_disk_us = 250,
@@ -58,6 +59,8 @@ BOUNDED_PARAM(max_half_open, max_half_open, 1, 65535, 0644,
 	      "Most unfinished logins from one initiator port");
 BOUNDED_PARAM(login_timeout, login_timeout, 1, 3600, 0644,
 	      "Seconds that a login may take");
+BOUNDED_PARAM(link_timeout, link_timeout, 0, 86400, 0644,
+	      "Seconds for which idle sessions outlast a link that is down");
 BOUNDED_PARAM(max_buffer_mb, max_buffer_mb, 1, SZ_1M, 0644,
 	      "MiB of data buffers per device, beyond which commands wait");
 BOUNDED_PARAM(max_pool_mb, max_pool_mb, 0, SZ_1M, 0644,

@@ -22,6 +22,7 @@ struct srpt_params {
 	unsigned int max_initiator_channels;
 	unsigned int max_half_open;
 	unsigned int login_timeout;
+	unsigned int link_timeout;
 	unsigned int max_buffer_mb;
 	unsigned int max_pool_mb;
 	unsigned int slow_disk_us;

@@ -38,6 +38,8 @@ static const struct {
 				   REJECT(UNABLE_ESTABLISH_CHANNEL) },
 	[SRPT_CHANNEL_LIMIT] = { "channel-limit",
 				 REJECT(CHANNEL_LIMIT_REACHED) },
+	[SRPT_EXTRA_CHANNEL] = { "extra-channel",
+				 REJECT(CHANNEL_LIMIT_REACHED) },
 	[SRPT_HALF_OPEN_LIMIT] = { "half-open-limit",
 				   REJECT(INSUFFICIENT_RESOURCES) },
 	[SRPT_NO_RESOURCES] = { "no-resources",
@@ -88,6 +90,11 @@ static const struct {
 		"protocol-error",
 		.why = "it broke the SRP protocol",
 		.cure = "update the initiator's driver",
+	},
+	[SRPT_LINK_DOWN] = {
+		"link-down",
+		.why = "the link of the target's own port was down",
+		.cure = "check the cable, and whatever is at its other end",
 	},
 	[SRPT_RETRIES_EXHAUSTED] = {
 		"retries-exhausted",

@@ -120,14 +120,13 @@ static void failed_work(struct work_struct *work)
 	mutex_unlock(&srpt_mutex);
 }
 
-/* A card can report one change several times, and a bad cable flaps for ever. */
-static void log_port(struct srpt_hca *hca, u32 num, enum ib_port_state state)
+/* A bad cable flaps for ever, so the log is limited. */
+static void note_port(struct srpt_hca *hca, u32 num, enum ib_port_state state)
 {
 	struct srpt_port *port;
 
 	srpt_for_each_port(port, hca)
-		if (port->num == num &&
-		    xchg(&port->logged_state, state) != state)
+		if (port->num == num && srpt_port_note_state(port, state))
 			pr_info_ratelimited(
 				"%s port %u is %s\n", hca->dev->name, num,
 				state == IB_PORT_ACTIVE ? "up" : "down");
@@ -140,9 +139,9 @@ static void handle_event(struct ib_event_handler *handler,
 	struct card *card = container_of(handler, typeof(*card), events);
 
 	if (event->event == IB_EVENT_PORT_ACTIVE)
-		log_port(card->hca, event->element.port_num, IB_PORT_ACTIVE);
+		note_port(card->hca, event->element.port_num, IB_PORT_ACTIVE);
 	else if (event->event == IB_EVENT_PORT_ERR)
-		log_port(card->hca, event->element.port_num, IB_PORT_DOWN);
+		note_port(card->hca, event->element.port_num, IB_PORT_DOWN);
 	queue_work(srpt_control_wq, event->event == IB_EVENT_DEVICE_FATAL ?
 					    &card->failed :
 					    &card->changed);

@@ -57,7 +57,7 @@ static void stop_hardware(struct srpt_channel *ch)
 	srpt_nexus_settle(ch);
 	srpt_conn_drain(&ch->conn);
 	srpt_cmdq_unregister(&ch->cmdq);
-	srpt_conn_destroy_qp(&ch->conn, READ_ONCE(ch->cmdq.nr_active));
+	srpt_conn_destroy_qp(&ch->conn);
 }
 
 /*
@@ -97,10 +97,10 @@ static void teardown(struct work_struct *work)
  * Allocates a channel's queues and slots, and connects it. After a failure the
  * caller closes the connection, and the teardown frees what there is.
  */
-int srpt_channel_open(struct srpt_channel *ch, u32 sq_size, bool use_srq,
-		      u8 read_depth)
+int srpt_channel_open(struct srpt_channel *ch, u32 sq_size,
+		      enum srpt_receives receives, u8 read_depth)
 {
-	int ret = srpt_conn_alloc_queues(&ch->conn, use_srq);
+	int ret = srpt_conn_alloc_queues(&ch->conn, receives);
 
 	if (!ret)
 		ret = srpt_cmdq_alloc_slots(&ch->cmdq);

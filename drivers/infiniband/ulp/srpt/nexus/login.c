@@ -12,6 +12,7 @@
 #include "nexus/journal.h"
 #include "nexus/login.h"
 #include "nexus/registry.h"
+#include "nexus/room.h"
 
 struct login {
 	const struct srpt_connect *connect;
@@ -22,7 +23,7 @@ struct login {
 	struct srpt_channel *ch;
 	u8 multichannel_result;
 	u32 sq_size;
-	bool use_srq;
+	enum srpt_receives receives;
 };
 
 #define refuse(login, reason, ...) \
@@ -141,102 +142,18 @@ static enum srpt_reason check_configuration(struct login *login)
 	return reason;
 }
 
-struct tally {
-	unsigned int staying; /* the channels that this login leaves open */
-	unsigned int all;
-};
-
-struct census {
-	struct tally everyone;
-	struct tally own;
-	unsigned int half_open;
-};
-
-static void count_channels(const struct login *login,
-			   const struct srpt_nexus *nexus,
-			   struct census *census)
+static enum srpt_reason check_room(const struct login *login)
 {
-	bool replaced = !login->req.multichannel &&
-			srpt_nexus_is_of(nexus, login->port, &login->peer,
-					 &login->admission);
-	struct srpt_channel *ch;
-
-	srpt_for_each_channel(ch, nexus) {
-		bool stays = !replaced && !srpt_conn_closing(&ch->conn);
-
-		census->everyone.all++;
-		census->everyone.staying += stays;
-		if (memcmp(ch->conn.peer.ends.address, login->peer.ends.address,
-			   SRPT_ID_LEN))
-			continue;
-		census->own.all++;
-		census->own.staying += stays;
-		census->half_open += stays && srpt_conn_state(&ch->conn) <
-						      SRPT_CONN_LIVE;
-	}
-}
-
-/* As many channels again may be closing, so a relogin at the limit gets in. */
-static bool reaches(const struct tally *tally, unsigned int limit)
-{
-	return tally->staying >= limit || tally->all >= 2 * limit;
-}
-
-static bool has_room_for_dynamic_acl(const struct srpt_admission *admission)
-{
-	struct srpt_tpg *tpg = admission->tpg;
-
-	if (srpt_quirk_has_room_for(&tpg->se_tpg, admission->acl))
-		return true;
-	srpt_tpg_prune(tpg);
-	return srpt_quirk_has_room_for(&tpg->se_tpg, admission->acl);
-}
-
-#define RAISE "; raise it in /sys/module/ib_srpt/parameters/"
-
-static enum srpt_reason check_limits(struct login *login)
-{
-	unsigned int max_own = READ_ONCE(srpt_params.max_initiator_channels);
-	unsigned int max_half_open = READ_ONCE(srpt_params.max_half_open);
-	unsigned int max_all = READ_ONCE(srpt_params.max_channels);
-	struct census census = {};
-	struct srpt_nexus *nexus;
-
-	srpt_for_each_nexus(nexus)
-		count_channels(login, nexus, &census);
-	if (reaches(&census.own, max_own))
-		return refuse(
-			login, SRPT_CHANNEL_LIMIT,
-			"its port has reached the limit of %u channels" RAISE
-			"max_initiator_channels",
-			max_own);
-	if (reaches(&census.everyone, max_all))
-		return refuse(
-			login, SRPT_CHANNEL_LIMIT,
-			"the target has reached the limit of %u channels" RAISE
-			"max_channels",
-			max_all);
-	if (census.half_open >= max_half_open)
-		return refuse(
-			login, SRPT_HALF_OPEN_LIMIT,
-			"its port has reached the limit of %u unfinished logins" RAISE
-			"max_half_open",
-			max_half_open);
-	if (login->admission.dynamic &&
-	    !has_room_for_dynamic_acl(&login->admission))
-		return refuse(
-			login, SRPT_CHANNEL_LIMIT,
-			"its TPG has reached the limit on cached ACLs" RAISE
-			"max_channels");
-	return SRPT_NO_REASON;
+	return srpt_check_room(&(struct srpt_applicant){
+		.port = login->port,
+		.peer = &login->peer,
+		.admission = &login->admission,
+		.multichannel = login->req.multichannel,
+	});
 }
 
 static enum srpt_reason refuse_for_error(struct login *login, int error)
 {
-	if (error == -ENOSPC && login->use_srq)
-		return refuse(
-			login, SRPT_NO_RESOURCES,
-			"the shared receive queue is promised to other channels; raise srpt_srq_size, or turn use_srq off");
 	if (error == -ENOMEM)
 		return refuse(
 			login, SRPT_NO_RESOURCES,
@@ -261,14 +178,27 @@ static enum srpt_reason refuse_for_lost_acl(struct login *login)
 		      "its ACL was deleted during the login; log in again");
 }
 
+/* On iWARP, a message that finds no receive ends the connection. */
+static enum srpt_receives choose_receives(const struct login *login)
+{
+	const struct srpt_connect *connect = login->connect;
+
+	if (READ_ONCE(login->admission.tpg->attribs.use_srq) &&
+	    connect->dev->attrs.max_srq)
+		return SRPT_RECEIVES_SHARED;
+	if (login->multichannel_result == SRP_LOGIN_RSP_MULTICHAN_MAINTAINED &&
+	    !rdma_protocol_iwarp(connect->dev, connect->port))
+		return SRPT_RECEIVES_LEAN;
+	return SRPT_RECEIVES_FULL;
+}
+
 static void offer_terms(struct login *login)
 {
 	const struct srpt_attribs *attribs = &login->admission.tpg->attribs;
 	u32 max_rsp_len = READ_ONCE(attribs->srp_max_rsp_size);
 
 	login->sq_size = READ_ONCE(attribs->srp_sq_size);
-	login->use_srq = READ_ONCE(attribs->use_srq) &&
-			 login->connect->dev->attrs.max_srq;
+	login->receives = choose_receives(login);
 	login->ch->conn.terms = (struct srpt_terms){
 		.iu_len = login->req.iu_len,
 		/* Some initiators receive into buffers of the size they send. */
@@ -296,6 +226,8 @@ static enum srpt_reason enter(struct login *login)
 	}
 	login->ch = ch;
 	login->multichannel_result = ret;
+	if (ret == SRP_LOGIN_RSP_MULTICHAN_MAINTAINED)
+		srpt_path_add_extra(ch->member.nexus->path);
 	offer_terms(login);
 	return SRPT_NO_REASON;
 }
@@ -311,7 +243,7 @@ static enum srpt_reason accept(struct login *login)
 	/* Windows may offer no reads at all, and yet expects its writes. */
 	depth = max(1, min_t(int, connect->read_depth,
 			     connect->dev->attrs.max_qp_init_rd_atom));
-	ret = srpt_channel_open(ch, login->sq_size, login->use_srq, depth);
+	ret = srpt_channel_open(ch, login->sq_size, login->receives, depth);
 	if (ret)
 		return refuse_for_error(login, ret);
 	srpt_build_login_rsp(&rsp, login->req.tag, &ch->conn.terms,
@@ -342,7 +274,7 @@ struct srpt_conn *srpt_login(const struct srpt_connect *connect)
 		mutex_lock(&srpt_mutex);
 		reason = check_configuration(&login);
 		reason = reason ?: check_other_extension(&login);
-		reason = reason ?: check_limits(&login);
+		reason = reason ?: check_room(&login);
 		reason = reason ?: enter(&login);
 		mutex_unlock(&srpt_mutex);
 	}

@@ -355,6 +355,7 @@ void srpt_nexus_settle(struct srpt_channel *ch)
 {
 	mutex_lock(&srpt_mutex);
 	ch->member.settled = true;
+	srpt_path_keep_room(ch->member.nexus->path);
 	if (all_settled(ch->member.nexus)) {
 		srpt_quirk_lose_nexus(ch->member.nexus->set.session);
 		set_lost(ch->member.nexus, ch->conn.reason);

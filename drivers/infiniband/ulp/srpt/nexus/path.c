@@ -17,6 +17,8 @@
 /* A peer can make up any number of port IDs, each of which is a path. */
 #define MAX_IDLE_DYNAMIC_PATHS 64
 #define LOGGED_LOGINS_A_MINUTE 16
+/* By default, Linux tries to reconnect for this long. */
+#define ROOM_KEPT_FOR (600 * HZ)
 
 static bool is_of_acl(const struct srpt_path *path,
 		      const struct se_node_acl *acl)
@@ -121,6 +123,20 @@ void srpt_path_count_live(struct srpt_path *path, int change)
 	path->nr_live += change;
 	if (!was_live || !path->nr_live)
 		path->changed = get_jiffies_64();
+}
+
+void srpt_path_add_extra(struct srpt_path *path)
+{
+	lockdep_assert_held(&srpt_mutex);
+	path->extras++;
+	path->room = max(path->room, path->extras);
+}
+
+/* The path has lost a channel. */
+void srpt_path_keep_room(struct srpt_path *path)
+{
+	lockdep_assert_held(&srpt_mutex);
+	path->room_kept_until = get_jiffies_64() + ROOM_KEPT_FOR;
 }
 
 void srpt_path_set_node(struct srpt_path *path, const struct srpt_node *node)

@@ -111,6 +111,8 @@ static u64 poll_until_empty(struct srpt_cmdq *q)
 
 	do {
 		count = ib_poll_cq(conn->qp.cq, SRPT_POLL_BATCH, wcs);
+		if (conn->qp.dim && count > 0)
+			rdma_dim(conn->qp.dim, count);
 		for (wc = wcs; wc < wcs + count; wc++) {
 			if (unlikely(wc->status != IB_WC_SUCCESS))
 				srpt_qp_close_on_error(conn, wc->status);
@@ -262,6 +264,8 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 		srpt_cache_settle(&q->cache);
 	if (unlikely(READ_ONCE(q->look_due)) && q->nr_active)
 		srpt_overdue_look(q);
+	if (polling && unlikely(q->nr_active >= conn->rq.top_up_at))
+		srpt_conn_top_up(conn);
 
 	if (polling)
 		srpt_qp_await_completion(conn);

@@ -6,6 +6,9 @@
 
 #include "verbs/device.h"
 
+/* After a switch has restarted, its other ports come up a little later. */
+#define LINK_SETTLING (15 * HZ)
+
 /**
  * srpt_query_gid() - Read a port's first GID, which can change at any time
  * @dev: the device
@@ -20,6 +23,47 @@ void srpt_query_gid(struct ib_device *dev, u32 port, u8 gid[SRPT_ID_LEN])
 
 	rdma_query_gid(dev, port, 0, &found);
 	memcpy(gid, found.raw, SRPT_ID_LEN);
+}
+
+/**
+ * srpt_port_note_state() - Remember what an event has said of a port's link
+ * @port: the port
+ * @state: IB_PORT_ACTIVE or IB_PORT_DOWN
+ *
+ * Context: The device's event handler, which never runs beside itself.
+ * Return: whether that is news. A card can report one change several times.
+ */
+bool srpt_port_note_state(struct srpt_port *port, enum ib_port_state state)
+{
+	if (port->state == state)
+		return false;
+	atomic64_set(&port->changed, get_jiffies_64());
+	/* This pairs with srpt_port_in_outage(). */
+	smp_store_release(&port->state, state);
+	return true;
+}
+
+/*
+ * Returns whether a probe would fail through no fault of its peer. A link that
+ * stays down counts no longer, since it may be a direct cable to a dead host.
+ */
+bool srpt_port_in_outage(const struct srpt_port *port)
+{
+	/* This pairs with srpt_port_note_state(). */
+	enum ib_port_state state = smp_load_acquire(&port->state);
+	u64 age = get_jiffies_64() - atomic64_read(&port->changed);
+
+	if (state == IB_PORT_DOWN)
+		return age < (u64)READ_ONCE(srpt_params.link_timeout) * HZ;
+	return state == IB_PORT_ACTIVE && age < LINK_SETTLING;
+}
+
+/* Returns the reason for which sends through @port got no answer. */
+enum srpt_reason srpt_port_blame(const struct srpt_port *port,
+				 enum srpt_reason otherwise)
+{
+	return READ_ONCE(port->state) == IB_PORT_DOWN ? SRPT_LINK_DOWN :
+							otherwise;
 }
 
 /* Completion queues take the vectors in turn, which spreads them over CPUs. */
@@ -58,7 +102,7 @@ struct srpt_hca *srpt_hca_create(struct ib_device *dev)
 		hca->ports[i].hca = hca;
 		hca->ports[i].num = rdma_start_port(dev) + i;
 	}
-	mutex_init(&hca->srq.mutex);
+	srpt_srq_init(&hca->srq);
 	srpt_pool_init(&hca->pool, dev);
 	return hca;
 }

@@ -3,13 +3,16 @@
 #ifndef SRPT_DEVICE_H
 #define SRPT_DEVICE_H
 
+#include "base/report.h"
 #include "verbs/pool.h"
 #include "verbs/recvq.h"
 
 struct srpt_port {
 	struct srpt_hca *hca;
 	u32 num;
-	enum ib_port_state logged_state; /* listen/client.c owns this */
+	/* These are from its last event, and are 0 until it has had one. */
+	enum ib_port_state state;
+	atomic64_t changed; /* in jiffies */
 };
 
 /**
@@ -39,6 +42,10 @@ struct srpt_hca {
 struct srpt_hca *srpt_hca_create(struct ib_device *dev);
 void srpt_hca_destroy(struct srpt_hca *hca);
 u32 srpt_hca_next_vector(struct srpt_hca *hca);
+bool srpt_port_note_state(struct srpt_port *port, enum ib_port_state state);
+bool srpt_port_in_outage(const struct srpt_port *port);
+enum srpt_reason srpt_port_blame(const struct srpt_port *port,
+				 enum srpt_reason otherwise);
 void srpt_query_gid(struct ib_device *dev, u32 port, u8 gid[SRPT_ID_LEN]);
 
 /**

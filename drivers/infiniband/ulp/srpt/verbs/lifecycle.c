@@ -58,6 +58,20 @@ void srpt_conn_check_health(struct srpt_conn *conn, bool progress)
 }
 
 /**
+ * srpt_conn_top_up() - Post more receives, if requests hold too many of them
+ * @conn: the connection, whose requests have reached its queue's top_up_at
+ *
+ * Context: The worker, in a pass in which it polled. It may sleep to allocate.
+ */
+void srpt_conn_top_up(struct srpt_conn *conn)
+{
+	if (conn->rq.shared)
+		srpt_srq_top_up(conn->rq.shared);
+	else
+		srpt_sendq_add_receives(conn, srpt_recvq_grow(&conn->rq));
+}
+
+/**
  * srpt_conn_init() - Set up just enough of a zeroed connection to close it
  * @conn: the connection
  * @worker: the function of its worker
@@ -81,19 +95,20 @@ void srpt_conn_init(struct srpt_conn *conn, work_func_t worker,
 /**
  * srpt_conn_alloc_queues() - Allocate the queues' memory, and settle the terms
  * @conn: the connection
- * @use_srq: whether it receives through the HCA's shared queue
+ * @receives: where its receives come from
  *
  * Context: The login. It may call firmware.
- * Return: 0, -ENOSPC if the shared queue is all promised, or another error. The
- * teardown frees whatever was allocated.
+ * Return: 0 or an error. The teardown frees whatever was allocated.
  */
-int srpt_conn_alloc_queues(struct srpt_conn *conn, bool use_srq)
+int srpt_conn_alloc_queues(struct srpt_conn *conn, enum srpt_receives receives)
 {
 	struct srpt_hca *hca = conn->port->hca;
 	int ret;
 
-	ret = srpt_recvq_create(&conn->rq, hca->pd, use_srq ? &hca->srq : NULL,
-				&conn->terms);
+	ret = srpt_recvq_create(&conn->rq, hca->pd,
+				receives == SRPT_RECEIVES_SHARED ? &hca->srq :
+								   NULL,
+				receives == SRPT_RECEIVES_LEAN, &conn->terms);
 	return ret ?: srpt_sendq_alloc(conn);
 }
 
@@ -161,21 +176,17 @@ void srpt_conn_drain(struct srpt_conn *conn)
 /**
  * srpt_conn_destroy_qp() - Go from QUIESCED to DEAD
  * @conn: the connection, which is drained and has no memory region in use
- * @nr_requests: how many of its requests had not ended before this call
  *
  * Context: The teardown work. It calls firmware.
  */
-void srpt_conn_destroy_qp(struct srpt_conn *conn, u32 nr_requests)
+void srpt_conn_destroy_qp(struct srpt_conn *conn)
 {
-	bool posted;
-
 	srpt_qp_destroy(conn);
 	/* Other connections need the shared receives, whatever a backend does. */
 	mutex_lock(&conn->sq.mutex);
-	posted = conn->rq.shared && !srpt_recvq_post(&conn->rq, NULL);
+	if (conn->rq.shared)
+		srpt_recvq_post(&conn->rq, NULL);
 	mutex_unlock(&conn->sq.mutex);
-	if (posted)
-		srpt_recvq_shrink(&conn->rq, nr_requests);
 	srpt_conn_advance(conn, SRPT_CONN_DEAD);
 }
 

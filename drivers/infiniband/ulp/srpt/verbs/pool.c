@@ -16,6 +16,8 @@
 /* A buffer that no command takes for one whole period is freed. */
 #define AGEING_PERIOD (15 * HZ)
 #define HOLDERS_SEARCHED 16
+/* The disks need swiotlb too, which by default has 64 MiB for all devices. */
+#define MAX_IDLE_BOUNCED_MB 8
 
 /*
  * The shrinker holds this mutex while it frees buffers, so that no pool's
@@ -25,9 +27,10 @@ static DEFINE_MUTEX(pools_mutex);
 static LIST_HEAD(pools);
 static struct shrinker *shrinker;
 
-static u64 idle_limit(void)
+static u64 idle_limit(const struct srpt_pool *pool)
 {
-	return (u64)READ_ONCE(srpt_params.max_pool_mb) << 20;
+	return (u64)min(READ_ONCE(srpt_params.max_pool_mb), pool->max_idle_mb)
+	       << 20;
 }
 
 static void set_quota(struct srpt_cache *cache, size_t quota)
@@ -125,6 +128,44 @@ static void free_all(struct list_head *victims)
 		srpt_buffer_free(buf);
 }
 
+/* The caller holds pools_mutex. Returns how many bytes were freed. */
+static size_t free_idle(size_t goal)
+{
+	struct srpt_pool *pool;
+	LIST_HEAD(victims);
+	size_t taken = 0;
+
+	list_for_each_entry(pool, &pools, link) {
+		spin_lock(&pool->lock);
+		taken += evict_any(pool, goal - min(taken, goal), &victims);
+		spin_unlock(&pool->lock);
+	}
+	free_all(&victims);
+	return taken;
+}
+
+/*
+ * A mapping that fails calls no shrinker, so its caller frees the idle buffers of
+ * all devices here. Returns whether there were any.
+ */
+bool srpt_pools_reclaim(void)
+{
+	size_t freed;
+
+	mutex_lock(&pools_mutex);
+	freed = free_idle(SIZE_MAX);
+	mutex_unlock(&pools_mutex);
+	return freed;
+}
+
+/* This is srpt_buffer_alloc(), at the cost of idle buffers if need be. */
+struct srpt_buffer *srpt_buffer_insist(struct ib_device *dev, u32 len)
+{
+	struct srpt_buffer *buf = srpt_buffer_alloc(dev, len);
+
+	return buf || !srpt_pools_reclaim() ? buf : srpt_buffer_alloc(dev, len);
+}
+
 static void refund(struct srpt_pool *pool, size_t size,
 		   struct srpt_overdraft *overdraft)
 {
@@ -189,7 +230,7 @@ get_new(struct srpt_cache *cache, size_t size, struct srpt_overdraft *overdraft)
 	if (result != OVERDRAWN)
 		overdraft = NULL;
 	srpt_count(&cache->misses, 1);
-	buf = srpt_buffer_alloc(pool->dev, size);
+	buf = srpt_buffer_insist(pool->dev, size);
 	if (!buf) {
 		refund(pool, size, overdraft);
 		return ERR_PTR(-ENOMEM);
@@ -226,7 +267,7 @@ static noinline bool keep_with_more_quota(struct srpt_cache *cache,
 {
 	size_t size = srpt_buffer_size(buf);
 	struct srpt_pool *pool = cache->pool;
-	u64 limit = idle_limit();
+	u64 limit = idle_limit(pool);
 	bool kept = false;
 	LIST_HEAD(victims);
 
@@ -296,7 +337,8 @@ void srpt_cache_settle(struct srpt_cache *cache)
 	while ((buf = cache->warm)) {
 		cache->warm = buf->next_warm;
 		/* The quotas exceed the limit only after it has been lowered. */
-		if (likely(READ_ONCE(cache->pool->quota) <= idle_limit()) &&
+		if (likely(READ_ONCE(cache->pool->quota) <=
+			   idle_limit(cache->pool)) &&
 		    keep_within_quota(cache, buf))
 			continue;
 		if (!keep_with_more_quota(cache, buf))
@@ -417,9 +459,17 @@ static void age_buffers(struct work_struct *work)
 	free_all(&victims);
 }
 
+/* Only a device that may go through swiotlb has so low a limit on a mapping. */
+static bool may_bounce(struct ib_device *dev)
+{
+	return !ib_uses_virt_dma(dev) &&
+	       dma_max_mapping_size(dev->dma_device) < SZ_1M;
+}
+
 void srpt_pool_init(struct srpt_pool *pool, struct ib_device *dev)
 {
 	pool->dev = dev;
+	pool->max_idle_mb = may_bounce(dev) ? MAX_IDLE_BOUNCED_MB : UINT_MAX;
 	INIT_DELAYED_WORK(&pool->ageing, age_buffers);
 	spin_lock_init(&pool->lock);
 	INIT_LIST_HEAD(&pool->holders);
@@ -457,18 +507,11 @@ static unsigned long count_idle_pages(struct shrinker *unused,
 static unsigned long free_idle_pages(struct shrinker *unused,
 				     struct shrink_control *sc)
 {
-	size_t goal = sc->nr_to_scan << PAGE_SHIFT, taken = 0;
-	struct srpt_pool *pool;
-	LIST_HEAD(victims);
+	size_t taken;
 
 	if (!mutex_trylock(&pools_mutex))
 		return SHRINK_STOP;
-	list_for_each_entry(pool, &pools, link) {
-		spin_lock(&pool->lock);
-		taken += evict_any(pool, goal - min(taken, goal), &victims);
-		spin_unlock(&pool->lock);
-	}
-	free_all(&victims);
+	taken = free_idle(sc->nr_to_scan << PAGE_SHIFT);
 	mutex_unlock(&pools_mutex);
 	return taken >> PAGE_SHIFT ?: SHRINK_STOP;
 }

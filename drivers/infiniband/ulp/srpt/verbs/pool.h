@@ -14,6 +14,7 @@
 /**
  * struct srpt_pool - One HCA's account of data buffers
  * @dev: the device for which the buffers are mapped
+ * @max_idle_mb: the device's own bound on max_pool_mb
  * @link: its place in the shrinker's list
  * @ageing: frees the buffers that nobody has used for a while
  * @lock: guards the rest. Recycling within a quota only reads, without it.
@@ -24,6 +25,7 @@
  */
 struct srpt_pool {
 	struct ib_device *dev;
+	unsigned int max_idle_mb;
 	struct list_head link;
 	struct delayed_work ageing;
 	spinlock_t lock;
@@ -71,6 +73,8 @@ struct srpt_overdraft {
 
 int srpt_pools_init(void);
 void srpt_pools_exit(void);
+bool srpt_pools_reclaim(void);
+struct srpt_buffer *srpt_buffer_insist(struct ib_device *dev, u32 len);
 
 void srpt_pool_init(struct srpt_pool *pool, struct ib_device *dev);
 void srpt_pool_destroy(struct srpt_pool *pool);

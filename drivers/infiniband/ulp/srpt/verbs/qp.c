@@ -18,6 +18,9 @@
 #define DRAIN_MARKERS 1
 #define READ_MRS 16
 #define DRAIN_TIMEOUT HZ
+/* A peer chooses the retry time, which can be hours. */
+#define MAX_RETRY_PERIODS 3
+#define ACK_TIMEOUT_UNIT_NS 4096ULL
 
 static void completion_event(struct ib_cq *cq, void *conn)
 {
@@ -54,7 +57,7 @@ static void qp_event(struct ib_event *event, void *context)
 /*
  * The CQ is a raw one, because the worker must know where a batch ends and that
  * the queue is empty, which the callbacks of ib_alloc_cq() don't tell. That
- * gives up ib_cq_pool_get(), adaptive moderation and ib_drain_qp().
+ * gives up ib_cq_pool_get() and ib_drain_qp().
  *
  * The CQ has room for a full flush, and for a peer that takes the whole of a
  * shared receive queue: a lost completion would lose that queue a buffer.
@@ -74,6 +77,7 @@ static int create_cq(struct srpt_conn *conn, u32 sq_size)
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
 	conn->qp.cq = cq;
+	conn->qp.dim = srpt_moderation_start(cq);
 	return 0;
 }
 
@@ -109,8 +113,10 @@ static int try_create_qp(struct srpt_conn *conn, u32 sq_size)
 	conn->qp.max_inline = attr.cap.max_inline_data;
 	conn->qp.lkey = hca->pd->local_dma_lkey;
 	conn->qp.max_write_sges = min_t(u32, qp->max_write_sge, SRPT_MAX_SGES);
-	conn->qp.max_read_sges =
-		clamp_t(u32, qp->max_read_sge, 1, SRPT_MAX_SGES);
+	/* Past max_sgl_rd, more reads are faster than longer lists. */
+	conn->qp.max_read_sges = clamp_t(
+		u32, min_not_zero(qp->max_read_sge, hca->dev->attrs.max_sgl_rd),
+		1, SRPT_MAX_SGES);
 	conn->sq.size = min(sq_size, attr.cap.max_send_wr - DRAIN_MARKERS);
 	return 0;
 }
@@ -136,8 +142,7 @@ int srpt_qp_create(struct srpt_conn *conn, u32 sq_size)
 	/*
 	 * rdma_rw maps each transfer anew, and keeps to itself its rule for
 	 * when to register memory. Our buffers stay mapped, so only iWARP,
-	 * which can't read without a registration, goes through it. The same
-	 * rule also registers past max_sgl_rd, but only for speed.
+	 * which can't read without a registration, goes through it.
 	 */
 	conn->qp.reads_need_mr = rdma_protocol_iwarp(dev, conn->port->num);
 	conn->qp.send_flags = needed_send_flags(dev);
@@ -155,6 +160,14 @@ int srpt_qp_create(struct srpt_conn *conn, u32 sq_size)
 	return ret;
 }
 
+static u8 retry_periods(const struct ib_qp_attr *attr)
+{
+	u64 ns = (ACK_TIMEOUT_UNIT_NS << attr->timeout) * (attr->retry_cnt + 1);
+
+	return min_t(u64, div64_u64(ns, jiffies_to_nsecs(SRPT_HEALTH_PERIOD)),
+		     MAX_RETRY_PERIODS);
+}
+
 static int move_to(struct srpt_conn *conn, enum ib_qp_state state,
 		   u8 read_depth)
 {
@@ -169,6 +182,10 @@ static int move_to(struct srpt_conn *conn, enum ib_qp_state state,
 		attr.qp_access_flags = 0;
 	attr.max_dest_rd_atomic = 0;
 	attr.max_rd_atomic = read_depth;
+	/* The CM would have a peer that finds no receive wait for 655 ms. */
+	attr.min_rnr_timer = IB_RNR_TIMER_000_32;
+	if (mask & IB_QP_TIMEOUT)
+		conn->qp.retry_periods = retry_periods(&attr);
 	return ib_modify_qp(conn->qp.qp, &attr, mask);
 }
 
@@ -201,7 +218,7 @@ void srpt_qp_close_on_error(struct srpt_conn *conn, enum ib_wc_status status)
 
 	switch (status) {
 	case IB_WC_RETRY_EXC_ERR:
-		reason = SRPT_RETRIES_EXHAUSTED;
+		reason = srpt_port_blame(conn->port, SRPT_RETRIES_EXHAUSTED);
 		break;
 	case IB_WC_RNR_RETRY_EXC_ERR:
 		reason = SRPT_NOT_RECEIVING;
@@ -300,6 +317,7 @@ void srpt_qp_destroy(struct srpt_conn *conn)
 		ib_destroy_qp(conn->qp.qp);
 	if (!conn->qp.cq)
 		return;
+	srpt_moderation_stop(conn->qp.dim);
 	/* Linux 6.1's rxe would free the CQ with its tasklet still pending. */
 	if (conn->qp.cq->device->ops.driver_id == RDMA_DRIVER_RXE)
 		synchronize_rcu();

@@ -338,7 +338,7 @@ void srpt_sendq_cancel(struct srpt_conn *conn)
 /**
  * srpt_sendq_recycle() - Give back an IU that will get no response
  * @conn: the connection
- * @iu: the IU, which is posted again with the next batch
+ * @iu: the IU. It is posted again at once, since it may be a lean queue's last.
  * @credit: whether the initiator is owed a credit for it
  *
  * Context: Process context. It takes the send queue's mutex.
@@ -347,24 +347,51 @@ void srpt_sendq_recycle(struct srpt_conn *conn, struct srpt_iu *iu, bool credit)
 {
 	mutex_lock(&conn->sq.mutex);
 	srpt_recvq_recycle(&conn->rq, iu, credit);
+	post_batch(conn);
+	mutex_unlock(&conn->sq.mutex);
+}
+
+void srpt_sendq_add_receives(struct srpt_conn *conn,
+			     struct ib_recv_wr *receives)
+{
+	mutex_lock(&conn->sq.mutex);
+	conn->rq.unposted = srpt_chain_receives(receives, conn->rq.unposted);
+	post_batch(conn);
 	mutex_unlock(&conn->sq.mutex);
 }
 
 /*
  * A peer that posts no receive would pin buffers, and hold up others' resets,
- * for ever. One that vanished while idle would keep its reservations: an empty
- * RDMA write, which it can't notice, finds that out.
+ * for ever. But the card must have its time to find that nobody answers at all.
+ */
+static bool has_stalled(struct srpt_conn *conn, bool progress)
+{
+	struct srpt_sendq *sq = &conn->sq;
+
+	if (progress || sq->completed != sq->checked_completed ||
+	    sq->completed >= sq->checked_built)
+		sq->stalled_checks = 0;
+	else
+		sq->stalled_checks++;
+	return sq->stalled_checks > conn->qp.retry_periods;
+}
+
+/*
+ * A peer that vanished while idle would keep its reservations. An empty RDMA
+ * write, which it can't notice, finds that out.
  */
 void srpt_sendq_check_health(struct srpt_conn *conn, bool progress)
 {
 	struct srpt_sendq *sq = &conn->sq;
 
 	mutex_lock(&sq->mutex);
-	if (!progress && sq->completed == sq->checked_completed &&
-	    sq->completed < sq->checked_built) {
-		srpt_conn_close(conn, SRPT_NOT_RECEIVING, NULL);
+	if (has_stalled(conn, progress)) {
+		srpt_conn_close(conn,
+				srpt_port_blame(conn->port, SRPT_NOT_RECEIVING),
+				NULL);
 	} else if (sq->built == sq->checked_built &&
-		   sq->built == sq->completed) {
+		   sq->built == sq->completed &&
+		   !srpt_port_in_outage(conn->port)) {
 		srpt_sendq_add(conn, IB_WR_RDMA_WRITE);
 		post_batch(conn);
 	}
@@ -424,7 +451,7 @@ int srpt_sendq_alloc(struct srpt_conn *conn)
 	conn->sq.wrs = kvzalloc_node(BATCH_WRS * sizeof(*conn->sq.wrs),
 				     GFP_KERNEL, ibdev_to_node(conn->rq.dev));
 	rooms = SRPT_FIRST_SLOT_ROOM + srpt_sendq_nr_slots(conn);
-	conn->sq.rooms = srpt_buffer_alloc(conn->rq.dev, rooms * SRPT_IU_ROOM);
+	conn->sq.rooms = srpt_buffer_insist(conn->rq.dev, rooms * SRPT_IU_ROOM);
 	return conn->sq.wrs && conn->sq.rooms ? 0 : -ENOMEM;
 }
 

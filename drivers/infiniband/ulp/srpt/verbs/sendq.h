@@ -72,6 +72,7 @@ struct srpt_send {
  * @last: its last one
  * @checked_built: @built at the last health check
  * @checked_completed: @completed at the last health check
+ * @stalled_checks: how many of those in a row have found no send completed
  */
 struct srpt_sendq {
 	struct list_head inbox;
@@ -96,6 +97,7 @@ struct srpt_sendq {
 	struct ib_send_wr *last;
 	u64 checked_built;
 	u64 checked_completed;
+	u8 stalled_checks;
 };
 
 void srpt_sendq_init(struct srpt_conn *conn);
@@ -114,6 +116,8 @@ u64 srpt_sendq_post_marker(struct srpt_conn *conn);
 void srpt_sendq_note_completed(struct srpt_conn *conn, u64 completed);
 void srpt_sendq_recycle(struct srpt_conn *conn, struct srpt_iu *iu,
 			bool credit);
+void srpt_sendq_add_receives(struct srpt_conn *conn,
+			     struct ib_recv_wr *receives);
 
 /* Only a build operation may call the rest. */
 struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,

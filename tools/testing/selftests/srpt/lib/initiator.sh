@@ -73,6 +73,22 @@ scripted_roce() {
 	scripted_route "ip,$TARGET_ADDRESS,$RDMA_CM_PORT"
 }
 
+# The same over two Soft-RoCE devices, each with the addresses of sixteen hosts.
+scripted_crowd() {
+	local host
+
+	rxe_up 1
+	rxe_up 0
+	for host in {10..25}; do
+		echo "address add 198.18.0.$host/24 dev srpt0"
+		echo "address add 198.18.1.$host/24 dev srpt1"
+	done | ip -batch -
+	scripted_roce
+	rxe_use 1
+	scripted_route "ip,$TARGET_ADDRESS,$RDMA_CM_PORT"
+	ulimit -n 8192
+}
+
 # run_scripted MODULE...: report each case of these files in scripted/.
 run_scripted() {
 	local line

@@ -38,7 +38,7 @@ random_io() {
 	for lun in $BLOCK_LUN $FILE_LUN $RAM_LUN; do
 		find_disk "$lun"
 		disks+=("$DISK")
-		assert_one_request "$DISK" 1024
+		assert_one_request "$DISK" "${LARGEST_KIB:-1024}"
 	done
 	trace_commands 'len == 512'
 	verify_io "${disks[*]}" --bssplit=512/20:3584/15:4k/15:8k/15:8704/15:68k/15:1m/5 \
@@ -136,7 +136,9 @@ run_io_cases() {
 	run_case "an INQUIRY into a short buffer is GOOD" short_inquiry_buffer
 	run_case "an INQUIRY into a long buffer has the exact residual" long_inquiry_buffer
 	run_case "a nullio ramdisk shows nothing of another LUN" no_stale_data
-	run_case "8 MiB verify with the descriptors in the IU" large_request 255 0
-	run_case "8 MiB verify with an external descriptor table" large_request 1 2
+	if [[ ! ${LARGEST_KIB:-} ]]; then
+		run_case "8 MiB verify with the descriptors in the IU" large_request 255 0
+		run_case "8 MiB verify with an external descriptor table" large_request 1 2
+	fi
 	run_case "depth 60 verifies with a send queue of 16" small_send_queue
 }

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each stated limit from both sides, while a second initiator works."""
 
-import os
 import time
 import unittest
 
@@ -9,46 +8,15 @@ from bench import Bench, case
 from fixture import (FREE_LUN, QUIET, TEST_UNIT_READY, all_credits,
                      backend_held, gone, good, on_disk, parameter, same, stall,
                      total, until, verify_io, with_parameter)
+from long_io import KIB, MIB, PERIOD, holds_repeats, large_channel, long_write, repeated
 from srpinit import iu, scsi
 from srpinit.channel import Channel
-from srpinit.device import Transport
 
 BYSTANDER = True
 
-KIB, MIB = 1 << 10, 1 << 20
 MIN_IU_LENGTH = 64
 MAX_DESCRIPTORS = 16384
-# An odd number of blocks, so that a misplaced piece of a repeat shows.
-PERIOD = 127 * scsi.BLOCK
 HOG_SIZE, HOG_LBAS = 448 * KIB, range(0, 5120, 1024)
-LARGE = Transport(memory_size=MIB)
-
-
-def repeated(channel: Channel, length: int) -> iu.Buffer:
-    """A long buffer that is the first PERIOD bytes over and over."""
-    whole, rest = divmod(length, PERIOD)
-    return channel.indirect(
-        [channel.region(0, PERIOD)] * whole + [channel.region(0, rest)],
-        64 * KIB, 0)
-
-
-def long_write(channel: Channel, lba: int, length: int) -> iu.Command:
-    return iu.Command(scsi.write(lba, length),
-                      data_out=repeated(channel, length))
-
-
-def holds_repeats(lba: int, length: int, pattern: bytes) -> None:
-    step = 16 * PERIOD
-    for at in range(0, length, step):
-        size = min(step, length - at)
-        same(on_disk(lba + at // scsi.BLOCK, size), (pattern * 16)[:size])
-
-
-def large_channel(bench: Bench) -> tuple[Channel, bytes]:
-    channel, pattern = bench.route.login(transport=LARGE), os.urandom(PERIOD)
-    channel.complete(TEST_UNIT_READY)
-    channel.poke(0, pattern)
-    return channel, pattern
 
 
 def counter(name: str, channel: Channel) -> int:
@@ -209,24 +177,6 @@ def login_timeout(bench: Bench) -> None:
         never.establish()
     gone(second)
     verify_io(late)
-
-
-@case("a full shared receive queue refuses logins and serves those it has")
-def shared_queue(bench: Bench) -> None:
-    login = bench.route.initiator(flags=iu.MULTICHANNEL)
-    with bench.route.attribute("use_srq", 1):
-        channels = [bench.route.login(login)]
-        while (total("devices", "srq_promised")
-               < parameter("srpt_srq_size")):
-            channels.append(bench.route.login(login))
-        same(bench.route.refusal(login), iu.REJ_RESOURCES)
-        channels[0].complete(TEST_UNIT_READY)
-        with backend_held():
-            tags = [[channel.submit(channel.read_command(0, 512))
-                     for _ in range(channel.credits)] for channel in channels]
-        for channel, own in zip(channels, tags):
-            good(channel, own)
-        one_leaves_one_enters(bench, login, channels)
 
 
 def hog_buffers(channel: Channel) -> list[int]:

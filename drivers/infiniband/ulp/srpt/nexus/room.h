@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The limits on channels, and who gives way near them. */
+#ifndef SRPT_ROOM_H
+#define SRPT_ROOM_H
+
+#include "nexus/nexus.h"
+
+/* What a login that the configuration admits asks for. */
+struct srpt_applicant {
+	const struct srpt_port *port;
+	const struct srpt_peer *peer;
+	const struct srpt_admission *admission;
+	bool multichannel;
+};
+
+enum srpt_reason srpt_check_room(const struct srpt_applicant *applicant);
+
+#endif

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Who gives way near a limit on channels, and receives that come as they are needed."""
+
+import subprocess
+
+from bench import Bench, case, cases
+from fixture import (TEST_UNIT_READY, all_credits, backend_held, good, parameter, same, total,
+                     until, verify_io, with_parameter)
+from linux_host import LinuxHost
+from srpinit import iu, scsi
+from srpinit.channel import Channel
+from srpinit.device import Transport
+
+
+@cases("near {}, hosts lose extra channels before any is refused",
+       {name: name for name in ("max_channels", "max_initiator_channels")})
+def extras_go_first(bench: Bench, limit: str) -> None:
+    hosts = [LinuxHost(bench.route) for _ in range(5)]
+    with with_parameter(limit, 16):
+        same([host.log_in(8) for host in hosts], [8, 6, 1, 1, 0])
+        report = subprocess.run(["srptctl", "doctor"], capture_output=True, text=True).stdout
+        assert "fewer channels than it asked for" in report and limit in report, report
+        for host in hosts[:4]:
+            assert host.reconnect()
+    for host in hosts:
+        host.log_out()
+
+
+@case("a host's room is kept through an outage")
+def room_is_kept(bench: Bench) -> None:
+    absent, newcomer = LinuxHost(bench.route), LinuxHost(bench.other)
+    with with_parameter("max_channels", 16):
+        same(absent.log_in(10), 10)
+        absent.log_out()
+        until(lambda: not total("devices", "channels"), "the host has gone")
+        same(newcomer.log_in(16), 4)
+        assert absent.reconnect()
+    absent.log_out()
+    newcomer.log_out()
+
+
+def spend_credits(channel: Channel) -> list[int]:
+    """One credit is left for task management."""
+    return [channel.submit(channel.read_command(0, scsi.BLOCK))
+            for _ in range(channel.credits - 1)]
+
+
+def fill_and_abort(channels: list[Channel]) -> None:
+    """The abort needs a receive, while every other one waits for the disk."""
+    for channel in channels:
+        channel.complete(TEST_UNIT_READY)
+    with backend_held():
+        tags = [spend_credits(channel) for channel in channels]
+        for channel in channels:
+            same(channel.execute(iu.TaskManagement(iu.ABORT_TASK, 0)).code, iu.TMF_COMPLETE)
+    for channel, own in zip(channels, tags):
+        good(channel, own)
+        all_credits(channel)
+        verify_io(channel)
+
+
+@case("an extra channel can spend all of its credits at once")
+def lean_channel(bench: Bench) -> None:
+    host = LinuxHost(bench.route, transport=Transport())
+    host.log_in(2)
+    same(host.depth, 127)
+    fill_and_abort(host.channels[1:])
+    host.log_out()
+
+
+@case("a stalled disk can't drain a shared receive queue")
+def shared_queue(bench: Bench) -> None:
+    with bench.route.attribute("use_srq", 1):
+        channels = [bench.route.login() for _ in range(4)]
+        same({channel.credits for channel in channels}, {parameter("srpt_srq_size") - 1})
+        fill_and_abort(channels)

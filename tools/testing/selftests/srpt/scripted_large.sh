@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# boot: LAB_MEMORY=6144 slub_debug=-
+# timeout: 900
+#
+# Sixteen hosts of 64 CPUs, on two paths each, at the default settings.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/initiator.sh"
+
+scripted_crowd
+run_scripted large

@@ -1,0 +1,186 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# groups: smoke
+# timeout: 600
+#
+# srptctl cluster, the agent and the verbs, with no Pacemaker. One machine is each gateway
+# in turn: gw1 has rxe0, and gw2 has rxe1. tools/testing/cluster has the real thing.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/verbs.sh"
+
+readonly AGENT=$SUITE_DIR/../../../srptctl/srpt-gateway DESCRIPTION=/etc/srpt-ng/cluster.json
+readonly HOLDER=2 FENCED=3 KEY=c0de NODE_NAME=/proc/sys/kernel/hostname
+readonly RUNNING=0 UNFIT=2 PROMOTED=8
+export OCF_RESOURCE_INSTANCE=srpt-gateway
+
+# agent ACTION [STATUS]: sets SAID.
+agent() {
+	local status=0
+
+	SAID=$("$AGENT" "$1" 2>&1) || status=$?
+	((status == ${2:-0})) || fail "$1 ended with $status, expected ${2:-0}: $SAID"
+}
+
+# become GATEWAY: as the standby.
+become() {
+	srp_logout
+	agent stop
+	put $NODE_NAME "$1"
+	agent start
+}
+
+# Like ESXi, this host has a port ID for each target port.
+port_id_for() {
+	local gid
+
+	gid=$(port_gid "rxe$1" 1)
+	echo "${gid:16}0002c90300000001"
+}
+
+# assert_write DEVICE HOST STATUS: the hosts keep their addresses on the first network.
+assert_write() {
+	rxe_use "$1"
+	srp_connect "$SMALL,src=$(address 0 "$2"),initiator_ext=$2"
+	find_disk 0
+	wait_for 5 sg_turs "$SG" &>/dev/null
+	assert_status "$3" sg_raw -s 512 -i /dev/zero "$SG" 2a 0 0 0 0 0 0 0 1 0
+}
+
+single_gateway() {
+	truncate -s 1M "$TMP/image"
+	verb disk add vm1 "$TMP/image"
+	verb host add holder "$(address 0 $HOLDER)"
+	verb host add fenced "$(address 0 $FENCED)"
+	verb host add esx "$(port_id_for 0)"
+	verb map vm1 holder fenced esx
+	login_from 0 $HOLDER
+	find_disk 0
+	assert_status 0 sg_persist --out --register --param-sark=$KEY "$SG"
+	assert_status 0 sg_persist --out --reserve --prout-type=5 --param-rk=$KEY "$SG"
+}
+
+describe() {
+	local create=(cluster create gw2 "$PEER" --shared --state "$STATE")
+
+	is_refused 'give --volume vm1=DEVICE' "${create[@]}"
+	is_refused 'two purposes' "${create[@]}" --volume "vm1=$STATE"
+	is_refused 'one port of gw2' cluster create gw2 "$PEER" "$PEER" --shared --state "$STATE" \
+		--volume "vm1=$VOLUME"
+	changes_nothing verb "${create[@]}" --volume "vm1=$VOLUME" --dry-run
+	assert_fails test -e $DESCRIPTION
+	verb "${create[@]}" --volume "vm1=$VOLUME"
+	srptctl cluster pacemaker | xmllint --noout -
+	doctor 0
+	assert_reported 'gw1 serves its disks outside the cluster'
+}
+
+release() {
+	local host
+
+	refuses 'register again with APTPL' cluster release
+	host=$(srp_hosts)
+	HOST=$host find_disk 0
+	assert_status 0 sg_persist --out --register-ignore --param-sark=$KEY --param-aptpl "$SG"
+	srp_logout
+	verb cluster release
+	assert_eq "$(jq -c '[.targets, .storage_objects]' "$SAVED_CONFIG")" '[[],[]]' "what is saved"
+	mkfs.ext4 -q -d "$KEYS" "$STATE"
+	rxe_up 1
+}
+
+keys_follow() {
+	become gw2
+	agent promote $UNFIT
+	assert_said 'not mounted'
+	mount -o sync "$STATE" "$KEYS"
+	refuses 'in standby' block fenced
+	agent promote
+	agent monitor $PROMOTED
+	test -d "$(tpg_of 1)/acls/0x$(port_id_for 1)"
+	assert_write 1 $FENCED "$SG_CONFLICT"
+	assert_write 1 $HOLDER 0
+}
+
+verbs_change_both() {
+	refuses "can't export an image" disk add vm2 "$TMP/other" --size 1M
+	refuses 'crm_resource --resource srpt-storage --move --node gw1' drain rxe1
+	refuses 'from the other gateway' replace rxe1 fe80::9
+	verb disk add vm2 "$SECOND"
+	verb map vm2 fenced
+	assert_said "scp $DESCRIPTION gw1:"
+	truncate -s 4M "$TMP/second"
+	losetup --set-capacity "$SECOND"
+	verb resize vm2
+	agent monitor $PROMOTED
+	become gw1
+	agent promote
+	assert_write 0 $FENCED "$SG_CONFLICT"
+	find_disk 1
+	assert_eq "$(blockdev --getsize64 "$DISK")" $((4 << 20)) "the size of the new disk"
+	round_trip "$DISK"
+}
+
+removed_key_stops_nothing() {
+	srp_logout
+	cp $DESCRIPTION "$TMP/old.json"
+	verb host remove holder
+	verb disk remove vm2
+	verb replace "$PEER" fe80::9
+	verb replace fe80::9 "$PEER"
+	cp "$TMP/old.json" $DESCRIPTION
+	become gw2
+	agent promote
+	assert_eq "$(jq -c '[.disks[].name]' $DESCRIPTION)" '["vm1"]' "the described disks"
+	assert_write 1 $FENCED 0
+}
+
+damaged_description() {
+	srp_logout
+	cp $DESCRIPTION "$TMP/good.json"
+	defer cp "$TMP/good.json" $DESCRIPTION
+	truncate -s 100 $DESCRIPTION
+	agent monitor $PROMOTED
+	doctor 1
+	assert_reported "cluster.json can't be used"
+	agent demote
+	assert_eq "$(find "$LIO/core" -name vm1)" '' "the backstores"
+	agent start $UNFIT
+	assert_said 'is damaged'
+	agent stop
+	sed -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' "$TMP/good.json" >$DESCRIPTION
+	agent start
+	agent monitor $RUNNING
+	assert_eq "$(srptctl status --json | jq -r '.gateways[1].role')" standby "the role"
+}
+
+clean_up() {
+	srp_logout
+	agent stop
+	! mountpoint -q "$KEYS" || umount "$KEYS"
+	rm -r "${DESCRIPTION%/*}"
+}
+
+rxe_up 1
+PEER=${TARGET#0x}
+rxe_down 1
+rxe_up 0
+start_afresh
+KEYS=${SAVED_CONFIG%/*}/pr
+defer put $NODE_NAME "$(<$NODE_NAME)"
+put $NODE_NAME gw1
+loop_device "$TMP/state" 8
+STATE=$LOOP
+loop_device "$TMP/volume" 1
+VOLUME=$LOOP
+loop_device "$TMP/second" 2
+SECOND=$LOOP
+single_gateway
+defer clean_up
+run_case "create refuses what can't work, and describes the pair" describe
+run_case "release keeps every key, and leaves nothing for the boot" release
+run_case "the other gateway is promoted with the keys, under its own names" keys_follow
+run_case "the verbs change the active gateway and the description, or refuse" verbs_change_both
+run_case "the newer description wins, and a removed host's key stops nothing" \
+	removed_key_stops_nothing
+run_case "a gateway can stop with a damaged description, and reads one saved on Windows" \
+	damaged_description
