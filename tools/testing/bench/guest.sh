@@ -6,13 +6,15 @@
 BENCH_DIR=$(dirname "$(readlink -f "$0")")
 # shellcheck source=tools/testing/selftests/srpt/lib.sh
 . "$BENCH_DIR/../selftests/srpt/lib.sh"
-. "$SUITE_DIR/lib/softib.sh"
+. "$SUITE_DIR/lib/initiator.sh"
 # shellcheck source=tools/testing/bench/disks.sh
 . "$BENCH_DIR/disks.sh"
 # shellcheck source=tools/testing/bench/limits.sh
 . "$BENCH_DIR/limits.sh"
 # shellcheck source=tools/testing/bench/fabrics.sh
 . "$BENCH_DIR/fabrics.sh"
+# shellcheck source=tools/testing/bench/crowd.sh
+. "$BENCH_DIR/crowd.sh"
 
 readonly OUT=/out/bench
 readonly STOCK_MODULE=kernel/drivers/infiniband/ulp/srpt/ib_srpt.ko
@@ -24,13 +26,18 @@ readonly FIO=(fio --max-jobs=4 --eta=never --runtime=600 --clocksource=clock_get
 # A step may set its own options for "bench-meter run".
 METER_OPTIONS=()
 
-# serve stock|ours [DEVICE]: by default a disk that does nothing, until the end of the step.
-serve() {
+# use_driver stock|ours: until the end of the step.
+use_driver() {
 	defer unload_target
 	if [[ $1 == stock ]]; then
 		export SRPT_STOCK=1
 		insmod "/lib/modules/$(uname -r)/$STOCK_MODULE"
 	fi
+}
+
+# serve stock|ours [DEVICE]: by default a disk that does nothing, until the end of the step.
+serve() {
+	use_driver "$1"
 	export_lun device "${2:-/dev/nullb0}"
 	defer srp_logout
 }

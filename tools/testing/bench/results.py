@@ -11,7 +11,7 @@ from typing import Any
 
 from stacks import PARTS, TARGET_PARTS, Symbols, read_samples
 from workloads import (FAST_DISKS, MEMORY_LOGINS, MEMORY_TARGET, NEIGHBOURS, ROCE_ROWS,
-                       SCALE_CHANNELS, SCALE_TOLERANCE, DiskRow, LimitRow, Workload)
+                       SCALE_CHANNELS, SCALE_TOLERANCE, CrowdRow, DiskRow, LimitRow, Workload)
 
 Figures = dict[str, Any]
 
@@ -113,6 +113,12 @@ def scale_figures(out: Path, workload: Workload) -> list[Figures]:
                          for key in ("per_io", "per_login", "bytes_per_channel")}
         row["met"] = max(row["growth"].values()) <= SCALE_TOLERANCE
     return rows
+
+
+def crowd_figures(out: Path, row: CrowdRow, drivers: Sequence[str]) -> Figures:
+    return {"name": row.name, "paths": row.paths, "channels": row.paths * row.channels,
+            "use_srq": row.use_srq, **{driver: load(out / f"{row.name}.{driver}.json")
+                                       for driver in drivers if driver in row.drivers}}
 
 
 def on_disk(out: Path, row: DiskRow, driver: str) -> Figures:

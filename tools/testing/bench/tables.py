@@ -103,6 +103,16 @@ def scale_table(scale: list[Figures]) -> str:
          for row in scale])
 
 
+def crowd_table(crowd: list[Figures]) -> str:
+    return table(
+        "The target's own memory on Soft-RoCE, and instructions outside the initiator",
+        ["Module", "Paths", "Channels", "use_srq", "Depth", "MiB", "KiB each", "Per I/O"],
+        [[LABELS[driver], str(row["paths"]), f"{row['channels']:,}", f"{row['use_srq']:d}",
+          str(row[driver]["depth"]), f"{row[driver]['bytes'] / MIB:,.0f}",
+          f"{row[driver]['bytes'] / row['channels'] / 1024:,.0f}", count(row[driver]["per_io"])]
+         for row in crowd for driver in DRIVERS if driver in row])
+
+
 def disks_table(disks: list[Figures]) -> str:
     return table(
         "4 KiB at depth 32 on a disk with 2 ms of latency: IOPS, and instructions per I/O",
@@ -153,6 +163,8 @@ def report_tables(report: Figures) -> list[str]:
         tables.append(memory_table(report["memory"]))
     if "scale" in report:
         tables.append(scale_table(report["scale"]))
+    if "crowd" in report:
+        tables.append(crowd_table(report["crowd"]))
     if "disks" in report:
         tables.append(disks_table(report["disks"]))
     if "isolation" in report:

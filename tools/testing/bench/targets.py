@@ -4,7 +4,8 @@
 from collections.abc import Iterator
 
 from results import Figures
-from workloads import LABELS, LIMIT_TOLERANCE, RIVALS, ROCE_ROWS, SCALE_TOLERANCE, WORKLOADS
+from workloads import (CROWD_DEPTH, LABELS, LIMIT_TOLERANCE, RIVALS, ROCE_ROWS, SCALE_TOLERANCE,
+                       WORKLOADS)
 
 MIB_TARGET_SIDE = 15_000  # instructions per I/O of 1 MiB, at most
 DISK_IOPS = {"dsync-write": 11_000, "dsync-read": 14_000}  # at least
@@ -32,6 +33,12 @@ def scale(report: Figures) -> Iterator[str]:
         if not row["met"]:
             yield (f"scale: a cost has grown by {max(row['growth'].values()):.1%} at "
                    f"{row['channels']} channels, not by at most {SCALE_TOLERANCE:.0%}")
+
+
+def crowd(report: Figures) -> Iterator[str]:
+    for row in report.get("crowd", []):
+        if row["ours"]["depth"] < CROWD_DEPTH:
+            yield f"{row['name']}: a depth of {row['ours']['depth']}, not at least {CROWD_DEPTH}"
 
 
 def small_and_large(report: Figures) -> Iterator[str]:
@@ -82,7 +89,7 @@ def rivals(report: Figures) -> Iterator[str]:
                            f"to {LABELS[rival]}'s {row[rival][key]:,.0f}")
 
 
-CHECKS = (costs, memory, scale, small_and_large, disks, isolation, limits, rivals)
+CHECKS = (costs, memory, scale, crowd, small_and_large, disks, isolation, limits, rivals)
 
 
 def missed(report: Figures) -> list[str]:

@@ -82,6 +82,26 @@ FAST_DISKS = {"flash": "10 us", "nullb0": "0 us"}
 # What else is on the fast LUN's channel, by the names that disks.sh gives its files.
 NEIGHBOURS = {"alone": "alone", "slow": "beside 2 ms", "stalled": "beside stalled"}
 
+
+@dataclass(frozen=True)
+class CrowdRow:
+    """Paths of hosts, each with this many channels."""
+    paths: int
+    channels: int
+    use_srq: bool = False
+    drivers: tuple[str, ...] = ("stock", "ours")
+
+    @property
+    def name(self) -> str:
+        return f"crowd-{self.paths}-{self.channels}-{self.use_srq:d}"
+
+
+# Stock needs more memory for 2,048 channels than the guest has.
+CROWD_ROWS = (CrowdRow(32, 1), CrowdRow(1, 64), CrowdRow(32, 64, drivers=("ours",)),
+              CrowdRow(32, 64, True, ("ours",)))
+CROWD_GUEST_MIB = 6144
+CROWD_DEPTH = 32  # at least
+
 LIMIT_TOLERANCE = 0.1
 
 
