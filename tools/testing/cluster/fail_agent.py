@@ -116,5 +116,5 @@ def verbs_outlast_a_move(cluster: Gateways) -> None:
     expect_in("rival is blocked", doctor(new))
     new.run(new.run("srptctl unblock rival | sed -n 's/^run here [^)]*): //p'"))
     cluster.deliver(old)
-    new.until("srptctl doctor | grep 'present the same disks'")
+    old.until("srptctl doctor | grep '0 errors, 0 warnings'")
     expect(cluster.rival(old, "write") == ["2/04/0b"], "the standby does not admit the host")

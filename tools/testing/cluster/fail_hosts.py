@@ -97,12 +97,13 @@ def standby_changes_nothing(cluster: Gateways) -> None:
 @case("standby")
 def same_disk_on_both(cluster: Gateways) -> None:
     """both gateways give a host the same identity, cache, limits and port groups"""
-    first, second = (cluster.host.run(f"""
-        sg_modes --page=8 --dbd --hex /dev/{path} | tail -n +2
-        sg_vpd --page=di_lu /dev/{path}; sg_vpd --page=bdc /dev/{path}
-        sg_vpd --page=bl /dev/{path} | grep -v 'Maximum transfer length'
-        sg_vpd --page=lbpv /dev/{path} || true
-        sg_readcap --16 /dev/{path}; sg_rtpg /dev/{path}""") for path in ("sda", "sdb"))
+    questions = """
+        sg_modes --six --page=8 --dbd --hex $path | tail -n +2
+        sg_vpd --page=di_lu $path; sg_vpd --page=bdc $path
+        sg_vpd --page=bl $path | grep -v 'Maximum transfer length'
+        sg_vpd --page=lbpv $path || true
+        sg_readcap --16 $path; sg_rtpg $path | grep -v 'status code'"""
+    first, second = (cluster.host.run(f"path=/dev/{path}{questions}") for path in ("sda", "sdb"))
     expect(first == second, f"the gateways differ:\n{first}\n{second}")
     expect(first.count("target port group id") == 2, f"a port group is missing:\n{first}")
 

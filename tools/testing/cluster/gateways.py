@@ -3,6 +3,7 @@
 
 import contextlib
 import itertools
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,8 @@ DEVICE = "/dev/mapper/3*"
 AGENT = "/usr/lib/ocf/resource.d/srpt-ng/gateway"
 DESCRIPTION = "/etc/srpt-ng/cluster.json"
 RESERVATIONS = "/etc/rtslib-fb-target/pr"
+# Linux 6.12's DRBD sleeps in an RCU read section when it resumes I/O after fencing its peer.
+DRBD_SLEEPS_IN_RCU = re.compile(r"WARNING:.*rcu_note_context_switch(?s:.*)drbd_uuid_new_current")
 
 
 def expect(condition: object, problem: str) -> None:
@@ -38,8 +41,10 @@ def manual(page: str, block: str) -> str:
 
 
 def kernel_trouble() -> str:
-    return subprocess.run(["bash", "-c", '. "$0"; grep -a -P -A 30 "$KLOG_TROUBLE" *.console',
-                           SELFTEST_LIBRARY / "klog.sh"], capture_output=True, text=True).stdout
+    found = subprocess.run(["bash", "-c", '. "$0"; grep -a -P -A 30 "$KLOG_TROUBLE" *.console',
+                            SELFTEST_LIBRARY / "klog.sh"], capture_output=True, text=True).stdout
+    return "".join(each for each in re.split(r"(?m)^(?=.*WARNING:)", found)
+                   if not DRBD_SLEEPS_IN_RCU.search(each))
 
 
 class Load:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """One SRP connection, on which every request and result is recorded."""
 
+import struct
 from typing import Any, NamedTuple, Optional
 
 import record
