@@ -7,7 +7,7 @@ LAB_RUN := tools/testing/lab/run
 
 modules: ## build ib_srpt.ko [KDIR=kernel headers]
 	@test -f $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR)." \
-		"Set KDIR, or run: apt install linux-headers-$$(uname -r)" >&2; exit 1; }
+		"Set KDIR, or install: $$(scripts/install/header-packages)" >&2; exit 1; }
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 clean: ## remove what was built in this tree; the lab's cache stays

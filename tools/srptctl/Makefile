@@ -8,13 +8,19 @@ COMPLETIONDIR	?= $(PREFIX)/share/bash-completion/completions
 UNITDIR		?= $(PREFIX)/lib/systemd/system
 DATADIR		?= $(PREFIX)/share/srptctl
 OCFDIR		?= /usr/lib/ocf
+debian		:= $(wildcard /etc/debian_version)
+RESTORE_UNIT	?= $(if $(debian),rtslib-fb-targetctl,target).service
 PKG_CONFIG	?= pkg-config
 CFLAGS		?= -O2 -g
 
 version_file	:= ../../VERSION
 version		:= $(shell cat $(version_file))
+debian_tools	:= apt install pkgconf libjson-c-dev libibmad-dev libibumad-dev libkmod-dev \
+		   libncurses-dev
+fedora_tools	:= dnf install pkgconf-pkg-config json-c-devel rdma-core-devel kmod-devel \
+		   ncurses-devel
 libraries	:= json-c libibmad libkmod ncurses
-restore_drop_in	:= $(UNITDIR)/rtslib-fb-targetctl.service.d/srptctl.conf
+restore_drop_in	:= $(UNITDIR)/$(RESTORE_UNIT).d/srptctl.conf
 units		:= $(notdir $(wildcard units/srptctl-*))
 agent		:= $(OCFDIR)/resource.d/srpt-ng/gateway
 objects		:= $(patsubst %.c,$(O)/%.o,$(sort $(wildcard *.c)))
@@ -31,8 +37,7 @@ all: $(O)/srptctl
 
 libraries:
 	@$(PKG_CONFIG) --exists $(libraries) || { \
-		echo "srptctl needs: apt install pkgconf libjson-c-dev" \
-			"libibmad-dev libibumad-dev libkmod-dev libncurses-dev" >&2; \
+		echo "srptctl needs: $(if $(debian),$(debian_tools),$(fedora_tools))" >&2; \
 		exit 1; }
 
 $(O)/srptctl: $(objects)
@@ -52,14 +57,14 @@ install: all
 	install -D -m 644 srptctl.bash $(DESTDIR)$(COMPLETIONDIR)/srptctl
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(addprefix units/,$(units))
 	install -D -m 644 units/restore.conf $(DESTDIR)$(restore_drop_in)
-	sed -i 's|@SBINDIR@|$(SBINDIR)|' $(DESTDIR)$(restore_drop_in) \
-		$(addprefix $(DESTDIR)$(UNITDIR)/,$(units))
+	sed -i 's|@SBINDIR@|$(SBINDIR)|; s|@RESTORE_UNIT@|$(RESTORE_UNIT)|' \
+		$(DESTDIR)$(restore_drop_in) $(addprefix $(DESTDIR)$(UNITDIR)/,$(units))
 	install -D -m 644 alerts.yml $(DESTDIR)$(DATADIR)/alerts.yml
 
 # The agent finds srptconf beside the file that its link leads to.
 install-agent:
 	install -D -m 755 srpt-gateway $(DESTDIR)$(DATADIR)/srpt-gateway
-	install -d $(DESTDIR)$(dir $(agent))
+	install -d $(DESTDIR)$(dir $(agent)) $(DESTDIR)/etc/srpt-ng
 	ln -sfr $(DESTDIR)$(DATADIR)/srpt-gateway $(DESTDIR)$(agent)
 
 uninstall:
@@ -70,6 +75,7 @@ uninstall:
 	$(RM) -r $(DESTDIR)$(DATADIR)/srptconf
 	$(RM) -d $(DESTDIR)$(DATADIR)/alerts.yml $(DESTDIR)$(DATADIR)/srptctl-configure \
 		$(DESTDIR)$(DATADIR)
+	[ ! -d $(DESTDIR)/etc/srpt-ng ] || rmdir --ignore-fail-on-non-empty $(DESTDIR)/etc/srpt-ng
 	-rmdir --ignore-fail-on-non-empty $(DESTDIR)$(dir $(restore_drop_in))
 
 clean:

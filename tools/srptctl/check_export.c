@@ -4,6 +4,7 @@
 
 #include "checks.h"
 #include "cures.h"
+#include "distro.h"
 #include "fs.h"
 #include "names.h"
 #include "output.h"
@@ -124,7 +125,8 @@ static void explain_sriov(const struct port *port)
 	if (strcmp(base_name(driver), "mlx4_core") ||
 	    !fs_exists("%s/virtfn0", pci))
 		return;
-	because("A ConnectX-2 or 3 can't be advertised while SR-IOV is on. Unless virtual machines use the card, set \"options mlx4_core num_vfs=0\", run update-initramfs -u and reboot.");
+	because("A ConnectX-2 or 3 can't be advertised while SR-IOV is on. Unless virtual machines use the card, set \"options mlx4_core num_vfs=0\", run %s and reboot.",
+		distro_update_initramfs());
 	cure_on(ON_TARGET, "shows where it is set now",
 		"grep -r num_vfs /etc/modprobe.d /proc/cmdline");
 }

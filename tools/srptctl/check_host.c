@@ -5,6 +5,7 @@
 
 #include "checks.h"
 #include "cures.h"
+#include "distro.h"
 #include "fs.h"
 #include "modfile.h"
 #include "watchdog.h"
@@ -56,7 +57,11 @@ bool check_stalls(void)
 static void cure_not_installed(void)
 {
 	struct path_list sources = fs_glob("/usr/src/" DKMS_NAME "-[0-9]*");
+	const char *headers = distro_install_headers();
 
+	if (headers)
+		cure_on(ON_TARGET, "DKMS needs this kernel's headers", "%s",
+			headers);
 	if (sources.count)
 		cure("dkms install --force " DKMS_NAME "/%s",
 		     base_name(sources.paths[sources.count - 1]) +
@@ -120,7 +125,7 @@ static void explain_signatures(void)
 	because("This kernel loads only modules whose key it trusts, as under Secure Boot. If modprobe says \"Key was rejected by service\", enrol the key that DKMS signs with.");
 	cure_on(ON_TARGET,
 		"then reboot, and choose \"Enroll MOK\" on the console",
-		"mokutil --import /var/lib/dkms/mok.pub");
+		"mokutil --import %s", distro_signing_key());
 }
 
 void check_module(const struct system *sys)
@@ -156,13 +161,13 @@ void check_tools(const struct system *sys)
 		finding(LEVEL_ADVICE, "targetcli",
 			"targetcli is not installed");
 		because("It is the usual way to make and save exports.");
-		cure("apt install targetcli-fb");
+		cure("%s", distro_install_targetcli());
 	} else if (version) {
 		finding(LEVEL_WARNING, "targetcli",
 			"targetcli shows no /srpt, because rtslib %s can't see RDMA ports",
 			version);
 		because("Releases 2.2.0 to 2.2.3 have this bug. configfs is not affected, so the commands in this report use it.");
-		cure_on(ON_TARGET, "or install another release with apt",
+		cure_on(ON_TARGET, "or install another release's package",
 			"pip install 'rtslib-fb!=2.2.0,!=2.2.1,!=2.2.2,!=2.2.3'");
 	} else if (obstacle) {
 		finding(LEVEL_ADVICE, "targetcli", "targetcli can't handle %s",

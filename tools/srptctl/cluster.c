@@ -116,7 +116,9 @@ struct cluster cluster_load(const struct export_list *exports)
 
 	if (!cluster.exists)
 		return cluster;
-	description = json_tokener_parse(fs_load(CLUSTER_FILE) ?: "");
+	/* An editor may have put a byte-order mark before the object. */
+	description =
+		json_tokener_parse(strchrnul(fs_load(CLUSTER_FILE) ?: "", '{'));
 	list = list_at(description, "gateways", &count);
 	if (count == ARRAY_SIZE(cluster.gateways))
 		load_gateways(&cluster, list, exports);

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What a verb works on: the configuration that it wants, and what it has to say."""
 
+from __future__ import annotations
+
 import copy
 from functools import cached_property
 from typing import Callable, Iterable

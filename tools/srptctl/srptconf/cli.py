@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Reads the command line, and runs a verb."""
 
+from __future__ import annotations
+
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace

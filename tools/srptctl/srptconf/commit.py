@@ -5,6 +5,8 @@ A process of its own does the work, so killing srptctl stops nothing half way. I
 process is killed too, the plan stays in a journal, and the next change finishes it first.
 """
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
 import fcntl

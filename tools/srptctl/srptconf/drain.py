@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """The verbs drain and undrain, and the check that every host keeps a path."""
 
+from __future__ import annotations
+
 import re
 from argparse import Namespace
 from typing import Callable, Iterator

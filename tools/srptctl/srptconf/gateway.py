@@ -27,6 +27,7 @@ IMPLICIT_ALUA = 1
 # These keep clear of the numbers that rtslib and LIO give out, which begin at 0 and 1.
 FIRST_HBA = FIRST_RTPI = 1000
 FENCE_SECONDS = 20
+DRBD_MAX_TRANSFER = 1 << 20
 
 
 def get(path: Path) -> str:
@@ -152,7 +153,8 @@ def set_attributes(store: Path, attributes: Json) -> None:
     for name in sorted(attributes, key=lambda name: not name.startswith("max_")):
         file, value = store / "attrib" / name, attributes[name]
         if name == "optimal_sectors":
-            value = min(value, int(get(store / "attrib/hw_max_sectors")))
+            value = min(value, int(get(store / "attrib/hw_max_sectors")),
+                        DRBD_MAX_TRANSFER // attributes["block_size"])
         if get(file) != str(value):
             put(file, value)
 

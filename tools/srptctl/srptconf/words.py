@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Names, sizes and GIDs as people type them, and the lines that they get back."""
 
+from __future__ import annotations
+
 import contextlib
 import ipaddress
 import re

@@ -5,7 +5,7 @@
 # failing command.
 
 # shellcheck disable=SC2034 # read by run
-CASES=(dkms_bookworm dkms_trixie packages from_source)
+CASES=(dkms_bookworm dkms_trixie packages from_source header_names rpm)
 VERSION=$(<"$TOP/VERSION")
 
 clone() {
@@ -120,6 +120,66 @@ build_packages() {
 	[[ $(dpkg-deb -f "$WORK"/build/deb/srptctl_*.deb Version) == "$VERSION" ]]
 }
 
+# pretend_to_run RELEASE: a kernel that has modules, and no headers.
+pretend_to_run() {
+	mkdir -p "$ROOT/lib/modules/$1/kernel"
+	install -m 755 /dev/stdin "$ROOT/usr/local/bin/uname" <<-END
+		#!/bin/sh
+		[ "\$1" = -r ] && echo $1 || exec /bin/uname "\$@"
+	END
+}
+
+warns_of_headers() {
+	pretend_to_run 6.8.12-4-pve
+	inside "env DPKG_MAINTSCRIPT_PACKAGE=srpt-ng-dkms \
+		/var/lib/dpkg/info/srpt-ng-dkms.postinst configure 2>&1" >"$WORK/output"
+	grep 'run: apt install proxmox-headers-6.8.12-4-pve' "$WORK/output"
+	rm -r "$ROOT"/{usr/local/bin/uname,lib/modules/6.8.12-4-pve}
+}
+
+# expect_headers RELEASE COMMAND: an installation from source stops, and names this.
+expect_headers() {
+	pretend_to_run "$1"
+	inside "cd /root/srpt-ng; ! make dkms-install 2>&1" >"$WORK/output"
+	grep -x "srpt-ng: run: $2" "$WORK/output"
+}
+
+# Only Debian is real here. The others are a kernel's name, and a package's or a file's.
+case_header_names() {
+	local release
+
+	new_system bookworm
+	clone
+	release=$(newest_kernel)
+	pretend_to_run "$release"
+	follow headers
+	mv "$ROOT/lib/modules/$release/build" "$WORK"
+	expect_headers "$release" "apt install linux-headers-$release linux-headers-6.12-amd64"
+	expect_headers 6.8.12-4-pve 'apt install proxmox-headers-6.8.12-4-pve proxmox-default-headers'
+	sed -i 's/^Package: linux-image-6.12-amd64$/Package: linux-image-generic-hwe-24.04/' \
+		"$ROOT/var/lib/dpkg/status"
+	expect_headers 6.8.0-45-generic \
+		'apt install linux-headers-6.8.0-45-generic linux-headers-generic-hwe-24.04'
+	rm "$ROOT/etc/debian_version" "$WORK/build"
+	expect_headers 6.12.0-55.el10.x86_64 'dnf install kernel-devel-6.12.0-55.el10.x86_64 kernel-devel'
+}
+
+case_rpm() {
+	local path
+
+	new_system bookworm
+	clone
+	inside "apt-get -q update; apt-get -q install rpm pkgconf libibmad-dev libibumad-dev \
+		libjson-c-dev libkmod-dev libncurses-dev
+		cd /root/srpt-ng; make rpm; rpm -qlp build/rpm/*.rpm" >"$WORK/files"
+	for path in /usr/{sbin/srptctl,lib/ocf/resource.d/srpt-ng/gateway} /etc/target/pr \
+		/usr/lib/systemd/system/target.service.d/srptctl.conf \
+		"/usr/src/srpt-ng-$VERSION/dkms.conf"; do
+		grep -x "$path" "$WORK/files"
+	done
+	[[ $(<"$WORK/files") != *rtslib-fb* ]]
+}
+
 case_packages() {
 	local older
 
@@ -133,12 +193,14 @@ case_packages() {
 	follow install-packages
 	rm "$ROOT/etc/apt/apt.conf.d/zz-recommends"
 	expect_complete
+	inside "/usr/lib/ocf/resource.d/srpt-ng/gateway meta-data" | grep '<resource-agent'
+	warns_of_headers
 
 	inside "apt-get -q install jq linux-image-amd64 linux-headers-amd64"
 	older=$(basename "$ROOT"/lib/modules/6.1.*)
 	expect_ours "$older"
 
-	inside "apt-get -q purge srpt-ng-dkms srptctl"
+	inside "apt-get -q purge srpt-ng-dkms srptctl srpt-ng-pacemaker"
 	expect_gone
 	expect_stock "$older"
 

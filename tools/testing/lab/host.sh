@@ -23,11 +23,25 @@ digest() {
 	sha256sum <<<"$*" | cut -c1-12
 }
 
+# The lab installs with apt, and runs Debian's amd64 programs in roots of its own.
+check_host() {
+	local system lacks=()
+
+	# shellcheck source=/dev/null
+	system=$(. /etc/os-release && echo "${ID:-} ${VERSION_ID:-}")
+	[[ $HOSTTYPE == x86_64 ]] || lacks+=("an x86-64 CPU")
+	[[ $system == 'debian 1'[23] ]] || lacks+=("Debian 12 or 13, as it is $system")
+	unshare --user true 2>/dev/null || lacks+=("the right to make user namespaces")
+	((${#lacks[@]})) || return 0
+	printf 'lab: this host lacks %s\n' "${lacks[@]}" >&2
+	die "use a virtual machine with Debian 12 or 13; installing the driver needs none of this"
+}
+
 # need_packages NAME...: the only place where the lab uses sudo.
 need_packages() {
 	local name missing=() sudo=()
 
-	command -v dpkg-query >/dev/null || die "the host must be Debian or a derivative"
+	check_host
 	for name; do
 		[[ $(dpkg-query -Wf '${Status}' "$name" 2>/dev/null) == *'ok installed'* ]] ||
 			missing+=("$name")

@@ -51,9 +51,14 @@ tsc_argument() {
 	awk '/^bogomips/ { printf "tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo
 }
 
+# iommu_options KERNEL-ARGUMENTS: the software card does its DMA as the test device.
+iommu_options() {
+	[[ $1 != *intel_iommu=on* ]] || echo -device intel-iommu,intremap=off -device pci-testdev
+}
+
 # qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND [OPTION...]: paths are relative to RUN_DIR.
 qemu() {
-	local cpu append="console=ttyS0 loglevel=5 panic=-1 oops=panic log_buf_len=4M"
+	local cpu iommu append="console=ttyS0 loglevel=5 panic=-1 oops=panic log_buf_len=4M"
 	local kernel=$KERNEL_IMAGE initrd=$BOOT_DIR/initrd root=$ROOT_IMAGE kept=$KEPT_DISK
 	local launch=(exec) threads=single
 
@@ -65,12 +70,14 @@ qemu() {
 		[[ -z $kept ]] || { launch+=(--bind "$kept" /tmp/kept.img) && kept=/tmp/kept.img; }
 		kernel=/tmp/kernel initrd=/tmp/initrd root=/tmp/root.img threads=multi
 	fi
+	[[ ! $2 =~ LAB_MEMORY=([0-9]+) ]] || MEMORY=${BASH_REMATCH[1]}
 	append+=" mitigations=off nokaslr no_timer_check tsc=reliable cryptomgr.notests"
 	# QEMU translates a library anew for each address, which triples the cost of a process.
 	append+=" norandmaps"
 	read -ra cpu < <(cpu_options "$threads")
+	read -ra iommu <<<"$(iommu_options "$2 $KERNEL_ARGS")"
 	cd "$RUN_DIR" || exit
-	"${launch[@]}" qemu-system-x86_64 -machine q35,sata=off,smbus=off "${cpu[@]}" \
+	"${launch[@]}" qemu-system-x86_64 -machine q35,sata=off,smbus=off "${cpu[@]}" "${iommu[@]}" \
 		-smp "$CPUS" -m "$MEMORY" -nodefaults -nic none -display none -no-reboot \
 		-kernel "$kernel" -initrd "$initrd" \
 		-append "$append $(tsc_argument) $2 $KERNEL_ARGS LAB_GUEST=$1" \

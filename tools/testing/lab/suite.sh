@@ -9,7 +9,8 @@
 #                         needs-stock keeps it off the kernels that are built
 #                         here, which lack the in-tree driver
 #   # timeout: SECONDS    instead of the one in the suite's settings
-#   # boot: ARGUMENT...   kernel arguments; such tests get a guest of their own
+#   # boot: ARGUMENT...   kernel arguments; such tests get a guest of their own.
+#                         LAB_MEMORY=MIB among them sets its memory
 
 readonly SUITE=tools/testing/selftests/srpt
 

@@ -81,6 +81,25 @@ class Module(TreeTest):
         self.expect("warning", "module", "not installed for this kernel",
                     cure="make dkms-install")
 
+    def test_each_system_has_its_own_name_for_the_headers(self) -> None:
+        self.remove(MODULES, MODULE, FABRIC, STATUS, SAVED)
+        for release, cure in (("6.8.0-45-generic", "apt install linux-headers-6.8.0-45-generic"),
+                              ("6.8.12-4-pve", "apt install proxmox-headers-6.8.12-4-pve")):
+            self.put("proc/sys/kernel/osrelease", release)
+            self.doctor(0)
+            self.expect("warning", "module", cure=cure)
+        self.put("lib/modules/6.8.12-4-pve/build/Makefile")
+        self.doctor(0)
+        self.expect_no_cure("headers")
+
+    def test_the_fedora_family_is_never_told_of_apt(self) -> None:
+        self.remove(MODULES, MODULE, FABRIC, STATUS, SAVED, "usr/bin/targetcli")
+        self.put("etc/redhat-release")
+        self.doctor(0)
+        self.expect("warning", "module", cure=f"dnf install kernel-devel-{RELEASE}")
+        self.expect("advice", "targetcli", cure="dnf install targetcli")
+        self.expect_no_cure("apt ")
+
     def test_no_debugfs(self) -> None:
         self.remove(STATUS)
         self.doctor(0)
