@@ -58,8 +58,9 @@ def kill_under_pacemaker(cluster: Gateways) -> None:
     """Pacemaker recovers from an agent that is killed in promote"""
     new = cluster.standby
     killer = new.start(f"""fence=$(echo /sys/kernel/config/target/srpt/*{new.name[-1]}/tpgt_1/fence)
-        until [[ $(<$fence) == 1 ]]; do sleep 0.1; done
-        kill -KILL $(fuser /run/srpt-gateway.lock)""")
+        until agent=$(pgrep -f 'gateway promote'); do sleep 0.2; done
+        until read -r fenced <$fence && ((fenced)); do :; done
+        kill -KILL $agent""")
     cluster.move()
     killer.output()
     expect_in("srpt-gateway promote", new.run("crm_mon -1"))

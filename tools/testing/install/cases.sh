@@ -193,6 +193,7 @@ case_packages() {
 	follow install-packages
 	rm "$ROOT/etc/apt/apt.conf.d/zz-recommends"
 	expect_complete
+	inside "apt-get -q install /root/srpt-ng/build/deb/srpt-ng-pacemaker_*.deb"
 	inside "/usr/lib/ocf/resource.d/srpt-ng/gateway meta-data" | grep '<resource-agent'
 	warns_of_headers
 
