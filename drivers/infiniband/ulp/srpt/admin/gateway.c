@@ -121,6 +121,7 @@ ssize_t srpt_role_store(struct config_item *item, const char *text, size_t len)
 	busy = role != tpg->role && atomic_read(&tpg->nexuses);
 	if (!busy)
 		WRITE_ONCE(tpg->role, role);
+	srpt_review_dynamic_nexuses();
 	mutex_unlock(&srpt_mutex);
 	if (busy) {
 		pr_err("role can't change while its TPG has a session; fence it first\n");

@@ -106,20 +106,6 @@ void srpt_match_ports(void)
 	mutex_unlock(&srpt_mutex);
 }
 
-static void changed_work(struct work_struct *work)
-{
-	srpt_match_ports();
-}
-
-static void failed_work(struct work_struct *work)
-{
-	struct card *card = container_of(work, typeof(*card), failed);
-
-	mutex_lock(&srpt_mutex);
-	srpt_close_nexuses_of_hca(card->hca, SRPT_DEVICE_FAILED);
-	mutex_unlock(&srpt_mutex);
-}
-
 /* A bad cable flaps for ever, so the log is limited. */
 static void note_port(struct srpt_hca *hca, u32 num, enum ib_port_state state)
 {
@@ -130,6 +116,39 @@ static void note_port(struct srpt_hca *hca, u32 num, enum ib_port_state state)
 			pr_info_ratelimited(
 				"%s port %u is %s\n", hca->dev->name, num,
 				state == IB_PORT_ACTIVE ? "up" : "down");
+}
+
+/* The RDMA core may deliver the two events of a short flap in either order. */
+static void confirm_state(struct srpt_port *port)
+{
+	enum ib_port_state noted = READ_ONCE(port->state);
+	struct ib_port_attr attr;
+
+	if (noted == IB_PORT_NOP ||
+	    ib_query_port(port->hca->dev, port->num, &attr) ||
+	    READ_ONCE(port->state) != noted)
+		return;
+	note_port(port->hca, port->num,
+		  attr.state == IB_PORT_ACTIVE ? IB_PORT_ACTIVE : IB_PORT_DOWN);
+}
+
+static void changed_work(struct work_struct *work)
+{
+	struct card *card = container_of(work, typeof(*card), changed);
+	struct srpt_port *port;
+
+	srpt_for_each_port(port, card->hca)
+		confirm_state(port);
+	srpt_match_ports();
+}
+
+static void failed_work(struct work_struct *work)
+{
+	struct card *card = container_of(work, typeof(*card), failed);
+
+	mutex_lock(&srpt_mutex);
+	srpt_close_nexuses_of_hca(card->hca, SRPT_DEVICE_FAILED);
+	mutex_unlock(&srpt_mutex);
 }
 
 /* A link that goes down closes nothing: connections outlast a short flap. */

@@ -183,11 +183,12 @@ static enum srpt_receives choose_receives(const struct login *login)
 {
 	const struct srpt_connect *connect = login->connect;
 
+	if (rdma_protocol_iwarp(connect->dev, connect->port))
+		return SRPT_RECEIVES_FULL;
 	if (READ_ONCE(login->admission.tpg->attribs.use_srq) &&
 	    connect->dev->attrs.max_srq)
 		return SRPT_RECEIVES_SHARED;
-	if (login->multichannel_result == SRP_LOGIN_RSP_MULTICHAN_MAINTAINED &&
-	    !rdma_protocol_iwarp(connect->dev, connect->port))
+	if (login->multichannel_result == SRP_LOGIN_RSP_MULTICHAN_MAINTAINED)
 		return SRPT_RECEIVES_LEAN;
 	return SRPT_RECEIVES_FULL;
 }

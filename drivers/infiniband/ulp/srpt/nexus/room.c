@@ -17,7 +17,7 @@
 
 struct tally {
 	unsigned int staying; /* the channels that this login leaves open */
-	unsigned int extras; /* those of them that are not a session's first */
+	unsigned int extras; /* those past a session's first, and kept room */
 	unsigned int all;
 };
 
@@ -25,7 +25,6 @@ struct census {
 	struct tally everyone;
 	struct tally own; /* of the applicant's address */
 	unsigned int half_open;
-	unsigned int kept; /* the room for extras that other hosts have lost */
 	bool joins; /* the applicant's channel would be an extra one */
 };
 
@@ -36,10 +35,16 @@ static void add_tally(struct tally *sum, const struct tally *part)
 	sum->all += part->all;
 }
 
+static bool is_applicants(const struct srpt_applicant *applicant,
+			  const struct srpt_peer *peer)
+{
+	return !memcmp(peer->ends.address, applicant->peer->ends.address,
+		       SRPT_ID_LEN);
+}
+
 static void count_nexus(const struct srpt_applicant *applicant,
 			const struct srpt_nexus *nexus, struct census *census)
 {
-	const u8 *address = applicant->peer->ends.address;
 	bool same = srpt_nexus_is_of(nexus, applicant->port, applicant->peer,
 				     applicant->admission);
 	bool replaced = same && !applicant->multichannel;
@@ -59,7 +64,7 @@ static void count_nexus(const struct srpt_applicant *applicant,
 		census->joins |= same && stays;
 		if (!stays && !ch->member.settled)
 			srpt_path_keep_room(nexus->path);
-		if (memcmp(ch->conn.peer.ends.address, address, SRPT_ID_LEN))
+		if (!is_applicants(applicant, &ch->conn.peer))
 			continue;
 		add_tally(&census->own, &one);
 		census->half_open += stays && srpt_conn_state(&ch->conn) <
@@ -90,8 +95,13 @@ static struct census take_census(const struct srpt_applicant *applicant)
 		path->extras = 0;
 	srpt_for_each_nexus(nexus)
 		count_nexus(applicant, nexus, &census);
-	srpt_for_each_path(path)
-		census.kept += kept_room(applicant->admission, path);
+	srpt_for_each_path(path) {
+		unsigned int kept = kept_room(applicant->admission, path);
+
+		census.everyone.extras += kept;
+		if (is_applicants(applicant, &path->peer))
+			census.own.extras += kept;
+	}
 	return census;
 }
 
@@ -159,7 +169,6 @@ enum srpt_reason srpt_check_room(const struct srpt_applicant *applicant)
 	struct census census = take_census(applicant);
 	enum srpt_reason reason;
 
-	census.everyone.extras += census.kept;
 	reason = check_limit(peer, &census.own, census.joins,
 			     READ_ONCE(srpt_params.max_initiator_channels),
 			     "its port", "max_initiator_channels");

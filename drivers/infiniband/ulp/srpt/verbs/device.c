@@ -30,12 +30,12 @@ void srpt_query_gid(struct ib_device *dev, u32 port, u8 gid[SRPT_ID_LEN])
  * @port: the port
  * @state: IB_PORT_ACTIVE or IB_PORT_DOWN
  *
- * Context: The device's event handler, which never runs beside itself.
+ * Context: Any.
  * Return: whether that is news. A card can report one change several times.
  */
 bool srpt_port_note_state(struct srpt_port *port, enum ib_port_state state)
 {
-	if (port->state == state)
+	if (READ_ONCE(port->state) == state)
 		return false;
 	atomic64_set(&port->changed, get_jiffies_64());
 	/* This pairs with srpt_port_in_outage(). */

@@ -146,16 +146,13 @@ static size_t free_idle(size_t goal)
 
 /*
  * A mapping that fails calls no shrinker, so its caller frees the idle buffers of
- * all devices here. Returns whether there were any.
+ * all devices here. Should there be none, another caller may have just freed them.
  */
-bool srpt_pools_reclaim(void)
+void srpt_pools_reclaim(void)
 {
-	size_t freed;
-
 	mutex_lock(&pools_mutex);
-	freed = free_idle(SIZE_MAX);
+	free_idle(SIZE_MAX);
 	mutex_unlock(&pools_mutex);
-	return freed;
 }
 
 /* This is srpt_buffer_alloc(), at the cost of idle buffers if need be. */
@@ -163,7 +160,10 @@ struct srpt_buffer *srpt_buffer_insist(struct ib_device *dev, u32 len)
 {
 	struct srpt_buffer *buf = srpt_buffer_alloc(dev, len);
 
-	return buf || !srpt_pools_reclaim() ? buf : srpt_buffer_alloc(dev, len);
+	if (buf)
+		return buf;
+	srpt_pools_reclaim();
+	return srpt_buffer_alloc(dev, len);
 }
 
 static void refund(struct srpt_pool *pool, size_t size,

@@ -73,7 +73,7 @@ struct srpt_overdraft {
 
 int srpt_pools_init(void);
 void srpt_pools_exit(void);
-bool srpt_pools_reclaim(void);
+void srpt_pools_reclaim(void);
 struct srpt_buffer *srpt_buffer_insist(struct ib_device *dev, u32 len);
 
 void srpt_pool_init(struct srpt_pool *pool, struct ib_device *dev);

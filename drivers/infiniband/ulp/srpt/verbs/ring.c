@@ -8,6 +8,8 @@
 #include "wire/layout.h"
 
 #define RING_GFP (GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+/* A growth that fails has taken, for a moment, memory that the disks need. */
+#define RETRY_DELAY (HZ / 4)
 
 /* The IUs that one growth of a ring has added. */
 struct srpt_iu_batch {
@@ -130,12 +132,19 @@ static struct srpt_iu_batch *alloc_batch(const struct srpt_ring *ring,
 /* Returns the chain of the new receives, or NULL for lack of memory. */
 struct ib_recv_wr *srpt_ring_grow(struct srpt_ring *ring, u32 count)
 {
-	struct srpt_iu_batch *batch = alloc_batch(ring, count);
+	struct srpt_iu_batch *batch;
 
-	if (!batch && srpt_pools_reclaim())
-		batch = alloc_batch(ring, count);
-	if (!batch)
+	if (ring->retry_at && time_before64(get_jiffies_64(), ring->retry_at))
 		return NULL;
+	batch = alloc_batch(ring, count);
+	if (!batch) {
+		srpt_pools_reclaim();
+		batch = alloc_batch(ring, count);
+	}
+	if (!batch) {
+		ring->retry_at = get_jiffies_64() + RETRY_DELAY;
+		return NULL;
+	}
 	batch->next = ring->batches;
 	ring->batches = batch;
 	ring->count += count;

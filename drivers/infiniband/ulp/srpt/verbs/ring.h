@@ -25,6 +25,7 @@ struct srpt_ring {
 	u32 iu_len;
 	u32 imm_offset; /* where immediate data starts, or 0 if there is none */
 	u32 count;
+	u64 retry_at; /* until then, in jiffies, it tries no growth */
 	struct srpt_iu_batch *batches;
 };
 

@@ -11,9 +11,10 @@ from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.device import Transport
 
+LIMITS = {name: name for name in ("max_channels", "max_initiator_channels")}
 
-@cases("near {}, hosts lose extra channels before any is refused",
-       {name: name for name in ("max_channels", "max_initiator_channels")})
+
+@cases("near {}, hosts lose extra channels before any is refused", LIMITS)
 def extras_go_first(bench: Bench, limit: str) -> None:
     hosts = [LinuxHost(bench.route) for _ in range(5)]
     with with_parameter(limit, 16):
@@ -26,10 +27,10 @@ def extras_go_first(bench: Bench, limit: str) -> None:
         host.log_out()
 
 
-@case("a host's room is kept through an outage")
-def room_is_kept(bench: Bench) -> None:
-    absent, newcomer = LinuxHost(bench.route), LinuxHost(bench.other)
-    with with_parameter("max_channels", 16):
+@cases("under {}, a host's room is kept through an outage", LIMITS)
+def room_is_kept(bench: Bench, limit: str) -> None:
+    absent, newcomer = LinuxHost(bench.route), LinuxHost(bench.route)
+    with with_parameter(limit, 16):
         same(absent.log_in(10), 10)
         absent.log_out()
         until(lambda: not total("devices", "channels"), "the host has gone")
