@@ -113,8 +113,8 @@ def disk_of(lun: Json) -> str:
 
 def read_pair(path: Path = DESCRIPTION) -> Pair:
     try:
-        data = json.loads(path.read_bytes())
-        if data["version"] != VERSION:
+        data = json.loads(path.read_bytes(), parse_float=int, parse_constant=int)
+        if int(data["version"]) != VERSION:
             refuse(f"{path} has format {data['version']}; upgrade srptctl on this gateway")
         pair = Pair(data)
         pair.check()

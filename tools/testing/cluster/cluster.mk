@@ -18,5 +18,5 @@ check-failover: ## test every failure of two gateways [FAILURES='power links']
 check-ceph: ## test a move and a power cut over Ceph RBD
 	@$(cluster_run) -r ceph -m 1536 -- ceph ceph
 
-bench-cluster: ## measure the pause that a host sees in a failover [STORAGE=drbd|shared]
+bench-cluster: ## measure the pause that a host sees in a failover [STORAGE=drbd|shared ROUNDS=3]
 	@$(cluster_run) -- bench $(STORAGE)

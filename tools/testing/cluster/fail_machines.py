@@ -54,7 +54,7 @@ def stale_gateway_waits(cluster: Gateways) -> None:
     stale.power_on()
     stale.await_boot()
     stale.until("grep -sx standby /sys/kernel/config/target/srpt/*/tpgt_1/role")
-    stale.run("crm_resource --wait")
+    stale.until("crm_mon -1 | grep 'without access to UpToDate data'")
     expect(not stale.is_active, "the gateway with old data was promoted")
     expect_in("no gateway is active", stale.start("srptctl doctor").finish()[1])
     fresh.power_on()
@@ -127,7 +127,7 @@ def cut_srp(cluster: Gateways) -> None:
 def pause_active(cluster: Gateways) -> None:
     """an active gateway that pauses past the token is powered off before it can wake"""
     old = cluster.active
-    old.tell_qemu("stop")
+    old.pause(True)
     expect(await_fencing(cluster) is old, "the wrong gateway was fenced")
     cluster.bring_back(old)
 
@@ -148,14 +148,16 @@ def stuck_write(cluster: Gateways) -> None:
 def fencing_fails(cluster: Gateways) -> None:
     """while fencing fails there is no takeover, and a paused gateway wakes without harm"""
     old, new = cluster.active, cluster.standby
+    terms, refused = len(old.terms), cluster.refused_fencings
     cluster.fencing_works = False
-    old.tell_qemu("stop")
-    new.until(f"stonith_admin --history {old.name} | grep -i failed")
+    old.pause(True)
+    wait_for("an attempt to fence", lambda: cluster.refused_fencings > refused)
     time.sleep(NOTICE_SECONDS)
     expect(not new.is_active, "the standby took over with no fencing")
-    old.tell_qemu("cont")
-    time.sleep(NOTICE_SECONDS / 2)
+    old.pause(False)
+    new.until("crm_mon -1 | grep 'Online.*gw1 gw2'")
+    cluster.await_io()
+    cluster.await_standby(new)
     cluster.fencing_works = True
-    # After ten failures Pacemaker tries again only when something changes.
-    new.start("crm_resource --cleanup; crm_attribute --name test-nudge --update $RANDOM")
-    cluster.bring_back(await_fencing(cluster))
+    new.run("stonith_admin --cleanup --history '*'")
+    stays_active(old, terms)

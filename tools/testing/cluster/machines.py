@@ -197,6 +197,14 @@ class Machine:
     def plug(self, network: str, plugged: bool) -> None:
         self.tell_qemu(f"set_link {network} {'on' if plugged else 'off'}")
 
+    def pause(self, paused: bool) -> None:
+        """A stopped QEMU reads no packet, which would block the switch, unless it is unplugged."""
+        self.tell_qemu("stop")
+        for network in NETWORKS:
+            self.plug(network, not paused)
+        if not paused:
+            self.tell_qemu("cont")
+
     def start(self, text: str) -> Script:
         script = Script(self.name, text)
         log(f"{script.name}: {text.splitlines()[0]}")

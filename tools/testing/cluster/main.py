@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """main.py PLAN [GROUP...]: run two gateways and a host. The lab starts this; see cluster.mk."""
 
+import os
 import statistics
 import sys
 import time
@@ -19,7 +20,7 @@ from gateways import Gateways
 from machines import Failed
 
 Step = tuple[str, Callable[[Gateways], None]]
-BENCH_ROUNDS = 3
+BENCH_ROUNDS = int(os.environ.get("ROUNDS") or 3)
 WAYS = {"drbd": setup.over_drbd, "shared": setup.over_shared_disk}
 
 

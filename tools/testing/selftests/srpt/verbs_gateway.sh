@@ -146,6 +146,9 @@ damaged_description() {
 	assert_eq "$(find "$LIO/core" -name vm1)" '' "the backstores"
 	agent start $UNFIT
 	assert_said 'is damaged'
+	sed 's/"block_size": 512/&.5/' "$TMP/good.json" >$DESCRIPTION
+	agent start $UNFIT
+	assert_said 512.5
 	agent stop
 	sed -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' "$TMP/good.json" >$DESCRIPTION
 	agent start
