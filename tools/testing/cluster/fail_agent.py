@@ -117,5 +117,6 @@ def verbs_outlast_a_move(cluster: Gateways) -> None:
     expect_in("rival is blocked", doctor(new))
     new.run(new.run("srptctl unblock rival | sed -n 's/^run here [^)]*): //p'"))
     cluster.deliver(old)
-    old.until("srptctl doctor | grep '0 errors, 0 warnings'")
+    old.until("! grep -sx 1 /sys/kernel/config/target/srpt/*/tpgt_1/acls/*/attrib/blocked")
+    cluster.await_standby(old)
     expect(cluster.rival(old, "write") == ["2/04/0b"], "the standby does not admit the host")

@@ -108,10 +108,14 @@ def same_disk_on_both(cluster: Gateways) -> None:
     expect(first.count("target port group id") == 2, f"a port group is missing:\n{first}")
 
 
-def flushes(cluster: Gateways) -> int:
-    """The last field but one of a path's statistics counts them."""
-    return sum(int(line.split()[-2])
-               for line in cluster.host.run("cat /sys/block/sd?/stat").splitlines())
+def commands_of_fsync(cluster: Gateways) -> str:
+    return cluster.host.run(f"""
+        mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing
+        cd /sys/kernel/tracing
+        echo 1 >events/scsi/scsi_dispatch_cmd_done/enable
+        dd if=/dev/zero of=$(echo {DEVICE}) seek=8192 count=1 conv=fsync
+        echo 0 >events/scsi/scsi_dispatch_cmd_done/enable
+        grep SAM_STAT_GOOD trace""")
 
 
 def boot_host_beside_standby(cluster: Gateways) -> None:
@@ -124,13 +128,12 @@ def boot_host_beside_standby(cluster: Gateways) -> None:
     setup.start_host(host)
     host.run("systemctl start multipathd corosync-qnetd")
     setup.log_in(cluster, new)
-    host.until(f"test -b {DEVICE}")
+    host.until("multipath -ll | grep ghost")
     setup.log_in(cluster, old)
+    host.until(f"test -b {DEVICE}")
     host.run("udevadm settle; echo 5 >/sys/class/srp_remote_ports/port-1:1/dev_loss_tmo")
     new.until("corosync-quorumtool | grep 'Total votes: *3'")
     with cluster.verified_io():
         cluster.cut_active()
         host.until("! test -e /sys/block/sdb")
-        before = flushes(cluster)
-        host.run(f"dd if=/dev/zero of=$(echo {DEVICE}) seek=8192 count=1 conv=fsync")
-        expect(flushes(cluster) > before, "fsync sent no flush")
+        expect_in("SYNCHRONIZE_CACHE", commands_of_fsync(cluster))

@@ -144,6 +144,7 @@ class Machine:
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         for end in ends.values():
             end.close()
+        self._plug_all(False)
         in_background(self._read_console, self._qemu, guest)
         in_background(self._read_answers, self._sockets["control"])
         in_background(self._serve_fence_agent, self._sockets["power"])
@@ -179,6 +180,7 @@ class Machine:
         for line in lines_of(control):
             name, status = line.split()
             if name == "boot":
+                self._plug_all(True)
                 self._booted.set()
             else:
                 self._scripts.pop(name).status.put(int(status))
@@ -197,11 +199,14 @@ class Machine:
     def plug(self, network: str, plugged: bool) -> None:
         self.tell_qemu(f"set_link {network} {'on' if plugged else 'off'}")
 
-    def pause(self, paused: bool) -> None:
-        """A stopped QEMU reads no packet, which would block the switch, unless it is unplugged."""
-        self.tell_qemu("stop")
+    def _plug_all(self, plugged: bool) -> None:
+        """A guest that is booting or paused reads no packet, and would block the whole switch."""
         for network in NETWORKS:
-            self.plug(network, not paused)
+            self.plug(network, plugged)
+
+    def pause(self, paused: bool) -> None:
+        self.tell_qemu("stop")
+        self._plug_all(not paused)
         if not paused:
             self.tell_qemu("cont")
 
