@@ -8,7 +8,7 @@
 . "$SUITE_DIR/lib/cluster.sh"
 . "$SUITE_DIR/lib/load.sh"
 
-readonly SG_NOT_READY=2
+readonly SG_NOT_READY=2 SET_PORT_GROUPS=(a4 0a 0 0 0 0 0 0 0 8 0 0)
 
 # take_role ROLE
 take_role() {
@@ -80,7 +80,7 @@ standby_keeps_no_key() {
 			--param-rk=1 --param-sark=2 "$SG"
 	done
 	assert_status $SG_NOT_READY sg_persist --read-keys "$SG"
-	assert_status $SG_NOT_READY sg_stpg --optimized "$SG"
+	assert_status $SG_NOT_READY sg_raw -s 8 -i /dev/zero "$SG" "${SET_PORT_GROUPS[@]}"
 
 	take_role active
 	srp_login "$SMALL"

@@ -37,9 +37,17 @@ port_id_for() {
 	echo "${gid:16}0002c90300000001"
 }
 
-# assert_write DEVICE HOST STATUS: the hosts keep their addresses on the first network.
-assert_write() {
+# move_host DEVICE HOST: a host keeps its address, which must be on the target's device.
+move_host() {
+	ip address flush to "$(address 0 "$2")"
+	ip address add "$(address 0 "$2")/32" dev "srpt$1"
+	wait_for 5 grep -qs "c612:000$2" "/sys/class/infiniband/rxe$1/ports/1/gids/"?
 	rxe_use "$1"
+}
+
+# assert_write DEVICE HOST STATUS
+assert_write() {
+	move_host "$1" "$2"
 	srp_connect "$SMALL,src=$(address 0 "$2"),initiator_ext=$2"
 	find_disk 0
 	wait_for 5 sg_turs "$SG" &>/dev/null

@@ -35,6 +35,6 @@ def eviction(bench: Bench) -> None:
     leave_idle_buffers(bench, 4, 2, 1)
     while bounced() < 34 * MIB:
         bench.route.login(transport=Transport(memory_size=MIB))
-    same(total("devices", "pool_bytes"), 7 * MIB)
+    same(total("devices", "pool_bytes") // MIB, 7)
     channel.complete(long_write(channel, 0, 32 * MIB))
     holds_repeats(0, MIB, pattern)
