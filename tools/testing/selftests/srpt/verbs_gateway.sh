@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# groups: smoke
 # timeout: 600
 #
 # srptctl cluster, the agent and the verbs, with no Pacemaker. One machine is each gateway
