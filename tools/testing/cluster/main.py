@@ -68,13 +68,14 @@ def failures(groups: list[str]) -> Iterator[Step]:
 def measure(cluster: Gateways) -> None:
     moves, cuts = [], []
     for _ in range(BENCH_ROUNDS):
+        if cuts:
+            cluster.bring_back(cluster.standby)
         with cluster.verified_io() as load:
             cluster.move()
         moves.append(load.pause)
         with cluster.verified_io() as load:
-            old = cluster.cut_active()
+            cluster.cut_active()
         cuts.append(load.pause)
-        cluster.bring_back(old)
     for name, pauses, aim in ("planned move", moves, 10), ("power cut", cuts, 30):
         print(f"# {name}: median {statistics.median(pauses):.1f} s, from {min(pauses):.1f} to "
               f"{max(pauses):.1f}; the aim is under {aim}")
