@@ -38,8 +38,10 @@ def how_to_find(status: Status, config: Config, hosts: list[str]) -> Iterator[st
 
 
 def how_to_forget(wwid: str, hosts: list[str]) -> Iterator[str]:
-    who = ", ".join(hosts)
-    yield on_host(who, "under multipath", f"multipath -f {multipath_map(wwid)}")
+    """udev probes a map that loses a path, and holds it open for as long as it queues."""
+    who, name = ", ".join(hosts), multipath_map(wwid)
+    yield on_host(who, "under multipath",
+                  f"multipathd disablequeueing map {name}; udevadm settle; multipath -f {name}")
     yield on_host(who, "on ESXi, rescan the adapter", for_each_path(wwid, "delete"))
 
 
