@@ -26,7 +26,7 @@ bootstrap() {
 			--include="$(root_packages "$name")" "$suite" - - 2>"$log" |
 		tar -x -C "$dir" --no-same-owner --exclude='./dev/*' ||
 		die "mmdebstrap failed:"$'\n'"$(tail "$log")"
-	mkdir "$dir"/{src,out,kdir}
+	mkdir -p "$dir"/{src,out,kdir,usr/lib/modules}
 }
 
 # root_dir NAME [SUITE]: print the directory of the root that has the packages of
