@@ -46,6 +46,7 @@ def add_images(cluster: Gateways) -> str:
     images = "".join(f"<primitive id='rbd-{name}' class='ocf' provider='ceph' type='rbd'>"
                      f"<instance_attributes id='rbd-{name}-values'>"
                      f"<nvpair id='rbd-{name}-name' name='name' value='{name}'/>"
+                     f"<nvpair id='rbd-{name}-conf' name='cephconf' value='/etc/ceph/ceph.conf'/>"
                      "</instance_attributes><operations>"
                      f"<op id='rbd-{name}-start' name='start' interval='0' timeout='120s'/>"
                      "</operations></primitive>" for name in IMAGES)
