@@ -76,7 +76,7 @@ def check_reservations_writable(pair: Pair) -> None:
 def clear(pair: Pair) -> None:
     """A verb that was killed in one role must not be finished in another."""
     JOURNAL.unlink(missing_ok=True)
-    gateway.dismantle(pair, [gateway.tpg_of(port) for side in pair.sides for port in side.ports])
+    gateway.dismantle(pair, map(gateway.tpg_of, pair.ports))
 
 
 def build_standby(pair: Pair) -> None:

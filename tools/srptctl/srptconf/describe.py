@@ -58,11 +58,10 @@ def drop_clustered(saved: Json) -> list[str]:
     if not DESCRIPTION.exists():
         return []
     pair = read_pair()
-    ports = [port for side in pair.sides for port in side.ports]
     disks = [disk for disk in saved.get("storage_objects", [])
              if disk.get("name") in pair.disks or is_clustered(disk)]
     targets = [target for target in saved.get("targets", [])
-               if gid_or_none(target.get("wwn", "")) in ports]
+               if gid_or_none(target.get("wwn", "")) in pair.ports]
     for key, entries in ("storage_objects", disks), ("targets", targets):
         saved[key] = [entry for entry in saved.get(key, []) if entry not in entries]
     return [*map(disk_id, disks), *(target["wwn"] for target in targets)]

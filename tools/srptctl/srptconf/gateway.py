@@ -55,7 +55,7 @@ def marked_tpgs() -> list[Path]:
 
 def all_tpgs(pair: Optional[Pair]) -> set[Path]:
     """A restore of a saved file makes the described ones without their marks."""
-    described = (tpg_of(port) for side in (pair.sides if pair else ()) for port in side.ports)
+    described = map(tpg_of, pair.ports if pair else ())
     return {*marked_tpgs(), *filter(Path.exists, described)}
 
 

@@ -90,7 +90,7 @@ class GatewayChange(Change):
 
     def replace_peer_port(self, old: str, new: str) -> None:
         """A promotion leaves only the active gateway's names in the saved reservations."""
-        if any(new in side.ports for side in self.pair.sides):
+        if new in self.pair.ports:
             refuse(f"{new} is a gateway's port already")
         self.plan.pair = data = copy.deepcopy(self.pair.data)
         data["gateways"][self.pair.peer.number - 1]["ports"] = [

@@ -67,6 +67,11 @@ class Pair:
     def peer(self) -> Side:
         return self.sides[2 - self.own.number]
 
+    @property
+    def ports(self) -> list[str]:
+        """These are the ports of both gateways."""
+        return [port for side in self.sides for port in side.ports]
+
     def twin_acl(self, wwn: str) -> str:
         """Return the name that an ACL of either gateway has on the other."""
         extension = wwn[-2 * GUID_DIGITS:-GUID_DIGITS]
@@ -86,8 +91,7 @@ class Pair:
                 for port, tpg in zip(side.ports, self.data["tpgs"])}
 
     def check(self) -> None:
-        ports = [port for side in self.sides for port in side.ports]
-        if len(self.sides) != 2 or len(set(ports)) != len(ports) or any(
+        if len(self.sides) != 2 or len(set(self.ports)) != len(self.ports) or any(
                 len(side.ports) != len(self.data["tpgs"]) for side in self.sides):
             raise ValueError("it must have two gateways, each with a port of its own for each TPG")
         for name, disk in self.disks.items():
