@@ -103,6 +103,14 @@ srp_logout() {
 	for host in $hosts; do
 		wait_for 30 test ! -e "/sys/class/scsi_host/$host"
 	done
+	# With some hosts left, the removal of another may be waiting for a stalled disk.
+	(($#)) || wait_for 30 removals_have_ended
+}
+
+# ib_srp refuses the same login as a duplicate until the work that removes its host
+# has ended. A kernel worker that is at work has "+" and the queue in its name.
+removals_have_ended() {
+	[[ $(cat /proc/[0-9]*/comm 2>/dev/null) != *+srp_remove* ]]
 }
 
 # assert_rejected REASON [OPTIONS]: such as 0x10006, as the initiator saw it.
