@@ -57,8 +57,7 @@ void srpt_quirk_guard_reservations(struct srpt_task *task)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 	const u8 *cdb = se_cmd->t_task_cdb;
-	struct srpt_acl *acl = container_of(se_cmd->se_sess->se_node_acl,
-					    struct srpt_acl, se_acl);
+	struct srpt_acl *acl = srpt_to_acl(se_cmd->se_sess->se_node_acl);
 
 	if (READ_ONCE(acl->standby) && srpt_quirk_answer_as_standby(se_cmd))
 		return;

@@ -16,11 +16,6 @@
 
 static DEFINE_SPINLOCK(port_id_lock);
 
-static struct srpt_acl *to_acl(struct se_node_acl *se_acl)
-{
-	return container_of(se_acl, struct srpt_acl, se_acl);
-}
-
 bool srpt_acl_is_registered(struct se_node_acl *se_acl)
 {
 	struct se_dev_entry *entry;
@@ -36,7 +31,7 @@ bool srpt_acl_is_registered(struct se_node_acl *se_acl)
 
 void srpt_acl_set_port_id(struct se_node_acl *se_acl, const u8 *port_id)
 {
-	struct srpt_acl *acl = to_acl(se_acl);
+	struct srpt_acl *acl = srpt_to_acl(se_acl);
 
 	spin_lock(&port_id_lock);
 	memcpy(acl->port_id, port_id, SRPT_ID_LEN);
@@ -47,7 +42,7 @@ void srpt_acl_set_port_id(struct se_node_acl *se_acl, const u8 *port_id)
 /* Returns false if no host has used the ACL yet. */
 bool srpt_acl_last_port_id(struct se_node_acl *se_acl, u8 *port_id)
 {
-	struct srpt_acl *acl = to_acl(se_acl);
+	struct srpt_acl *acl = srpt_to_acl(se_acl);
 	bool known;
 
 	spin_lock(&port_id_lock);
@@ -79,7 +74,7 @@ static bool read_digits(const char *name, u8 *port_id)
 bool srpt_acl_port_id(struct se_node_acl *se_acl,
 		      const struct srpt_endpoints *ends, u8 *port_id)
 {
-	struct srpt_acl *acl = to_acl(se_acl);
+	struct srpt_acl *acl = srpt_to_acl(se_acl);
 
 	if (srpt_acl_last_port_id(se_acl, port_id))
 		return true;

@@ -35,6 +35,18 @@ struct srpt_acl {
 	u32 blocked;
 };
 
+/**
+ * srpt_to_acl() - Find our ACL from LIO's
+ * @se_acl: an ACL of this fabric
+ *
+ * Context: Any.
+ * Return: the ACL that holds it.
+ */
+static inline struct srpt_acl *srpt_to_acl(struct se_node_acl *se_acl)
+{
+	return container_of(se_acl, struct srpt_acl, se_acl);
+}
+
 static inline const struct srpt_endpoints *
 srpt_ends_of(const struct se_cmd *se_cmd)
 {

@@ -90,18 +90,6 @@ static inline struct srpt_tpg *srpt_to_tpg(struct se_portal_group *se_tpg)
 	return container_of(se_tpg, struct srpt_tpg, se_tpg);
 }
 
-/**
- * srpt_to_acl() - Find our ACL from LIO's
- * @se_acl: an ACL of this fabric
- *
- * Context: Any.
- * Return: the ACL that holds it.
- */
-static inline struct srpt_acl *srpt_to_acl(struct se_node_acl *se_acl)
-{
-	return container_of(se_acl, struct srpt_acl, se_acl);
-}
-
 /* This visits the administrator's ACLs, under the TPG's acl_node_mutex. */
 #define srpt_for_each_acl(acl, tpg) \
 	for (acl = NULL; (acl = srpt_quirk_next_acl(&(tpg)->se_tpg, acl));)
