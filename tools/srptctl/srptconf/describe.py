@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .backing import device_size
 from .config import Config, Json, Port, disk_id
-from .pair import DESCRIPTION, Pair, read_pair
+from .pair import DESCRIPTION, FIRST_GROUP, Pair, read_pair
 from .parts import without
 from .saved import read_running
 from .words import gid_or_none
@@ -36,7 +36,7 @@ def describe_tpg(port: Port) -> Json:
 
 
 def is_clustered(disk: Json) -> bool:
-    return any(group["name"] == "gateway1" for group in disk.get("alua_tpgs", []))
+    return any(group["name"] == FIRST_GROUP for group in disk.get("alua_tpgs", []))
 
 
 def save_running(data: Json) -> None:

@@ -15,7 +15,7 @@ from typing import Iterable, Iterator, Optional
 
 from . import placeholder
 from .files import Json
-from .pair import Pair, Side, digest, disk_of
+from .pair import FIRST_GROUP, Pair, Side, digest, disk_of
 from .words import directory_name, refuse
 
 LIO = Path("/sys/kernel/config/target")
@@ -61,7 +61,7 @@ def all_tpgs(pair: Optional[Pair]) -> set[Path]:
 
 def all_stores(pair: Optional[Pair]) -> list[Path]:
     return [store for store in LIO.glob("core/*_*/*") if store.is_dir() and (
-        (store / "alua/gateway1").exists() or pair and store.name in pair.disks)]
+        (store / "alua" / FIRST_GROUP).exists() or pair and store.name in pair.disks)]
 
 
 def whole_role() -> Optional[str]:

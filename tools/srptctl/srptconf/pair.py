@@ -20,6 +20,8 @@ DESCRIPTION = Path("/etc/srpt-ng/cluster.json")
 VERSION = 1
 ROLE_LOCK = Path("/run/srpt-gateway.lock")
 JOURNAL = Path("/run/srptctl.journal")
+# Every clustered disk has this ALUA group, on either gateway.
+FIRST_GROUP = "gateway1"
 BLOCK_PREFIX = "/backstores/block/"
 
 
