@@ -25,6 +25,23 @@ export_with_targetcli() {
 	[[ -d $TPG/acls/$INITIATOR/lun_$NULL_LUN ]] || fail "targetcli: $(<"$TMP/targetcli")"
 }
 
+# When Soft-RoCE has to send again, it also repeats the registrations that are queued
+# behind, and they end the connection. The second CPU has the second channel.
+burst_finds_receives() {
+	local refusals=/sys/class/infiniband/rxe0/ports/1/hw_counters/send_rnr_err before
+
+	fresh_login ch_count=2
+	find_disk $RAM_LUN
+	echo 2 >"/sys/block/${DISK##*/}/queue/nomerges"
+	put "${refusals%/*}/lifespan" 0
+	before=$(<$refusals)
+	verify_io "$DISK" --iodepth=120 --iodepth_batch_submit=120 --iodepth_low=1 --bs=16k \
+		--size=4m --cpus_allowed=1
+	assert_eq "$(<$refusals)" "$before" "the number of commands that found no receive"
+	assert_no_recovery
+}
+
 rxe_up
 export_with_targetcli
 run_io_cases
+run_case "a burst on a session's second channel finds its receives" burst_finds_receives

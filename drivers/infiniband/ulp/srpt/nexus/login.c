@@ -178,7 +178,11 @@ static enum srpt_reason refuse_for_lost_acl(struct login *login)
 		      "its ACL was deleted during the login; log in again");
 }
 
-/* On iWARP, a message that finds no receive ends the connection. */
+/*
+ * Only on InfiniBand does every host survive a message that finds no receive.
+ * iWARP ends the connection. So does Soft-RoCE, which any RoCE host may be
+ * using: as it sends again, it repeats the registrations that are queued behind.
+ */
 static enum srpt_receives choose_receives(const struct login *login)
 {
 	const struct srpt_connect *connect = login->connect;
@@ -188,7 +192,8 @@ static enum srpt_receives choose_receives(const struct login *login)
 	if (READ_ONCE(login->admission.tpg->attribs.use_srq) &&
 	    connect->dev->attrs.max_srq)
 		return SRPT_RECEIVES_SHARED;
-	if (login->multichannel_result == SRP_LOGIN_RSP_MULTICHAN_MAINTAINED)
+	if (srpt_is_infiniband(login->port) &&
+	    login->multichannel_result == SRP_LOGIN_RSP_MULTICHAN_MAINTAINED)
 		return SRPT_RECEIVES_LEAN;
 	return SRPT_RECEIVES_FULL;
 }
