@@ -4,12 +4,11 @@
  * changes a table only through these functions.
  */
 
-#include <linux/slab.h>
-
 #include "task/cmdq.h"
 #include "task/lunq.h"
 #include "task/overdue.h"
 #include "task/response.h"
+#include "task/slots.h"
 #include "task/taskset.h"
 
 /**
@@ -70,8 +69,7 @@ void srpt_cmdq_unhold(struct srpt_cmdq *q)
 }
 
 /**
- * srpt_cmdq_alloc_slots() - Make a slot for each request that can be
- *	outstanding
+ * srpt_cmdq_alloc_slots() - Make the slots for a connection's first receives
  * @q: the table, whose connection is OPENING and has its queues
  *
  * Context: The login. It may sleep.
@@ -79,26 +77,9 @@ void srpt_cmdq_unhold(struct srpt_cmdq *q)
  */
 int srpt_cmdq_alloc_slots(struct srpt_cmdq *q)
 {
-	u32 i, count = srpt_sendq_nr_slots(q->conn);
+	const struct srpt_recvq *rq = &q->conn->rq;
 
-	q->slots = kvzalloc_node(array_size(count, sizeof(*q->slots)),
-				 GFP_KERNEL | __GFP_RETRY_MAYFAIL,
-				 ibdev_to_node(q->conn->port->hca->dev));
-	if (!q->slots)
-		return -ENOMEM;
-	for (i = 0; i < count; i++) {
-		struct srpt_cmd *cmd = &q->slots[i];
-
-		cmd->q = q;
-		cmd->conn = q->conn;
-		cmd->entry.cmd = cmd;
-		cmd->room = SRPT_FIRST_SLOT_ROOM + i;
-		cmd->next_free = q->free;
-		q->free = cmd;
-	}
-	/* This pairs with srpt_cmdq_count_in_lio(). */
-	smp_store_release(&q->nr_slots, count);
-	return 0;
+	return srpt_slots_provide(q, rq->shared ? rq->depth : rq->ring.count);
 }
 
 /**
@@ -110,11 +91,11 @@ int srpt_cmdq_alloc_slots(struct srpt_cmdq *q)
  */
 u32 srpt_cmdq_count_in_lio(const struct srpt_cmdq *q)
 {
-	/* This pairs with srpt_cmdq_alloc_slots(), which a login may be in. */
-	u32 i, count = 0, nr_slots = smp_load_acquire(&q->nr_slots);
+	const struct srpt_cmd *cmd;
+	u32 count = 0;
 
-	for (i = 0; i < nr_slots; i++)
-		count += srpt_cmd_stage(&q->slots[i]) == SRPT_STAGE_BACKEND;
+	for (cmd = srpt_first_slot(q); cmd; cmd = cmd->next_slot)
+		count += srpt_cmd_stage(cmd) == SRPT_STAGE_BACKEND;
 	return count;
 }
 
@@ -127,10 +108,10 @@ u32 srpt_cmdq_count_in_lio(const struct srpt_cmdq *q)
  */
 void srpt_cmdq_unregister(struct srpt_cmdq *q)
 {
-	u32 i;
+	struct srpt_cmd *cmd;
 
-	for (i = 0; i < q->nr_slots; i++)
-		srpt_transfer_unregister(&q->slots[i].xfer, q->conn);
+	for (cmd = srpt_first_slot(q); cmd; cmd = cmd->next_slot)
+		srpt_transfer_unregister(&cmd->xfer, q->conn);
 }
 
 /**
@@ -160,5 +141,5 @@ void srpt_cmdq_destroy(struct srpt_cmdq *q)
 	cancel_delayed_work_sync(&q->look_timer);
 	srpt_lunqs_free(q);
 	srpt_cache_destroy(&q->cache);
-	kvfree(q->slots);
+	srpt_slots_free(q);
 }

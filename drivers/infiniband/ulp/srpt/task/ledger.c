@@ -12,6 +12,7 @@
 #include "base/params.h"
 #include "lio/quirks.h"
 #include "task/ledger.h"
+#include "task/slots.h"
 
 /**
  * srpt_ledger_init() - Set up a zeroed ledger
@@ -201,7 +202,7 @@ static void add_commands(struct srpt_statement *statement,
 	const struct srpt_cmd *cmd;
 	u64 arrived;
 
-	for (cmd = q->slots; cmd < q->slots + q->nr_slots; cmd++) {
+	for (cmd = srpt_first_slot(q); cmd; cmd = cmd->next_slot) {
 		arrived = READ_ONCE(cmd->times.arrived);
 		/* The worker may be changing the pointer, which is only compared. */
 		if (arrived && data_race(cmd->lunq) == lunq)

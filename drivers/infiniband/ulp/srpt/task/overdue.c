@@ -12,6 +12,7 @@
 #include "base/work.h"
 #include "task/ledger.h"
 #include "task/overdue.h"
+#include "task/slots.h"
 
 #define OVERDUE_US (10 * USEC_PER_SEC)
 /* Commands that fall due one after another don't cost a look each. */
@@ -94,7 +95,7 @@ void srpt_overdue_look(struct srpt_cmdq *q)
 	u64 age, pause = OVERDUE_US;
 	struct srpt_cmd *cmd;
 
-	for (cmd = q->slots; cmd < q->slots + q->nr_slots; cmd++) {
+	for (cmd = srpt_first_slot(q); cmd; cmd = cmd->next_slot) {
 		if (!cmd->times.arrived || cmd->overdue || !cmd->lunq->account)
 			continue;
 		age = q->now - cmd->times.arrived;

@@ -9,6 +9,7 @@
  * for affected commands, and one for each such command until its slot is free.
  */
 
+#include "task/slots.h"
 #include "task/taskset.h"
 
 /**
@@ -125,11 +126,10 @@ static void doom_commands(struct srpt_cmd *tmf, struct srpt_cmdq *q)
 {
 	struct srpt_cmd *cmd;
 
-	/* A login may still be making the slots of an idle table. */
 	if (!q->nr_active)
 		return;
 	/* Only this worker moves a slot into or out of the free state. */
-	for (cmd = q->slots; cmd < q->slots + q->nr_slots; cmd++) {
+	for (cmd = srpt_first_slot(q); cmd; cmd = cmd->next_slot) {
 		if (READ_ONCE(cmd->state) == SRPT_CMD_FREE ||
 		    !affects(tmf, cmd))
 			continue;

@@ -60,7 +60,8 @@ struct srpt_cmd_counts {
  * struct srpt_cmdq - One connection's command table. Its worker owns it.
  * @conn: the connection
  * @set: the task set that it has joined
- * @slots: the commands, which the login allocates while @conn is OPENING
+ * @slots: the commands, newest slot first. The login adds to them while @conn is
+ *	OPENING, and the worker afterwards.
  * @nr_slots: how many there are
  * @nr_active: how many are not free; others read this as a hint
  * @free: the first free one
@@ -308,6 +309,7 @@ enum srpt_verdict {
  * struct srpt_cmd - A SCSI command or a task-management function (TMF)
  * @q: its table
  * @conn: the connection of that table
+ * @next_slot: the slot that was added to that table before it
  * @room: where the send queue builds its response
  * @req: the parsed request. It is fixed from arrival until the slot is free.
  * @arrival: its number among the requests of its table, fixed likewise
@@ -362,6 +364,7 @@ enum srpt_verdict {
 struct srpt_cmd {
 	struct srpt_cmdq *q;
 	struct srpt_conn *conn;
+	struct srpt_cmd *next_slot;
 	u32 room;
 	struct srpt_request req;
 	u64 arrival;

@@ -14,6 +14,7 @@
 #include "task/orphan.h"
 #include "task/overdue.h"
 #include "task/response.h"
+#include "task/slots.h"
 #include "task/taskset.h"
 #include "task/tmf.h"
 #include "task/worker.h"
@@ -129,6 +130,13 @@ static u64 poll_until_empty(struct srpt_cmdq *q)
 	return completed;
 }
 
+/* The slots come first, since whatever a receive brings must find one. */
+static void top_up(struct srpt_cmdq *q)
+{
+	if (!srpt_slots_provide(q, q->conn->rq.depth))
+		srpt_conn_top_up(q->conn);
+}
+
 static void take_abandoned(struct srpt_cmdq *q, struct list_head *abandoned)
 {
 	/* Whoever adds to the list kicks the worker afterwards. */
@@ -175,11 +183,10 @@ static noinline void recall(struct srpt_cmdq *q, bool all)
 {
 	struct srpt_cmd *cmd;
 
-	/* A login may still be making the slots of an idle table. */
 	if (!q->nr_active)
 		return;
 	srpt_lunqs_stir(q);
-	for (cmd = q->slots; cmd < q->slots + q->nr_slots; cmd++) {
+	for (cmd = srpt_first_slot(q); cmd; cmd = cmd->next_slot) {
 		enum srpt_cmd_state state = READ_ONCE(cmd->state);
 
 		if (state == SRPT_CMD_FREE || !cmd->started ||
@@ -265,7 +272,7 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 	if (unlikely(READ_ONCE(q->look_due)) && q->nr_active)
 		srpt_overdue_look(q);
 	if (polling && unlikely(q->nr_active >= conn->rq.top_up_at))
-		srpt_conn_top_up(conn);
+		top_up(q);
 
 	if (polling)
 		srpt_qp_await_completion(conn);

@@ -433,14 +433,15 @@ void srpt_sendq_init(struct srpt_conn *conn)
 /**
  * srpt_sendq_nr_slots() - Find how many command slots a connection needs
  * @conn: a connection whose queues are allocated
+ * @receives: how many it has
  *
  * Context: Any.
- * Return: one for each credit, one for each response that may be in flight, and
- * one in which to parse the next IU.
+ * Return: one for each request that it can hold, one for each response that may
+ * be in flight, and one in which to parse the next IU.
  */
-u32 srpt_sendq_nr_slots(const struct srpt_conn *conn)
+u32 srpt_sendq_nr_slots(const struct srpt_conn *conn, u32 receives)
 {
-	return conn->terms.credits + conn->sq.max_ius + 1;
+	return min(receives, conn->terms.credits) + conn->sq.max_ius + 1;
 }
 
 int srpt_sendq_alloc(struct srpt_conn *conn)
@@ -450,7 +451,8 @@ int srpt_sendq_alloc(struct srpt_conn *conn)
 	conn->sq.max_ius = DIV_ROUND_UP(conn->terms.credits, 2);
 	conn->sq.wrs = kvzalloc_node(BATCH_WRS * sizeof(*conn->sq.wrs),
 				     GFP_KERNEL, ibdev_to_node(conn->rq.dev));
-	rooms = SRPT_FIRST_SLOT_ROOM + srpt_sendq_nr_slots(conn);
+	rooms = SRPT_FIRST_SLOT_ROOM +
+		srpt_sendq_nr_slots(conn, conn->rq.depth);
 	conn->sq.rooms = srpt_buffer_insist(conn->rq.dev, rooms * SRPT_IU_ROOM);
 	return conn->sq.wrs && conn->sq.rooms ? 0 : -ENOMEM;
 }

@@ -103,7 +103,7 @@ struct srpt_sendq {
 void srpt_sendq_init(struct srpt_conn *conn);
 int srpt_sendq_alloc(struct srpt_conn *conn);
 void srpt_sendq_free(struct srpt_conn *conn);
-u32 srpt_sendq_nr_slots(const struct srpt_conn *conn);
+u32 srpt_sendq_nr_slots(const struct srpt_conn *conn, u32 receives);
 
 void srpt_sendq_queue(struct srpt_conn *conn, struct srpt_send *send,
 		      const struct srpt_send_ops *ops);
