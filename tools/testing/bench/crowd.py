@@ -12,7 +12,7 @@ import time
 from os import environ
 
 from fixture import FREE_LUN, Route, good
-from linux_host import crowd
+from linux_host import LinuxHost
 from srpinit.channel import Channel
 
 READS, IN_FLIGHT, LENGTH = 2048, 32, 4096
@@ -32,7 +32,8 @@ def read_in_turn(channels: list[Channel], reads: int) -> None:
 
 
 def main(path_count: int, channel_count: int) -> None:
-    paths = crowd([Route(text) for text in environ["SRPT_ROUTES"].split()], path_count)
+    route = Route(environ["SRPT_ROUTES"])
+    paths = [LinuxHost(route) for _ in range(path_count)]
     for path in paths:
         if path.log_in(channel_count) != channel_count:
             sys.exit("a host was refused a channel")

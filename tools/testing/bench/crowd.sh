@@ -3,19 +3,31 @@
 #
 # The step of guest.sh that measures the target's own memory, with many channels.
 
-# crowd DRIVER NAME PATHS CHANNELS USE-SRQ: the memory is what comes free when the target
-# is unloaded under an initiator that keeps its queues.
-crowd() {
-	local route figures free input pid
+# crowd_route InfiniBand|RoCE: one initiator port stands in for all the hosts.
+crowd_route() {
+	if [[ $1 == RoCE ]]; then
+		defer rxe_remove_all
+		scripted_roce
+	else
+		load_scripted
+		load_target
+		scripted_backstores
+		scripted_route ib,softib1/1,softib0/1
+	fi
+	is_stock || put "$PARAMETERS/max_initiator_channels" "$(<"$PARAMETERS/max_channels")"
+}
 
-	defer rxe_remove_all
+# crowd DRIVER NAME LINK PATHS CHANNELS USE-SRQ: the memory is what comes free when the
+# target is unloaded under an initiator that keeps its queues.
+crowd() {
+	local figures free input pid
+
 	use_driver "$1"
-	scripted_crowd
-	for route in "${SCRIPTED_ROUTES[@]}"; do
-		put "${route%%,*}/attrib/use_srq" "$5"
-	done
+	crowd_route "$3"
+	put "$TPG/attrib/use_srq" "$6"
+	ulimit -n 8192
 	coproc PYTHONPATH=$SCRIPTED_DIR:$SUITE_DIR/scripted SRPT_ROUTES=${SCRIPTED_ROUTES[*]} \
-		python3 -B "$BENCH_DIR/crowd.py" "$3" "$4"
+		python3 -B "$BENCH_DIR/crowd.py" "$4" "$5"
 	input=${COPROC[1]} pid=$COPROC_PID
 	read -r figures <&"${COPROC[0]}"
 	free=$(free_bytes)

@@ -117,8 +117,9 @@ def scale_figures(out: Path, workload: Workload) -> list[Figures]:
 
 def crowd_figures(out: Path, row: CrowdRow, drivers: Sequence[str]) -> Figures:
     return {"name": row.name, "paths": row.paths, "channels": row.paths * row.channels,
-            "use_srq": row.use_srq, **{driver: load(out / f"{row.name}.{driver}.json")
-                                       for driver in drivers if driver in row.drivers}}
+            "use_srq": row.use_srq, "link": row.link,
+            **{driver: load(out / f"{row.name}.{driver}.json")
+               for driver in drivers if driver in row.drivers}}
 
 
 def on_disk(out: Path, row: DiskRow, driver: str) -> Figures:

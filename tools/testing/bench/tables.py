@@ -105,10 +105,10 @@ def scale_table(scale: list[Figures]) -> str:
 
 def crowd_table(crowd: list[Figures]) -> str:
     return table(
-        "The target's own memory on Soft-RoCE, and instructions outside the initiator",
-        ["Module", "Paths", "Channels", "use_srq", "Depth", "MiB", "KiB each", "Per I/O"],
-        [[LABELS[driver], str(row["paths"]), f"{row['channels']:,}", f"{row['use_srq']:d}",
-          str(row[driver]["depth"]), f"{row[driver]['bytes'] / MIB:,.0f}",
+        "The target's own memory, and instructions outside the initiator",
+        ["Module", "Link", "Paths", "Channels", "use_srq", "Depth", "MiB", "KiB each", "Per I/O"],
+        [[LABELS[driver], row["link"], str(row["paths"]), f"{row['channels']:,}",
+          f"{row['use_srq']:d}", str(row[driver]["depth"]), f"{row[driver]['bytes'] / MIB:,.0f}",
           f"{row[driver]['bytes'] / row['channels'] / 1024:,.0f}", count(row[driver]["per_io"])]
          for row in crowd for driver in DRIVERS if driver in row])
 

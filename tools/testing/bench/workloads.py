@@ -90,15 +90,16 @@ class CrowdRow:
     channels: int
     use_srq: bool = False
     drivers: tuple[str, ...] = ("stock", "ours")
+    link: str = "InfiniBand"  # or RoCE
 
     @property
     def name(self) -> str:
-        return f"crowd-{self.paths}-{self.channels}-{self.use_srq:d}"
+        return f"crowd-{self.link}-{self.paths}-{self.channels}-{self.use_srq:d}"
 
 
 # Stock needs more memory for 2,048 channels than the guest has.
 CROWD_ROWS = (CrowdRow(32, 1), CrowdRow(1, 64), CrowdRow(32, 64, drivers=("ours",)),
-              CrowdRow(32, 64, True, ("ours",)))
+              CrowdRow(32, 64, True, ("ours",)), CrowdRow(1, 64, link="RoCE"))
 CROWD_GUEST_MIB = 6144
 CROWD_DEPTH = 32  # at least
 
