@@ -133,7 +133,13 @@ static u64 poll_until_empty(struct srpt_cmdq *q)
 /* The slots come first, since whatever a receive brings must find one. */
 static void top_up(struct srpt_cmdq *q)
 {
-	if (!srpt_slots_provide(q, q->conn->rq.depth))
+	struct srpt_recvq *rq = &q->conn->rq;
+
+	if (srpt_ring_postponed(&rq->ring))
+		return;
+	if (srpt_slots_provide(q, rq->depth))
+		srpt_ring_postpone(&rq->ring);
+	else
 		srpt_conn_top_up(q->conn);
 }
 

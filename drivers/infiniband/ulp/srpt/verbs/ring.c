@@ -8,8 +8,6 @@
 #include "wire/layout.h"
 
 #define RING_GFP (GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
-/* A growth that fails has taken, for a moment, memory that the disks need. */
-#define RETRY_DELAY (HZ / 4)
 
 /* The IUs that one growth of a ring has added. */
 struct srpt_iu_batch {
@@ -134,7 +132,7 @@ struct ib_recv_wr *srpt_ring_grow(struct srpt_ring *ring, u32 count)
 {
 	struct srpt_iu_batch *batch;
 
-	if (ring->retry_at && time_before64(get_jiffies_64(), ring->retry_at))
+	if (srpt_ring_postponed(ring))
 		return NULL;
 	batch = alloc_batch(ring, count);
 	if (!batch) {
@@ -142,7 +140,7 @@ struct ib_recv_wr *srpt_ring_grow(struct srpt_ring *ring, u32 count)
 		batch = alloc_batch(ring, count);
 	}
 	if (!batch) {
-		ring->retry_at = get_jiffies_64() + RETRY_DELAY;
+		srpt_ring_postpone(ring);
 		return NULL;
 	}
 	batch->next = ring->batches;

@@ -34,6 +34,32 @@ void srpt_ring_free(struct srpt_ring *ring);
 void srpt_iu_describe(struct srpt_iu *iu, const u8 *data, u32 len);
 
 /**
+ * srpt_ring_postpone() - Put off growth for a while, after a failure
+ * @ring: the ring
+ *
+ * A growth that fails has taken, for a moment, memory that the disks need.
+ *
+ * Context: Whoever makes the ring grow.
+ */
+static inline void srpt_ring_postpone(struct srpt_ring *ring)
+{
+	ring->retry_at = get_jiffies_64() + HZ / 4;
+}
+
+/**
+ * srpt_ring_postponed() - Tell whether growth is still put off
+ * @ring: the ring
+ *
+ * Context: Whoever makes the ring grow.
+ * Return: whether it is.
+ */
+static inline bool srpt_ring_postponed(const struct srpt_ring *ring)
+{
+	return ring->retry_at &&
+	       time_before64(get_jiffies_64(), ring->retry_at);
+}
+
+/**
  * srpt_iu_map_sg() - Describe an IU's immediate data in its scatterlist
  * @iu: the IU
  * @data: where the immediate data starts
