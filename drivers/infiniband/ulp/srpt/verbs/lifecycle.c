@@ -182,12 +182,9 @@ void srpt_conn_drain(struct srpt_conn *conn)
 void srpt_conn_destroy_qp(struct srpt_conn *conn)
 {
 	srpt_qp_destroy(conn);
-	/* Other connections need the shared receives, whatever a backend does. */
-	mutex_lock(&conn->sq.mutex);
-	if (conn->rq.shared)
-		srpt_recvq_post(&conn->rq, NULL);
-	mutex_unlock(&conn->sq.mutex);
 	srpt_conn_advance(conn, SRPT_CONN_DEAD);
+	/* This gives a shared queue what was recycled during the teardown. */
+	srpt_sendq_add_receives(conn, NULL);
 }
 
 /**

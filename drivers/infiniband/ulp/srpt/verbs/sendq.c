@@ -51,6 +51,9 @@ static void post_batch(struct srpt_conn *conn)
 {
 	if (srpt_conn_closing(conn)) {
 		discard_batch(&conn->sq);
+		/* Others need the shared receives, whatever a backend does. */
+		if (conn->rq.shared && srpt_conn_state(conn) >= SRPT_CONN_DEAD)
+			srpt_recvq_post(&conn->rq, NULL);
 	} else if (srpt_recvq_post(&conn->rq, conn->qp.qp)) {
 		discard_batch(&conn->sq);
 		srpt_conn_close(conn, SRPT_QUEUE_ERROR,

@@ -5,8 +5,8 @@
  * Its connections have far more credits than it has entries, since Linux takes
  * a whole host's depth from its poorest channel. But a command keeps its IU for
  * as long as its disk takes, and a stalled disk must not get them all. So new
- * IUs replace those that stay away. A burst that outruns the workers is only
- * delayed: the card has its sender try again.
+ * IUs replace those that stay away. Only with more commands outstanding than
+ * the queue has entries can a burst outrun the workers, and have to be resent.
  */
 
 #include "base/params.h"

@@ -14,11 +14,11 @@ from srpinit.channel import Channel, Rejected, local_login
 from srpinit.device import TIMEOUT, Transport
 from srpinit.path import Path, Port, ib_path, ip_path, read_line
 
-# LUNs 0 and 1 are two devices over the same blocks, and only LUN 0 can be
-# held. So a write to LUN 1 can overtake one to LUN 0, as a retry can overtake
+# LUNs 0 and 1 are two devices over the same blocks, and LUN 0 is the one to
+# hold. So a write to LUN 1 can overtake one to LUN 0, as a retry can overtake
 # its original on a backend with several queues.
 HELD_LUN, FREE_LUN = 0, 1
-_HELD_DEVICE = "srpt-held"
+_DEVICES = {HELD_LUN: "srpt-held", FREE_LUN: "srpt-free"}
 _BACKING = "/dev/ram0"
 
 _STATUS = "/sys/kernel/debug/ib_srpt/"
@@ -83,19 +83,19 @@ def total(name: str, key: str, **match: str) -> int:
     return sum(int(record[key]) for record in status(name, **match))
 
 
-def _dmsetup(*args: str) -> None:
-    subprocess.run(["dmsetup", "--noudevsync", *args, _HELD_DEVICE],
+def _dmsetup(lun: int, *args: str) -> None:
+    subprocess.run(["dmsetup", "--noudevsync", *args, _DEVICES[lun]],
                    check=True)
 
 
 @contextlib.contextmanager
-def backend_held() -> Iterator[None]:
-    """Keep all I/O to HELD_LUN in the backend."""
-    _dmsetup("suspend", "--nolockfs")
+def backend_held(lun: int = HELD_LUN) -> Iterator[None]:
+    """Keep all I/O to a LUN in the backend."""
+    _dmsetup(lun, "suspend", "--nolockfs")
     try:
         yield
     finally:
-        _dmsetup("resume")
+        _dmsetup(lun, "resume")
 
 
 def on_disk(lba: int, length: int) -> bytes:

@@ -4,14 +4,17 @@
 import subprocess
 
 from bench import Bench, case, cases
-from fixture import (TEST_UNIT_READY, all_credits, backend_held, good, parameter, same, total,
-                     until, verify_io, with_parameter)
+from fixture import (FREE_LUN, HELD_LUN, TEST_UNIT_READY, Route, all_credits, backend_held, good,
+                     parameter, same, setting, total, until, verify_io, with_parameter)
 from linux_host import LinuxHost
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.device import Transport
+from srpinit.path import read_line
+from sweep import CARD, card_objects
 
 LIMITS = {name: name for name in ("max_channels", "max_initiator_channels")}
+INITIATOR_REFUSALS = "/sys/kernel/debug/softib/softib1/counters/rnr_waits"
 
 
 @cases("near {}, hosts lose extra channels before any is refused", LIMITS)
@@ -75,3 +78,30 @@ def shared_queue(bench: Bench) -> None:
         channels = [bench.route.login() for _ in range(4)]
         same({channel.credits for channel in channels}, {parameter("srpt_srq_size") - 1})
         fill_and_abort(channels)
+
+
+def leave_one_command(route: Route) -> None:
+    """A dozen others end after the queue pair. They are too few to make a shared queue grow."""
+    queue_pairs = card_objects()[0]
+    channel = route.login()
+    channel.complete(TEST_UNIT_READY)
+    channel.complete(TEST_UNIT_READY._replace(lun=FREE_LUN))
+    with backend_held(FREE_LUN):
+        for lun in HELD_LUN, *[FREE_LUN] * 12:
+            channel.submit(channel.read_command(0, scsi.BLOCK, lun))
+        until(lambda: read_line(f"{route.tpg}/backend_commands") == "13", "the disks have all")
+        channel.close()
+        until(lambda: card_objects()[0] == queue_pairs, "the queue pair has gone")
+    until(lambda: total("luns", "in_flight") == 1, "one command is left")
+
+
+@case("a closed channel keeps no shared receive but that of its stuck command")
+def shared_queue_after_close(bench: Bench) -> None:
+    with bench.route.attribute("use_srq", 1), backend_held():
+        channel = bench.route.login()
+        leave_one_command(bench.route)
+        refusals = read_line(INITIATOR_REFUSALS)
+        with setting(f"{CARD}event_delay_us", 500_000):
+            good(channel, [channel.submit(TEST_UNIT_READY._replace(lun=FREE_LUN))
+                           for _ in range(parameter("srpt_srq_size") - 4)])
+        same(read_line(INITIATOR_REFUSALS), refusals)
