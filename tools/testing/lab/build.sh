@@ -66,6 +66,7 @@ stage_parts() {
 	local stage=$1 name kind dir found updates=$1/.lab/lib/modules/$RELEASE/updates
 
 	mkdir "$updates" "$stage/.lab/bin"
+	[[ -z $ZFS_MODULES ]] || cp "$ZFS_MODULES"/*.ko "$updates"
 	while read -r name kind dir; do
 		[[ $name != module ]] || dir=drivers
 		if [[ $kind == kbuild ]]; then

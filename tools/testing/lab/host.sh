@@ -72,7 +72,7 @@ apt_sources() {
 	security=$(apt_mirror '-security$')
 	echo "deb $main $1 main"
 	echo "deb ${security:-${main%/}-security} $1-security main"
-	[[ $1 == bookworm ]] || echo "deb $main $1-backports main"
+	echo "deb $main $1-backports main contrib"
 }
 
 # cached DIR COMMAND...: unless DIR exists, run COMMAND with one more argument,

@@ -4,14 +4,15 @@
 # Debian roots. Kernels, headers and compilers are installed there, never on
 # the host. The bookworm root is also the user space of every guest.
 
-# root_packages NAME
+# root_packages NAME: one that is written unpack:PACKAGE is not installed, so it brings
+# no dependencies and runs no scripts.
 root_packages() {
 	sed 's/#.*//' "$LAB/packages/$1" | xargs
 }
 
 # bootstrap NAME SUITE DIRECTORY
 bootstrap() {
-	local name=$1 suite=$2 dir=$3 log=$CACHE/bootstrap-$1.log exclude options=()
+	local name=$1 suite=$2 dir=$3 log=$CACHE/bootstrap-$1.log exclude package options=()
 
 	need_packages mmdebstrap uidmap debian-archive-keyring
 	say "installing Debian $suite in $CACHE (a few minutes, once)"
@@ -20,10 +21,18 @@ bootstrap() {
 		'*/kernel/drivers/media/*' '*/kernel/drivers/net/wireless/*' '*/botocore/data/*'; do
 		options+=("--dpkgopt=path-exclude=$exclude")
 	done
+	for package in $(root_packages "$name"); do
+		if [[ $package == unpack:* ]]; then
+			options+=("--customize-hook=cd \"\$1/tmp\" &&
+				APT_CONFIG=\$MMDEBSTRAP_APT_CONFIG apt-get download ${package#*:} &&
+				dpkg-deb -x ./*.deb .. && rm ./*.deb")
+		else
+			options+=("--include=$package")
+		fi
+	done
 	# Through tar, so that the files belong to the caller, who may not be root.
 	apt_sources "$suite" |
-		mmdebstrap --variant=essential --format=tar "${options[@]}" \
-			--include="$(root_packages "$name")" "$suite" - - 2>"$log" |
+		mmdebstrap --variant=essential --format=tar "${options[@]}" "$suite" - - 2>"$log" |
 		tar -x -C "$dir" --no-same-owner --exclude='./dev/*' ||
 		die "mmdebstrap failed:"$'\n'"$(tail "$log")"
 	mkdir -p "$dir"/{src,out,kdir,usr/lib/modules}

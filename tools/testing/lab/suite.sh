@@ -7,7 +7,8 @@
 #   # groups: NAME...     debug-only and manual keep it out of a plain run;
 #                         parallel gives it a guest like that of "run -P";
 #                         needs-stock keeps it off the kernels that are built
-#                         here, which lack the in-tree driver
+#                         here, which lack the in-tree driver;
+#                         zfs gives it OpenZFS, and keeps it on Linux 6.12
 #   # timeout: SECONDS    instead of the one in the suite's settings
 #   # boot: ARGUMENT...   kernel arguments; such tests get a guest of their own.
 #                         LAB_MEMORY=MIB among them sets its memory
@@ -28,6 +29,7 @@ selected() {
 	[[ $1 == ${2%.sh}.sh ]] && return
 	[[ $groups != *' debug-only '* || $KERNEL == debug ]] || return
 	[[ $groups != *' needs-stock '* || $KERNEL != @(debug|kcsan) ]] || return
+	[[ $groups != *' zfs '* || $KERNEL == 6.12 ]] || return
 	[[ $2 == @all && $groups != *' manual '* || $2 == @* && $groups == *" ${2#@} "* ]]
 }
 
