@@ -51,11 +51,13 @@ build_part() {
 build() {
 	local name kind dir
 
-	BUILD_DIR=$CACHE/build/$KERNEL_ID${STRICT:+-strict}
+	BUILD_DIR=$CACHE/build/$KERNEL_ID-$(digest "$1")${STRICT:+-strict}
 	mkdir -p "$BUILD_DIR"
 	exec {BUILD_LOCK}>"$BUILD_DIR.lock"
 	flock "$BUILD_LOCK"
 	copy_source "$1"
+	# The date keeps it from being removed with the builds that nobody uses.
+	touch "$BUILD_DIR"
 	while read -r name kind dir; do
 		build_part "$name" "$kind" "$dir"
 	done < <(list_parts)
