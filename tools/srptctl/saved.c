@@ -136,6 +136,7 @@ static void read_backstore(struct saved *saved, struct json_object *object)
 {
 	const char *name = text(object, "name"), *id;
 	const struct plugin *known = NULL;
+	long size = number(object, "size");
 
 	id = backstore_id(format("%s_0/%s", text(object, "plugin"), name));
 	for_each(plugin, plugins, ARRAY_SIZE(plugins))
@@ -152,7 +153,8 @@ static void read_backstore(struct saved *saved, struct json_object *object)
 	saved->backstores.stores[saved->backstores.count++] =
 		(struct backstore){ .id = id,
 				    .device = text(object, "dev"),
-				    .serial = text(object, "wwn") };
+				    .serial = text(object, "wwn"),
+				    .bytes = size > 0 ? size : 0 };
 }
 
 static void read_luns(struct saved *saved, struct srp_export *exp,
