@@ -16,6 +16,8 @@
 #define COPY_DISK_LEN 32
 #define COPY_DISK_NAME_OFFSET 8
 #define COPY_SEGMENT_LEN 28
+#define COPY_DISK_BY_NAME 0xe4
+#define COPY_BLOCK_TO_BLOCK 0x02
 
 /* The compiler makes one load of each of these. */
 static __always_inline u16 be16_at(const u8 *bytes, u32 at)
@@ -160,20 +162,25 @@ struct srpt_blocks srpt_unmapped_span(const u8 *list, u32 len)
  */
 bool srpt_parse_copy(const u8 *list, u32 len, struct srpt_copy *copy)
 {
-	const u8 *names = list + COPY_HEADER_LEN + COPY_DISK_NAME_OFFSET;
-	u32 disks_len, segment, destination;
+	const u8 *disks = list + COPY_HEADER_LEN;
+	u32 disks_len, segment, source, destination;
 
 	if (len < COPY_HEADER_LEN)
 		return false;
 	/* LIO takes one segment, which follows the descriptors of the disks. */
 	disks_len = be16_at(list, 2);
 	segment = COPY_HEADER_LEN + disks_len;
-	if (segment + COPY_SEGMENT_LEN > len)
+	if (segment + COPY_SEGMENT_LEN > len ||
+	    list[segment] != COPY_BLOCK_TO_BLOCK)
 		return false;
+	source = be16_at(list, segment + 4) * COPY_DISK_LEN;
 	destination = be16_at(list, segment + 6) * COPY_DISK_LEN;
-	if (destination + COPY_DISK_LEN > disks_len)
+	if (max(source, destination) + COPY_DISK_LEN > disks_len ||
+	    disks[source] != COPY_DISK_BY_NAME ||
+	    disks[destination] != COPY_DISK_BY_NAME)
 		return false;
-	copy->destination = names + destination;
+	copy->source = disks + source + COPY_DISK_NAME_OFFSET;
+	copy->destination = disks + destination + COPY_DISK_NAME_OFFSET;
 	copy->blocks.first = be64_at(list, segment + 20);
 	copy->blocks.count = be16_at(list, segment + 10);
 	return true;

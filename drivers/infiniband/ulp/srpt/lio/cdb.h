@@ -34,10 +34,11 @@ struct srpt_blocks {
 	u64 count;
 };
 
-/* What an EXTENDED COPY writes. */
+/* The disks of an EXTENDED COPY, whose names are within its parameter list. */
 struct srpt_copy {
-	const u8 *destination; /* the disk's name, within the parameter list */
-	struct srpt_blocks blocks;
+	const u8 *source;
+	const u8 *destination;
+	struct srpt_blocks blocks; /* what it writes */
 };
 
 struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The workarounds for an EXTENDED COPY that reaches beyond the disk that it was
+ * The workarounds for EXTENDED COPY, which reaches beyond the disk that it was
  * sent to. lio/quirks.c gives the rules for a workaround.
  */
 
@@ -10,13 +10,20 @@
 #include <linux/hex.h>
 #endif
 #include <linux/scatterlist.h>
+#include <target/target_core_backend.h>
 
+#include "base/work.h"
 #include "lio/cdb.h"
 #include "lio/quirks_copy.h"
 #include "lio/quirks_reserve.h"
 
 #define NAA_REGISTERED_EXTENDED 6
 #define COMPANY_ID_BITS 24
+
+static DEFINE_SPINLOCK(copying_lock);
+static LIST_HEAD(copies);
+/* Each of these has the turn of its device, so a device has at most one. */
+static LIST_HEAD(resets);
 
 /*
  * A device's NAA name has seven digits for its format and its company. The rest
@@ -42,21 +49,29 @@ static bool has_name(const struct se_device *dev, const u8 *name)
 	       !memcmp(own, name, sizeof(own));
 }
 
-/* Like LIO, this prefers the LUN that the copy was sent to. */
+/*
+ * Defect: where two of a host's disks have one name, LIO copies to either, even
+ * within the LUN that the copy was sent to. Such a name finds nothing here.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_copies.sh, "two disks have".
+ *
+ * Of a disk that is mapped twice, this prefers the LUN that the copy was sent to.
+ */
 static struct se_dev_entry *find_entry(struct se_session *session, u64 lun,
 				       const u8 *name)
 {
-	struct se_dev_entry *entry, *first = NULL;
+	struct se_dev_entry *entry, *found = NULL;
 
 	hlist_for_each_entry_rcu(entry, &session->se_node_acl->lun_entry_hlist,
 				 link) {
 		if (!has_name(srpt_device_of(entry), name))
 			continue;
-		if (entry->mapped_lun == lun)
-			return entry;
-		first = first ?: entry;
+		if (found && srpt_device_of(found) != srpt_device_of(entry))
+			return NULL;
+		if (!found || entry->mapped_lun == lun)
+			found = entry;
 	}
-	return first;
+	return found;
 }
 
 /**
@@ -91,26 +106,157 @@ const struct se_device *srpt_quirk_find_named(struct se_session *session,
  * a host can write to a disk that it may only read, through another.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_order.sh, "a copy from another disk does not get past".
- *
- * This takes a copy that has its data, and returns whether it must fail.
  */
-bool srpt_quirk_copy_is_forbidden(struct srpt_task *task)
+static sense_reason_t get_lun(struct se_cmd *se_cmd, const u8 *name,
+			      bool writes, struct se_lun **lun)
 {
-	struct se_cmd *se_cmd = &task->se_cmd;
-	u8 list[SRPT_MAX_COPY_LEN];
+	sense_reason_t refusal = TCM_COPY_TARGET_DEVICE_NOT_REACHABLE;
 	struct se_dev_entry *entry;
+
+	rcu_read_lock();
+	entry = find_entry(se_cmd->se_sess, se_cmd->orig_fe_lun, name);
+	if (entry && writes && READ_ONCE(entry->lun_access_ro)) {
+		refusal = TCM_WRITE_PROTECTED;
+	} else if (entry && percpu_ref_tryget_live(&entry->se_lun->lun_ref)) {
+		*lun = entry->se_lun;
+		refusal = TCM_NO_SENSE;
+	}
+	rcu_read_unlock();
+	return refusal;
+}
+
+static void put_lun(struct se_lun **lun)
+{
+	if (*lun)
+		percpu_ref_put(&(*lun)->lun_ref);
+	*lun = NULL;
+}
+
+static bool uses(const struct srpt_task *copy, const struct se_device *dev)
+{
+	return rcu_access_pointer(copy->copying.source->lun_se_dev) == dev ||
+	       rcu_access_pointer(copy->copying.destination->lun_se_dev) == dev;
+}
+
+static bool has_copies(const struct se_device *dev) __must_hold(&copying_lock)
+{
+	struct srpt_task *copy;
+
+	list_for_each_entry(copy, &copies, copying.link)
+		if (uses(copy, dev))
+			return true;
+	return false;
+}
+
+static bool meets_reset(const struct srpt_task *copy) __must_hold(&copying_lock)
+{
+	struct srpt_task *reset;
+
+	list_for_each_entry(reset, &resets, copying.link)
+		if (uses(copy, reset->turn.dev))
+			return true;
+	return false;
+}
+
+static bool list_copy(struct srpt_task *copy)
+{
+	spin_lock_irq(&copying_lock);
+	copy->copying.listed = !meets_reset(copy);
+	if (copy->copying.listed)
+		list_add(&copy->copying.link, &copies);
+	spin_unlock_irq(&copying_lock);
+	return copy->copying.listed;
+}
+
+/*
+ * Takes a copy that has its data. Returns 0 if LIO may execute it, or else the
+ * reason to fail it. Either way, srpt_quirk_end_copying() must follow.
+ */
+sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
+{
+	struct srpt_copying *copying = &task->copying;
+	struct se_cmd *se_cmd = &task->se_cmd;
+	struct se_device *dev = se_cmd->se_dev;
+	u8 list[SRPT_MAX_COPY_LEN];
+	sense_reason_t refusal;
 	struct srpt_copy copy;
-	bool forbidden;
 	u32 len;
 
 	len = sg_copy_to_buffer(se_cmd->t_data_sg, se_cmd->t_data_nents, list,
 				sizeof(list));
 	if (!srpt_parse_copy(list, len, &copy))
-		return false;
-	rcu_read_lock();
-	entry = find_entry(se_cmd->se_sess, se_cmd->orig_fe_lun,
-			   copy.destination);
-	forbidden = entry && READ_ONCE(entry->lun_access_ro);
-	rcu_read_unlock();
-	return forbidden;
+		return TCM_NO_SENSE;
+	refusal =
+		get_lun(se_cmd, copy.destination, true, &copying->destination);
+	/* A backend that copies by itself may know other names. */
+	if (dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH)
+		return refusal == TCM_WRITE_PROTECTED ? refusal : TCM_NO_SENSE;
+	if (!refusal)
+		refusal = get_lun(se_cmd, copy.source, false, &copying->source);
+	if (refusal)
+		return READ_ONCE(dev->dev_attrib.emulate_3pc) ?
+			       refusal :
+			       TCM_UNSUPPORTED_SCSI_OPCODE;
+	return list_copy(task) ? TCM_NO_SENSE : TCM_LUN_BUSY;
+}
+
+/*
+ * Defect: a copy's reads and writes are commands on the stack of LIO's thread,
+ * which doesn't wait for their abort. A reset of either disk lists them, and then
+ * uses the dead frame. So LIO gets a reset only while no copy uses its disk, and a
+ * copy that would gets BUSY until the reset has ended.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_copies.sh, "LUN RESET".
+ *
+ * This takes a LUN RESET, or a PREEMPT AND ABORT that LIO is to carry out, which
+ * has its turn. It returns whether that may go on. If not, the work item of the
+ * turn runs again once the copies have ended.
+ */
+bool srpt_quirk_bar_copies(struct srpt_task *task)
+{
+	struct srpt_copying *copying = &task->copying;
+	bool waits;
+
+	spin_lock_irq(&copying_lock);
+	if (!copying->listed)
+		list_add(&copying->link, &resets);
+	copying->listed = true;
+	waits = has_copies(task->turn.dev);
+	copying->waits = waits;
+	spin_unlock_irq(&copying_lock);
+	return !waits;
+}
+
+static void resume_resets(void) __must_hold(&copying_lock)
+{
+	struct srpt_task *reset;
+
+	list_for_each_entry(reset, &resets, copying.link) {
+		if (!reset->copying.waits || has_copies(reset->turn.dev))
+			continue;
+		reset->copying.waits = false;
+		queue_work(srpt_io_wq, &reset->turn.work);
+	}
+}
+
+/**
+ * srpt_quirk_end_copying() - Let go of what a copy or a reset has held
+ * @task: any task that LIO has released, or has refused to take
+ *
+ * Context: Any.
+ */
+void srpt_quirk_end_copying(struct srpt_task *task)
+{
+	struct srpt_copying *copying = &task->copying;
+	unsigned long flags;
+
+	if (copying->listed) {
+		spin_lock_irqsave(&copying_lock, flags);
+		list_del(&copying->link);
+		copying->listed = false;
+		resume_resets();
+		spin_unlock_irqrestore(&copying_lock, flags);
+	}
+	put_lun(&copying->source);
+	put_lun(&copying->destination);
 }

@@ -7,6 +7,8 @@
 
 const struct se_device *srpt_quirk_find_named(struct se_session *session,
 					      u64 lun, const u8 *name);
-bool srpt_quirk_copy_is_forbidden(struct srpt_task *task);
+sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task);
+bool srpt_quirk_bar_copies(struct srpt_task *task);
+void srpt_quirk_end_copying(struct srpt_task *task);
 
 #endif

@@ -80,7 +80,8 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
  * @req: the parsed function
  *
  * Context: Process context, with no lock held. It may sleep to allocate.
- * Return: 0 if LIO has taken the task, or an error.
+ * Return: 0 if LIO has taken the task, or if the work item of its turn will run
+ * again for another try; otherwise an error.
  */
 int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 			 const struct srpt_request *req)
@@ -88,6 +89,14 @@ int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 	u8 function = req->function == SRP_TSK_LUN_RESET ? TMR_LUN_RESET :
 							   TMR_ABORT_TASK;
 
+	if (function == TMR_LUN_RESET) {
+		if (task->turn.dev && !srpt_quirk_bar_copies(task))
+			return 0;
+		/* Its LUN may have become another disk while it waited. */
+		if (srpt_quirk_find_device(session, req->lun).dev !=
+		    task->turn.dev)
+			return -ENODEV;
+	}
 	memset(&task->se_cmd, 0, sizeof(task->se_cmd));
 	task->se_cmd.tag = req->tag;
 	return target_submit_tmr(&task->se_cmd, session, task->sense, req->lun,
@@ -98,21 +107,25 @@ int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
  * srpt_task_execute_in_turn() - Execute a PERSISTENT RESERVE OUT
  * @task: the task, which has its turn
  *
+ * If it must wait for copies, the work item of its turn runs again.
+ *
  * Context: Process context, with no lock held. It may sleep.
  */
 void srpt_task_execute_in_turn(struct srpt_task *task)
 {
-	if (srpt_quirk_note_preempted(task))
+	if (!task->preempted.noted && srpt_quirk_note_preempted(task))
 		transport_generic_request_failure(&task->se_cmd, TCM_LUN_BUSY);
-	else
+	else if (!srpt_cdb_preempts_and_aborts(task->se_cmd.t_task_cdb) ||
+		 srpt_quirk_bar_copies(task))
 		target_execute_cmd(&task->se_cmd);
 }
 
 static noinline void execute_copy(struct srpt_task *task)
 {
-	if (srpt_quirk_copy_is_forbidden(task))
-		transport_generic_request_failure(&task->se_cmd,
-						  TCM_WRITE_PROTECTED);
+	sense_reason_t refusal = srpt_quirk_begin_copy(task);
+
+	if (refusal)
+		transport_generic_request_failure(&task->se_cmd, refusal);
 	else
 		target_execute_cmd(&task->se_cmd);
 }

@@ -3,6 +3,7 @@
 #ifndef SRPT_SUBMIT_H
 #define SRPT_SUBMIT_H
 
+#include "lio/quirks_copy.h"
 #include "lio/task.h"
 #include "verbs/buffer.h"
 #include "verbs/recvq.h"
@@ -26,6 +27,7 @@ void srpt_task_fail(struct srpt_task *task);
  */
 static inline void srpt_task_ended(struct srpt_task *task)
 {
+	srpt_quirk_end_copying(task);
 	srpt_turn_end(&task->turn);
 }
 

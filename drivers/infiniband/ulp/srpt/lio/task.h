@@ -26,12 +26,29 @@ struct srpt_preempted {
 };
 
 /**
+ * struct srpt_copying - An EXTENDED COPY that LIO executes, or a reset
+ * @link: its place in a list of lio/quirks_copy.c, which has the lock
+ * @listed: it is in such a list; its owner reads this without the lock
+ * @waits: it is a reset that waits for copies
+ * @source: a reference to the LUN that a copy reads
+ * @destination: the same for the one that it writes
+ */
+struct srpt_copying {
+	struct list_head link;
+	bool listed;
+	bool waits;
+	struct se_lun *source;
+	struct se_lun *destination;
+};
+
+/**
  * struct srpt_task - A request as LIO sees it
  * @caw_execute: LIO's own operation for COMPARE AND WRITE, while ours stands in
  * @reserve_execute: the same for a command that lio/quirks_reserve.c guards
  * @caw_complete: LIO's completion of COMPARE AND WRITE, until that executes
  * @turn: its place in its device's line, if it needs one
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
+ * @copying: what keeps copies and resets apart
  * @se_cmd: LIO's state, from submission until the release_cmd operation
  * @sense: the sense data
  */
@@ -42,6 +59,7 @@ struct srpt_task {
 				       int *post_ret);
 	struct srpt_turn turn;
 	struct srpt_preempted preempted;
+	struct srpt_copying copying;
 	struct se_cmd se_cmd;
 	u8 sense[TRANSPORT_SENSE_BUFFER];
 };

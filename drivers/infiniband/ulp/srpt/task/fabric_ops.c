@@ -120,6 +120,8 @@ static void release_cmd(struct se_cmd *se_cmd)
 		release_reservation_cmd(cmd);
 		return;
 	}
+	if (unlikely(cmd->req.cdb[0] == EXTENDED_COPY))
+		srpt_task_ended(&cmd->task);
 	srpt_roster_leave(cmd);
 	answer(cmd);
 }
