@@ -84,6 +84,24 @@ TPG_ATTRIB(cache_dynamic_acls, 0, 1);
 TPG_ATTRIB(demo_mode_write_protect, 0, 1);
 TPG_ATTRIB(prod_mode_write_protect, 0, 1);
 
+static ssize_t tpg_write_back_show(struct config_item *item, char *page)
+{
+	struct srpt_tpg *tpg = item_to_tpg(item);
+
+	return srpt_write_back_show(&tpg->write_back, &tpg->se_tpg, page);
+}
+
+static ssize_t tpg_write_back_store(struct config_item *item, const char *text,
+				    size_t len)
+{
+	struct srpt_tpg *tpg = item_to_tpg(item);
+	int ret = srpt_write_back_set(&tpg->write_back, &tpg->se_tpg, text,
+				      READ_ONCE(tpg->role) == SRPT_ROLE_SINGLE);
+
+	return ret ?: len;
+}
+CONFIGFS_ATTR(tpg_, write_back);
+
 static ssize_t store_port(const char *text, size_t len, bool may_stop)
 {
 	u32 port;
@@ -168,6 +186,7 @@ static struct configfs_attribute *tpg_attribs[] = {
 	&tpg_attr_srp_max_rsp_size,
 	&tpg_attr_srp_sq_size,
 	&tpg_attr_use_srq,
+	&tpg_attr_write_back,
 	&tpg_attr_rdma_cm_port,
 	&tpg_attr_generate_node_acls,
 	&tpg_attr_cache_dynamic_acls,

@@ -73,6 +73,7 @@ static void drop_target(struct se_wwn *se_wwn)
 
 static void free_tpg(struct srpt_tpg *tpg)
 {
+	srpt_write_back_free(&tpg->write_back);
 	kfree(tpg->dir);
 	kfree(tpg);
 }
@@ -133,6 +134,7 @@ static void drop_tpg(struct se_portal_group *se_tpg)
 
 static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
+	srpt_write_back_link(&srpt_to_tpg(se_tpg)->write_back, lun);
 	srpt_quirk_restore_acls(se_tpg);
 	srpt_quirk_note_progress(lun);
 	return 0;
@@ -140,6 +142,7 @@ static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 
 static void unlink_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
+	srpt_write_back_unlink(&srpt_to_tpg(se_tpg)->write_back, lun);
 	srpt_paths_withdraw(lun);
 }
 
@@ -225,4 +228,5 @@ int srpt_configfs_init(void)
 void srpt_configfs_exit(void)
 {
 	target_unregister_template(&fabric_ops);
+	srpt_write_back_exit();
 }

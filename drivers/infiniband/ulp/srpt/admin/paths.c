@@ -30,6 +30,8 @@ static const char *const item_names[SRPT_NR_ITEMS] = {
 	[SRPT_ITEM_ABORTED] = "aborted",
 	[SRPT_ITEM_ABORT_REQUESTS] = "abort_requests",
 	[SRPT_ITEM_RESETS] = "resets",
+	[SRPT_ITEM_STABLE_WRITES] = "stable_writes",
+	[SRPT_ITEM_STABLE_US] = "stable_us",
 };
 
 static const char *const stage_names[SRPT_NR_STAGES] = {

@@ -20,6 +20,7 @@
 #include "base/work.h"
 #include "lio/quirks.h"
 #include "lio/quirks_reserve.h"
+#include "lio/quirks_storage.h"
 
 static bool passes_through(const struct se_cmd *se_cmd)
 {
@@ -208,10 +209,6 @@ static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
 	return likely(!se_cmd->prot_op) || fit_protection(se_cmd);
 }
 
-/* Unlike strcmp(), this compiles to a comparison of words. */
-#define backend_is(se_cmd, literal) \
-	(!memcmp((se_cmd)->se_dev->transport->name, literal, sizeof(literal)))
-
 /*
  * Defect: LIO doesn't say whether a backend will fill a buffer, and a recycled
  * one holds someone else's data. A ramdisk with nullio fills nothing, and can't
@@ -224,7 +221,7 @@ static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
 static __always_inline bool reaches_block_or_file(const struct se_cmd *se_cmd)
 {
 	return se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB &&
-	       (backend_is(se_cmd, "iblock") || backend_is(se_cmd, "fileio"));
+	       (srpt_is_block(se_cmd->se_dev) || srpt_is_file(se_cmd->se_dev));
 }
 
 static bool initiator_fills(const struct se_cmd *se_cmd)

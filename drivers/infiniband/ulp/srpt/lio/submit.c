@@ -11,6 +11,7 @@
 #include "lio/quirks.h"
 #include "lio/quirks_copy.h"
 #include "lio/quirks_preempt.h"
+#include "lio/quirks_sync.h"
 #include "lio/submit.h"
 
 /* lio/quirks.c says why LIO gets no command that is ORDERED. */
@@ -120,14 +121,15 @@ void srpt_task_execute_in_turn(struct srpt_task *task)
 		target_execute_cmd(&task->se_cmd);
 }
 
-static noinline void execute_copy(struct srpt_task *task)
+static noinline sense_reason_t begin_copy(struct srpt_task *task)
 {
 	sense_reason_t refusal = srpt_quirk_begin_copy(task);
+	struct se_lun *lun = task->copying.destination;
 
-	if (refusal)
-		transport_generic_request_failure(&task->se_cmd, refusal);
-	else
-		target_execute_cmd(&task->se_cmd);
+	if (refusal || !task->copying.listed ||
+	    !srpt_may_be_volatile(rcu_dereference_raw(lun->lun_se_dev)))
+		return refusal;
+	return srpt_sync_begin(task, lun);
 }
 
 /**
@@ -140,14 +142,23 @@ static noinline void execute_copy(struct srpt_task *task)
  */
 void srpt_task_execute(struct srpt_task *task, work_func_t in_turn)
 {
-	u8 opcode = task->se_cmd.t_task_cdb[0];
+	struct se_cmd *se_cmd = &task->se_cmd;
+	const u8 *cdb = se_cmd->t_task_cdb;
+	sense_reason_t refusal = TCM_NO_SENSE;
 
-	if (unlikely(opcode == PERSISTENT_RESERVE_OUT))
+	if (unlikely(cdb[0] == PERSISTENT_RESERVE_OUT)) {
 		srpt_quirk_line_up(task, in_turn);
-	else if (unlikely(opcode == EXTENDED_COPY))
-		execute_copy(task);
+		return;
+	}
+	if (unlikely(cdb[0] == EXTENDED_COPY))
+		refusal = begin_copy(task);
+	else if (srpt_may_be_volatile(se_cmd->se_dev) &&
+		 (srpt_cdb_written_blocks(cdb).count || cdb[0] == UNMAP))
+		refusal = srpt_sync_begin(task, se_cmd->se_lun);
+	if (unlikely(refusal))
+		transport_generic_request_failure(se_cmd, refusal);
 	else
-		target_execute_cmd(&task->se_cmd);
+		target_execute_cmd(se_cmd);
 }
 
 /**

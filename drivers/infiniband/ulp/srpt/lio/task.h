@@ -6,6 +6,7 @@
 #ifndef SRPT_TASK_H
 #define SRPT_TASK_H
 
+#include <linux/fs.h>
 #include <linux/xarray.h>
 #include <target/target_core_base.h>
 
@@ -41,6 +42,30 @@ struct srpt_copying {
 	struct se_lun *destination;
 };
 
+/* What must happen before a command that changes a disk may be answered. */
+enum srpt_sync_step {
+	SRPT_SYNC_NOTHING, /* the disk has no volatile cache, or is write-back */
+	SRPT_SYNC_BY_BACKEND, /* the backend ends it only when it is stable */
+	SRPT_SYNC_CHECK, /* so it does, but may miss that it has failed */
+	SRPT_SYNC_FLUSH,
+};
+
+/**
+ * struct srpt_sync - How a change becomes stable; see lio/quirks_sync.c
+ * @step: what is still to be done
+ * @errors: the state of a file's write errors, from before the change
+ * @lun: for the last two steps, a reference to the LUN that is changed
+ * @bdev: with @lun, its block device if it is iblock
+ * @file: with @lun, its file if it is fileio
+ */
+struct srpt_sync {
+	enum srpt_sync_step step;
+	errseq_t errors;
+	struct se_lun *lun;
+	struct block_device *bdev;
+	struct file *file;
+};
+
 /**
  * struct srpt_task - A request as LIO sees it
  * @caw_execute: LIO's own operation for COMPARE AND WRITE, while ours stands in
@@ -49,6 +74,7 @@ struct srpt_copying {
  * @turn: its place in its device's line, if it needs one
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
  * @copying: what keeps copies and resets apart
+ * @sync: how its change becomes stable, from its execution until its end
  * @se_cmd: LIO's state, from submission until the release_cmd operation
  * @sense: the sense data
  */
@@ -60,6 +86,7 @@ struct srpt_task {
 	struct srpt_turn turn;
 	struct srpt_preempted preempted;
 	struct srpt_copying copying;
+	struct srpt_sync sync;
 	struct se_cmd se_cmd;
 	u8 sense[TRANSPORT_SENSE_BUFFER];
 };

@@ -11,6 +11,7 @@
 
 #include "base/report.h"
 #include "lio/quirks_session.h"
+#include "lio/write_back.h"
 #include "wire/names.h"
 
 /* A target names a port, which may not exist yet. */
@@ -53,6 +54,7 @@ struct srpt_tpg {
 	bool fenced;
 	enum srpt_role role;
 	struct srpt_attribs attribs;
+	struct srpt_write_back write_back;
 	atomic_t nexuses; /* its removal waits for this to reach 0 */
 };
 

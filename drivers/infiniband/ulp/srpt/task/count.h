@@ -43,6 +43,10 @@ static __always_inline void srpt_count_time(const struct srpt_cmd *cmd,
 
 	if (unlikely(!times->entered))
 		backend = 0;
+	if (unlikely(cmd->synced)) {
+		u64_stats_inc(&tally->items[SRPT_ITEM_STABLE_WRITES]);
+		u64_stats_add(&tally->items[SRPT_ITEM_STABLE_US], backend);
+	}
 	srpt_tally_time(tally, SRPT_STAGE_QUEUE, total - fabric - backend);
 	srpt_tally_time(tally, SRPT_STAGE_BACKEND, backend);
 	srpt_tally_time(tally, SRPT_STAGE_FABRIC, fabric);

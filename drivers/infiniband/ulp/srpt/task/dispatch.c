@@ -17,11 +17,13 @@
 #include <linux/blkdev.h>
 
 #include "base/work.h"
+#include "lio/quirks_sync.h"
 #include "lio/submit.h"
 #include "task/disk.h"
 #include "task/dispatch.h"
 #include "task/ledger.h"
 #include "task/pace.h"
+#include "task/release.h"
 #include "task/response.h"
 #include "task/sweep.h"
 
@@ -163,11 +165,21 @@ static noinline void turn_back(struct srpt_cmd *cmd)
 	srpt_cmd_abandon(cmd);
 }
 
+static noinline void flush(struct srpt_cmd *cmd)
+{
+	srpt_cmd_end_change(cmd, srpt_sync_flush(&cmd->task, cmd->req.cdb));
+}
+
 /* The command, and its connection too, may be gone when this returns. */
 static __always_inline void enter_lio(struct srpt_cmd *cmd, u64 now)
 {
 	int ret;
 
+	/* Only a command that LIO has answered comes back for a flush. */
+	if (unlikely(cmd->answered)) {
+		flush(cmd);
+		return;
+	}
 	cmd->times.entered = now;
 	srpt_pace_entering(cmd);
 	if (unlikely(srpt_cmd_swept(cmd))) {
@@ -305,6 +317,32 @@ void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last)
 	if (!lane->summoned)
 		summon(lane);
 	spin_unlock(&lane->lock);
+}
+
+static void queue_flush(struct work_struct *work)
+{
+	struct srpt_cmd *cmd = container_of(work, typeof(*cmd), resume);
+	struct srpt_lane *lane =
+		srpt_local_lane(cmd->other_disk ?: cmd->lunq->disk);
+
+	spin_lock(&lane->lock);
+	list_add_tail(&cmd->link, &lane->cmds);
+	if (!lane->summoned)
+		summon(lane);
+	spin_unlock(&lane->lock);
+}
+
+/*
+ * Has a runner flush what @cmd has changed, and end it. It stays IN_LIO in the
+ * lane, since it can't be withdrawn. The caller may be an interrupt, which must
+ * not take a lane's lock.
+ */
+void srpt_dispatch_flush(struct srpt_cmd *cmd)
+{
+	INIT_WORK(&cmd->resume, queue_flush);
+	queue_work(READ_ONCE(cmd->conn->urgent) ? srpt_urgent_io_wq :
+						  srpt_io_wq,
+		   &cmd->resume);
 }
 
 /* The size is noted so that srptctl can tell a host that has missed a growth. */

@@ -14,10 +14,7 @@
 #include "task/command.h"
 #include "task/dispatch.h"
 #include "task/fabric_ops.h"
-#include "task/pace.h"
-#include "task/response.h"
-#include "task/roster.h"
-#include "task/share.h"
+#include "task/release.h"
 #include "task/sweep.h"
 #include "task/tmf.h"
 
@@ -72,24 +69,15 @@ static int check_stop_free(struct se_cmd *se_cmd)
 	return target_put_sess_cmd(se_cmd);
 }
 
-/* A command that was aborted as it executed has no status of its own. */
-static __always_inline void answer(struct srpt_cmd *cmd)
-{
-	if (likely(cmd->answered && !cmd->silenced && !READ_ONCE(cmd->doomed) &&
-		   cmd->verdict != SRPT_SWEPT))
-		srpt_cmd_respond_promptly(cmd);
-	else
-		srpt_cmd_abandon(cmd);
-}
-
 static void answer_after_fence(struct work_struct *work)
 {
-	answer(container_of(work, struct srpt_cmd, swept));
+	srpt_cmd_answer(container_of(work, struct srpt_cmd, resume));
 }
 
 /* The sweep comes within the turn, so that no victim has registered again. */
 static noinline void release_reservation_cmd(struct srpt_cmd *cmd)
 {
+	srpt_cmd_leave_backend(cmd);
 	if (cmd->task.preempted.noted) {
 		if (cmd->task.preempted.done)
 			srpt_sweep_preempted(cmd);
@@ -101,29 +89,31 @@ static noinline void release_reservation_cmd(struct srpt_cmd *cmd)
 	if (cmd->answered && !cmd->silenced)
 		cmd->verdict = SRPT_NOT_SWEPT;
 	if (!srpt_sweep_await_fence(cmd, answer_after_fence))
-		answer(cmd);
+		srpt_cmd_answer(cmd);
+}
+
+static noinline void release_change(struct srpt_cmd *cmd)
+{
+	srpt_task_ended(&cmd->task);
+	if (cmd->task.sync.step == SRPT_SYNC_FLUSH && srpt_cmd_succeeded(cmd))
+		srpt_dispatch_flush(cmd);
+	else
+		srpt_cmd_end_change(cmd, 0);
 }
 
 static void release_cmd(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
-	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT)) {
+	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT))
 		srpt_tmf_executed(cmd);
-		return;
-	}
-	if (cmd->share)
-		srpt_share_return(cmd);
-	srpt_pace_released(cmd);
-	if (unlikely(cmd->req.cdb[0] == PERSISTENT_RESERVE_IN ||
-		     cmd->req.cdb[0] == PERSISTENT_RESERVE_OUT)) {
+	else if (unlikely(cmd->req.cdb[0] == PERSISTENT_RESERVE_IN ||
+			  cmd->req.cdb[0] == PERSISTENT_RESERVE_OUT))
 		release_reservation_cmd(cmd);
-		return;
-	}
-	if (unlikely(cmd->req.cdb[0] == EXTENDED_COPY))
-		srpt_task_ended(&cmd->task);
-	srpt_roster_leave(cmd);
-	answer(cmd);
+	else if (cmd->task.sync.step || cmd->req.cdb[0] == EXTENDED_COPY)
+		release_change(cmd);
+	else
+		srpt_cmd_end(cmd);
 }
 
 static int get_cmd_state(struct se_cmd *se_cmd)

@@ -195,11 +195,17 @@ void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status)
 	srpt_cmd_respond(cmd);
 }
 
-void srpt_cmd_respond_with_sense(struct srpt_cmd *cmd, u8 key, u8 code,
-				 u8 qualifier)
+void srpt_cmd_set_sense(struct srpt_cmd *cmd, u8 key, u8 code, u8 qualifier)
 {
 	scsi_build_sense_buffer(0, cmd->task.sense, key, code, qualifier);
 	cmd->result.sense_len = sizeof(cmd->task.sense);
+	cmd->result.status = SAM_STAT_CHECK_CONDITION;
+}
+
+void srpt_cmd_respond_with_sense(struct srpt_cmd *cmd, u8 key, u8 code,
+				 u8 qualifier)
+{
+	srpt_cmd_set_sense(cmd, key, code, qualifier);
 	srpt_cmd_respond_with(cmd, SAM_STAT_CHECK_CONDITION);
 }
 

@@ -13,6 +13,7 @@ void srpt_cmd_respond_promptly(struct srpt_cmd *cmd);
 void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status);
 void srpt_cmd_abandon(struct srpt_cmd *cmd);
 void srpt_cmd_drop(struct srpt_cmd *cmd);
+void srpt_cmd_set_sense(struct srpt_cmd *cmd, u8 key, u8 code, u8 qualifier);
 void srpt_cmd_respond_with_sense(struct srpt_cmd *cmd, u8 key, u8 code,
 				 u8 qualifier);
 void srpt_cmd_respond_swept(struct srpt_cmd *cmd);

@@ -141,7 +141,7 @@ static noinline void stop_awaiting(struct srpt_roster *roster,
 	roster->fencing = false;
 	list_for_each_entry_safe(cmd, next, &roster->sweepers, link) {
 		list_del(&cmd->link);
-		queue_work(srpt_io_wq, &cmd->swept);
+		queue_work(srpt_io_wq, &cmd->resume);
 	}
 }
 

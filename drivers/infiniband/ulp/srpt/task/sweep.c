@@ -106,7 +106,7 @@ static bool wait_on(struct srpt_roster *roster, struct srpt_cmd *cmd,
 	unsigned long flags;
 	bool waits;
 
-	INIT_WORK(&cmd->swept, resume);
+	INIT_WORK(&cmd->resume, resume);
 	spin_lock_irqsave(&roster->lock, flags);
 	waits = only_for_fence ? roster->fencing : roster->nr_awaited;
 	if (waits)
@@ -117,7 +117,7 @@ static bool wait_on(struct srpt_roster *roster, struct srpt_cmd *cmd,
 
 /*
  * Returns whether the disk that @tmf swept still has victims in its backend. If
- * so, @resume runs on the work item "swept" when they have ended.
+ * so, @resume runs on the work item "resume" when they have ended.
  */
 bool srpt_sweep_await(struct srpt_cmd *tmf, work_func_t resume)
 {

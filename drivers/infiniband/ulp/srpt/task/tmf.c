@@ -51,7 +51,7 @@ static void finish(struct srpt_cmd *tmf)
 
 static void finish_after_sweep(struct work_struct *work)
 {
-	finish(container_of(work, struct srpt_cmd, swept));
+	finish(container_of(work, struct srpt_cmd, resume));
 }
 
 /* LIO has released @tmf, or never took it. The caller no longer owns it. */

@@ -126,7 +126,7 @@ struct srpt_runner {
  * struct srpt_lane - The commands that wait on one CPU to enter one backend
  * @disk: the backend
  * @lock: guards the rest, and the state of the commands in @cmds
- * @cmds: the QUEUED commands
+ * @cmds: the QUEUED commands, and those that wait for their flush
  * @summoned: a runner is queued, and has not begun yet
  * @new_writes: about how many writes that have their data were queued since a
  *	runner last began
@@ -329,12 +329,13 @@ enum srpt_verdict {
  * @silenced: it was withdrawn, so no status of LIO's may be sent for it
  * @answered: LIO has given it a status
  * @report_abort: its LUN wants TASK ABORTED to be sent for it
+ * @synced: its answer has waited for stable storage
  * @enrolled: it has joined its disk's roster, and has not asked to leave
  * @other_disk: the disk that a TMF sweeps, or that a copy writes to if that is
  *	not its own
  * @guest: such a copy's entry on the roster of @other_disk
  * @era: when it arrived, if its claim was vague; see task/claim.c
- * @swept: resumes it after a wait among a roster's sweepers
+ * @resume: goes on with it after a wait among a roster's sweepers, or for its flush
  * @entered: how it last entered LIO, if it is one that task/pace.c times
  * @times: where its time has gone
  * @xfer: the RDMA in progress
@@ -384,11 +385,12 @@ struct srpt_cmd {
 	bool silenced;
 	bool answered;
 	bool report_abort;
+	bool synced;
 	bool enrolled;
 	struct srpt_disk *other_disk;
 	struct srpt_entry *guest;
 	long era;
-	struct work_struct swept;
+	struct work_struct resume;
 	struct srpt_sample entered;
 	struct srpt_times times;
 	struct srpt_transfer xfer;

@@ -34,6 +34,7 @@ static void reset_slot(struct srpt_cmd *cmd)
 	cmd->silenced = false;
 	cmd->answered = false;
 	cmd->report_abort = false;
+	cmd->synced = false;
 	cmd->lunq = NULL;
 	cmd->write_bytes = 0;
 	cmd->started = false;

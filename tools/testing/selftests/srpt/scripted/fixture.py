@@ -83,19 +83,19 @@ def total(name: str, key: str, **match: str) -> int:
     return sum(int(record[key]) for record in status(name, **match))
 
 
-def _dmsetup(lun: int, *args: str) -> None:
-    subprocess.run(["dmsetup", "--noudevsync", *args, _DEVICES[lun]],
-                   check=True)
+def dmsetup(*words: str) -> str:
+    return subprocess.check_output(["dmsetup", "--noudevsync", *words], text=True).strip()
 
 
 @contextlib.contextmanager
-def backend_held(lun: int = HELD_LUN) -> Iterator[None]:
-    """Keep all I/O to a LUN in the backend."""
-    _dmsetup(lun, "suspend", "--nolockfs")
+def backend_held(lun: int | str = HELD_LUN) -> Iterator[None]:
+    """Keep all I/O to a LUN, or to the dm device of that name, in the backend."""
+    device = _DEVICES.get(lun, lun)
+    dmsetup("suspend", "--nolockfs", device)
     try:
         yield
     finally:
-        _dmsetup(lun, "resume")
+        dmsetup("resume", device)
 
 
 def on_disk(lba: int, length: int) -> bytes:

@@ -3,19 +3,16 @@
 
 import contextlib
 import os
-import subprocess
 import uuid
 from typing import Iterator
 
-from fixture import TEST_UNIT_READY, Route, store, until
+from bench import Bench
+from fixture import TEST_UNIT_READY, Route, dmsetup, store, until
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 
 CORE = "/sys/kernel/config/target/core"
-
-
-def dmsetup(*words: str) -> str:
-    return subprocess.check_output(["dmsetup", "--noudevsync", *words], text=True).strip()
+LUN = 2
 
 
 @contextlib.contextmanager
@@ -55,10 +52,10 @@ def link(directory: str, target: str) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def exported(route: Route, login: iu.Login, disk: str, *luns: int) -> Iterator[None]:
+def exported(route: Route, login: iu.Login, path: str, *luns: int) -> Iterator[None]:
     """Give a host a backstore, under each of these numbers."""
     with contextlib.ExitStack() as stack:
-        tpg_lun = stack.enter_context(link(f"{route.tpg}/lun/lun_{luns[0]}", disk))
+        tpg_lun = stack.enter_context(link(f"{route.tpg}/lun/lun_{luns[0]}", path))
         for lun in luns:
             stack.enter_context(link(f"{route.acl_of(login)}/lun_{lun}", tpg_lun))
         yield
@@ -69,3 +66,13 @@ def settle(channel: Channel, *luns: int) -> None:
     for lun in 0, 1, *luns:
         until(lambda: channel.execute(TEST_UNIT_READY._replace(lun=lun)).status == scsi.GOOD,
               f"LUN {lun} is ready")
+
+
+@contextlib.contextmanager
+def disk(bench: Bench, name: str, control: str, **attributes: int) -> Iterator[Channel]:
+    """A new host, which has a new backstore as LUN."""
+    channel = bench.route.login()
+    with (backstore(name, control, **attributes) as path,
+          exported(bench.route, channel.login, path, LUN)):
+        settle(channel, LUN)
+        yield channel

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the block device or the file that a backstore has open. Its path won't
+ * do, since that may have come to mean another disk.
+ *
+ * Defect: only the backends' private headers say where they keep these. So the
+ * first members of their structures are repeated here. That would still compile
+ * if they moved, so each use checks that it has found what it expects.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_durability.sh, every case.
+ *
+ * The caller holds a reference to a LUN of the device, which keeps it open.
+ */
+
+#include <linux/blkdev.h>
+#include <linux/uaccess.h>
+
+#include "lio/quirks_storage.h"
+
+#define FILEIO_NAME_LEN 256
+#define FILEIO_ASYNC 0x08
+
+/* This is the start of struct iblock_dev. */
+struct block_backstore {
+	struct se_device dev;
+	unsigned char path[SE_UDEV_PATH_LEN];
+	u32 flags;
+	struct bio_set bios;
+	struct block_device *bdev;
+};
+
+/* This is the start of struct fd_dev. */
+struct file_backstore {
+	struct se_device dev;
+	u32 flags;
+	unsigned char path[FILEIO_NAME_LEN];
+	u32 numbers[4];
+	unsigned long long size;
+	struct file *file;
+	struct file *protection_file;
+	void *host;
+};
+
+static void *unknown_layout(struct se_device *dev)
+{
+	pr_err_ratelimited(
+		"can't find the storage of backstore %s in this kernel, and so refuses to write to it; upgrade srpt-ng\n",
+		config_item_name(&dev->dev_group.cg_item));
+	return NULL;
+}
+
+/* Only a block device has the queue that its own disk has. */
+static bool is_bdev(struct block_device *bdev)
+{
+	struct request_queue *own, *disks;
+	struct gendisk *disk;
+
+	return !get_kernel_nofault(own, &bdev->bd_queue) &&
+	       !get_kernel_nofault(disk, &bdev->bd_disk) &&
+	       !get_kernel_nofault(disks, &disk->queue) && own && own == disks;
+}
+
+/* Takes an iblock backstore. Returns NULL if its layout is not the known one. */
+struct block_device *srpt_bdev_of(struct se_device *dev)
+{
+	struct block_backstore *block = container_of(dev, typeof(*block), dev);
+
+	return is_bdev(block->bdev) ? block->bdev : unknown_layout(dev);
+}
+
+/* Does the same for a fileio backstore. */
+struct file *srpt_file_of(struct se_device *dev)
+{
+	struct file_backstore *image = container_of(dev, typeof(*image), dev);
+
+	return image->host == dev->se_hba->hba_ptr ? image->file :
+						     unknown_layout(dev);
+}
+
+/* Takes a backstore whose file srpt_file_of() has found. */
+enum srpt_file_mode srpt_file_mode(struct se_device *dev)
+{
+	struct file_backstore *image = container_of(dev, typeof(*image), dev);
+
+	if (image->flags & FILEIO_ASYNC)
+		return SRPT_FILE_DIRECT;
+	return image->file->f_flags & O_DSYNC ? SRPT_FILE_SYNCHRONOUS :
+						SRPT_FILE_BUFFERED;
+}

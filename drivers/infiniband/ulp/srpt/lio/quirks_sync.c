@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes each change to a block or fileio backstore stable before it is answered.
+ *
+ * A local disk's cache dies with its host, but a target's doesn't. After the
+ * target's power cut a host just reconnects, and its next flush gets GOOD though
+ * the writes before it are gone. So only a disk that the administrator has made
+ * write-back is left to the host's flushes and FUA.
+ *
+ * Where the backend can make a write stable, it is told to. Everything else is
+ * followed by a flush of ours. Each command has its own, and the block layer, ZFS
+ * and the journals merge those that wait together.
+ */
+
+#include <linux/blkdev.h>
+#include <linux/pagemap.h>
+
+#include "lio/cdb.h"
+#include "lio/quirks_sync.h"
+#include "lio/write_back.h"
+
+/* Hosts send no flush to a disk that reports no cache. */
+static bool may_stay_in_cache(const struct se_cmd *se_cmd, struct se_lun *lun,
+			      struct se_device *dev)
+{
+	return !(se_cmd->se_cmd_flags & SCF_FUA) && srpt_writes_back(lun) &&
+	       (srpt_is_block(dev) ||
+		READ_ONCE(dev->dev_attrib.emulate_write_cache));
+}
+
+/* These are WRITE and COMPARE AND WRITE, for which the backends know of FUA. */
+static bool is_plain_write(const struct se_cmd *se_cmd)
+{
+	return se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB;
+}
+
+/*
+ * Defect: iblock drops FUA unless the device has it, though the block layer
+ * would emulate it and LIO offers it to hosts.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_durability.sh, "a device without FUA".
+ */
+static enum srpt_sync_step block_step(const struct se_cmd *se_cmd,
+				      struct block_device *bdev)
+{
+	return is_plain_write(se_cmd) && bdev_fua(bdev) ? SRPT_SYNC_BY_BACKEND :
+							  SRPT_SYNC_FLUSH;
+}
+
+/*
+ * Defect: fileio ignores the result of its sync for FUA, and with aio it ignores
+ * O_DSYNC. All of its commands also share one open file, to which a failed
+ * writeback is reported only once, perhaps to another command than its own.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_durability.sh, "that the disk fails".
+ */
+static enum srpt_sync_step file_step(const struct se_cmd *se_cmd,
+				     struct se_device *dev)
+{
+	enum srpt_file_mode mode = srpt_file_mode(dev);
+
+	if (!is_plain_write(se_cmd) || mode == SRPT_FILE_BUFFERED)
+		return SRPT_SYNC_FLUSH;
+	return mode == SRPT_FILE_DIRECT ? SRPT_SYNC_BY_BACKEND :
+					  SRPT_SYNC_CHECK;
+}
+
+/*
+ * Takes a command that is about to change @lun, whose disk may be volatile. The
+ * caller has a reference to that LUN. Returns 0, or the reason to fail it.
+ */
+sense_reason_t srpt_sync_begin(struct srpt_task *task, struct se_lun *lun)
+{
+	struct se_device *dev = rcu_dereference_raw(lun->lun_se_dev);
+	struct se_cmd *se_cmd = &task->se_cmd;
+	struct srpt_sync *sync = &task->sync;
+
+	if (may_stay_in_cache(se_cmd, lun, dev))
+		return TCM_NO_SENSE;
+	sync->bdev = srpt_is_block(dev) ? srpt_bdev_of(dev) : NULL;
+	sync->file = srpt_is_file(dev) ? srpt_file_of(dev) : NULL;
+	if (!sync->bdev && !sync->file)
+		return TCM_WRITE_PROTECTED;
+	sync->step = sync->bdev ? block_step(se_cmd, sync->bdev) :
+				  file_step(se_cmd, dev);
+	if (sync->step == SRPT_SYNC_BY_BACKEND) {
+		se_cmd->se_cmd_flags |= SCF_FUA;
+		return TCM_NO_SENSE;
+	}
+	se_cmd->se_cmd_flags &= ~SCF_FUA;
+	if (sync->file)
+		sync->errors = filemap_sample_wb_err(sync->file->f_mapping);
+	/* This keeps the storage open after LIO has released the command. */
+	percpu_ref_get(&lun->lun_ref);
+	sync->lun = lun;
+	return TCM_NO_SENSE;
+}
+
+/**
+ * srpt_sync_flush() - Flush what a command has changed
+ * @task: a command that LIO has released with GOOD, whose step is a flush
+ * @cdb: its CDB
+ *
+ * Context: Process context, with no lock held. It sleeps in the disk.
+ * Return: 0 or an error.
+ */
+int srpt_sync_flush(struct srpt_task *task, const u8 *cdb)
+{
+	struct srpt_blocks blocks = srpt_cdb_written_blocks(cdb);
+	struct srpt_sync *sync = &task->sync;
+	loff_t size;
+
+	if (sync->bdev)
+		return blkdev_issue_flush(sync->bdev);
+	if (!blocks.count)
+		return vfs_fsync(sync->file, true);
+	size = rcu_dereference_raw(sync->lun->lun_se_dev)->dev_attrib.block_size;
+	return vfs_fsync_range(sync->file, blocks.first * size,
+			       (blocks.first + blocks.count) * size - 1, true);
+}
+
+/**
+ * srpt_sync_end() - Let go of the disk that a command has changed
+ * @task: a command that LIO has released, and whose flush is over if it had one
+ *
+ * Context: Any.
+ * Return: an error if any write to its file has failed meanwhile, since that may
+ * have been its own; otherwise 0.
+ */
+int srpt_sync_end(struct srpt_task *task)
+{
+	struct srpt_sync *sync = &task->sync;
+	int ret = 0;
+
+	sync->step = SRPT_SYNC_NOTHING;
+	if (!sync->lun)
+		return 0;
+	if (sync->file)
+		ret = filemap_check_wb_err(sync->file->f_mapping, sync->errors);
+	percpu_ref_put(&sync->lun->lun_ref);
+	sync->lun = NULL;
+	return ret;
+}
