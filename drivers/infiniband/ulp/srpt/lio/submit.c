@@ -32,7 +32,7 @@ static const u8 directions[] = {
  * srpt_task_submit() - Hand a SCSI command to LIO
  * @task: the task
  * @session: its session
- * @dev: the device that its LUN was mapped to when it arrived
+ * @index: LIO's number for the device that its LUN was mapped to when it arrived
  * @req: the parsed command
  * @iu: the IU that it came in, which may hold its data
  * @buffer: srpt_quirk_buffer_len() bytes, or NULL if the data is immediate or
@@ -42,9 +42,8 @@ static const u8 directions[] = {
  * Return: 0 if LIO has taken the task, or an error if the session is stopped.
  */
 int srpt_task_submit(struct srpt_task *task, struct se_session *session,
-		     const struct se_device *dev,
-		     const struct srpt_request *req, struct srpt_iu *iu,
-		     struct srpt_buffer *buffer)
+		     u32 index, const struct srpt_request *req,
+		     struct srpt_iu *iu, struct srpt_buffer *buffer)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 	sense_reason_t refusal;
@@ -63,8 +62,11 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 		return 0;
 
 	refusal = srpt_quirk_prepare(task, req, iu, buffer);
-	/* A command that has waited must not reach the next disk at its LUN. */
-	if (unlikely(se_cmd->se_dev != dev) &&
+	/*
+	 * A command that has waited must not reach the next disk at its LUN,
+	 * which may have the last one's address.
+	 */
+	if (unlikely(se_cmd->se_dev->dev_index != index) &&
 	    !srpt_cdb_needs_no_backend(req->cdb))
 		refusal = TCM_NON_EXISTENT_LUN;
 	if (unlikely(refusal))

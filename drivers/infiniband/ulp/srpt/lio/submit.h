@@ -10,9 +10,8 @@
 #include "wire/wire.h"
 
 int srpt_task_submit(struct srpt_task *task, struct se_session *session,
-		     const struct se_device *dev,
-		     const struct srpt_request *req, struct srpt_iu *iu,
-		     struct srpt_buffer *buffer);
+		     u32 index, const struct srpt_request *req,
+		     struct srpt_iu *iu, struct srpt_buffer *buffer);
 int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 			 const struct srpt_request *req);
 void srpt_task_execute(struct srpt_task *task, work_func_t in_turn);

@@ -191,7 +191,7 @@ static __always_inline void enter_lio(struct srpt_cmd *cmd, u64 now)
 		return;
 	}
 	ret = srpt_task_submit(&cmd->task, cmd->q->set->session,
-			       cmd->lunq->disk->dev, &cmd->req, cmd->iu,
+			       cmd->lunq->index, &cmd->req, cmd->iu,
 			       cmd->buffer);
 	/* A session is stopped only after its last command table has gone. */
 	if (WARN_ON_ONCE(ret))
