@@ -21,6 +21,7 @@
 #include "lio/quirks.h"
 #include "lio/quirks_reserve.h"
 #include "lio/quirks_storage.h"
+#include "lio/quirks_write_same.h"
 
 static bool passes_through(const struct se_cmd *se_cmd)
 {
@@ -365,6 +366,7 @@ static noinline sense_reason_t work_around(struct srpt_task *task,
 					   struct srpt_buffer *buffer)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
+	sense_reason_t refusal = TCM_NO_SENSE;
 
 	if (se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE)
 		guard_caw(task);
@@ -374,10 +376,11 @@ static noinline sense_reason_t work_around(struct srpt_task *task,
 		expect_no_data(se_cmd, req->data.len);
 		wait_for_flush(se_cmd);
 		srpt_quirk_guard_reservations(task);
+		refusal = srpt_quirk_guard_write_same(task);
 	}
-	if (!fit_lengths(se_cmd, req, buffer))
+	if (!refusal && !fit_lengths(se_cmd, req, buffer))
 		return TCM_INVALID_CDB_FIELD;
-	return TCM_NO_SENSE;
+	return refusal;
 }
 
 /*

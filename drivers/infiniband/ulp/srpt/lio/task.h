@@ -70,6 +70,8 @@ struct srpt_sync {
  * struct srpt_task - A request as LIO sees it
  * @caw_execute: LIO's own operation for COMPARE AND WRITE, while ours stands in
  * @reserve_execute: the same for a command that lio/quirks_reserve.c guards
+ * @write_same_execute: the same for WRITE SAME, if it has the UNMAP bit and writes
+ * @unmap_execute: the same for such a one that unmaps
  * @caw_complete: LIO's completion of COMPARE AND WRITE, until that executes
  * @turn: its place in its device's line, if it needs one
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
@@ -81,6 +83,8 @@ struct srpt_sync {
 struct srpt_task {
 	sense_reason_t (*caw_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*reserve_execute)(struct se_cmd *se_cmd);
+	sense_reason_t (*write_same_execute)(struct se_cmd *se_cmd);
+	sense_reason_t (*unmap_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*caw_complete)(struct se_cmd *se_cmd, bool success,
 				       int *post_ret);
 	struct srpt_turn turn;

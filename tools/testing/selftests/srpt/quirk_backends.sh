@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# groups: fault quirks
+#
+# Wrong answers from LIO's backends, on disks that are thin or fail.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/initiator.sh"
+
+SOFTIB_CABLES=1 scripted_ib
+loop_device "$TMP/loop.img" 16
+SRPT_LOOP=$LOOP SRPT_IMAGE=$TMP/loop.img run_scripted backends

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0
+"""What a host is told about a disk is true of that disk."""
+
+import contextlib
+import os
+import struct
+from typing import Callable, Iterator
+
+from bench import Bench, case, cases
+from fixture import dmsetup, same
+from srpinit import iu, scsi
+from srpinit.channel import Channel
+from srpinit.scsi import BLOCK
+from volumes import LUN, disk, dm_device
+from waits import with_data
+
+LOOP, IMAGE = os.environ["SRPT_LOOP"], os.environ["SRPT_IMAGE"]
+# This is also the size of the thin pool's chunks.
+BLOCKS = 128
+THIN = {"emulate_tpu": 1, "emulate_tpws": 1}
+UNMAP_BIT = 0x08
+
+
+@contextlib.contextmanager
+def thin_volume(bench: Bench, **attributes: int) -> Iterator[Channel]:
+    with open(LOOP, "wb") as metadata:
+        metadata.write(bytes(4096))
+    with (dm_device("meta", f"0 8192 linear {LOOP} 0") as meta,
+          dm_device("data", f"0 16384 linear {LOOP} 8192") as data,
+          dm_device("pool", f"0 16384 thin-pool {meta} {data} {BLOCKS} 0") as pool):
+        dmsetup("message", "pool", "0", "create_thin 0")
+        with (dm_device("thin", f"0 8192 thin {pool} 0") as device,
+              disk(bench, "iblock_0/thin", f"udev_path={device}",
+                   **THIN | attributes) as channel):
+            yield channel
+
+
+def loop_device(bench: Bench) -> contextlib.AbstractContextManager:
+    return disk(bench, "iblock_0/loop", f"udev_path={LOOP}", **THIN)
+
+
+def image(bench: Bench) -> contextlib.AbstractContextManager:
+    return disk(bench, "fileio_0/image", f"fd_dev_name={IMAGE},fd_dev_size=16777216", **THIN)
+
+
+def file_device(bench: Bench) -> contextlib.AbstractContextManager:
+    return disk(bench, "fileio_0/loop", f"fd_dev_name={LOOP}", **THIN)
+
+
+def write_same(channel: Channel, pattern: bytes, blocks: int, size: int = 16) -> iu.Command:
+    cdb = {10: struct.pack(">BBIxHx", 0x41, UNMAP_BIT, 0, blocks),
+           16: struct.pack(">BBQI2x", 0x93, UNMAP_BIT, 0, blocks),
+           32: struct.pack(">B6xBHBxQ8xI", 0x7F, 24, 0x0D, UNMAP_BIT, 0, blocks)}[size]
+    return with_data(channel, cdb, pattern, LUN)
+
+
+@cases("WRITE SAME with the UNMAP bit leaves its pattern on {}", {
+    "a thin volume": thin_volume, "a device that can zero": loop_device, "an image": image,
+    "a device under fileio": file_device})
+def patterns(bench: Bench, export: Callable) -> None:
+    with export(bench) as channel:
+        for size in 10, 16, 32:
+            for pattern in bytes(BLOCK), bytes(BLOCK - 1) + b"\1":
+                old = os.urandom(BLOCKS * BLOCK)
+                channel.write(0, old, LUN)
+                channel.complete(write_same(channel, pattern, BLOCKS - 1, size))
+                same(channel.read(0, len(old), LUN), pattern * (BLOCKS - 1) + old[-BLOCK:])
+
+
+@cases("WRITE SAME with the UNMAP bit gives the space of zeros back on {}", {
+    "a device that can zero": loop_device, "an image": image})
+def space(bench: Bench, export: Callable) -> None:
+    with export(bench) as channel:
+        channel.write(0, os.urandom(BLOCKS * BLOCK), LUN)
+        before = os.stat(IMAGE).st_blocks
+        channel.complete(write_same(channel, bytes(BLOCK), BLOCKS))
+        same(before - os.stat(IMAGE).st_blocks, BLOCKS)
+
+
+@case("a host that trims by WRITE SAME with the UNMAP bit does not fill a thin pool")
+def trim(bench: Bench) -> None:
+    with thin_volume(bench, emulate_tpu=0) as channel:
+        same(channel.execute(write_same(channel, bytes(BLOCK), BLOCKS)).sense_key,
+             scsi.ILLEGAL_REQUEST)
+        same(dmsetup("status", "thin").split()[3], "0")
