@@ -15,8 +15,8 @@ static __always_inline void srpt_count_item(const struct srpt_cmd *cmd,
 
 static inline void srpt_count_unusual(const struct srpt_cmd *cmd)
 {
-	enum srpt_item item = srpt_classify(cmd->req.cdb, &cmd->result);
 	struct srpt_cmd_counts *counts = &cmd->q->counts;
+	enum srpt_item item = cmd->outcome;
 
 	srpt_count(item == SRPT_ITEM_ABORTED ? &counts->aborts :
 					       &counts->errors,

@@ -117,6 +117,9 @@ static bool build_response(struct srpt_send *send)
 	if (!srpt_sendq_has_room_for_iu(&conn->sq))
 		return false;
 
+	/* The CDB is in the IU, which the card may fill again from here on. */
+	if (unlikely(cmd->result.status) && cmd->req.opcode == SRP_CMD)
+		cmd->outcome = srpt_classify(cmd->req.cdb, &cmd->result);
 	srpt_recvq_recycle(&conn->rq, cmd->iu, true);
 	cmd->iu = NULL;
 	rsp = srpt_sendq_begin_iu(&conn->sq, cmd->room);

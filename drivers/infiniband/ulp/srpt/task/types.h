@@ -311,7 +311,8 @@ enum srpt_verdict {
  * @conn: the connection of that table
  * @next_slot: the slot that was added to that table before it
  * @room: where the send queue builds its response
- * @req: the parsed request. It is fixed from arrival until the slot is free.
+ * @req: the parsed request. It is fixed from arrival until the slot is free, but
+ *	what it points to goes with @iu.
  * @arrival: its number among the requests of its table, fixed likewise
  * @state: says who owns the fields from here to @task; see base/states.h
  * @link: its place among the parked, in a lane, among a roster's sweepers, or
@@ -322,6 +323,7 @@ enum srpt_verdict {
  * @buffer: its data, unless that is immediate
  * @table: its descriptors, if they had to be fetched
  * @result: what its response will say
+ * @outcome: what a response other than GOOD counts as, once it is built
  * @data_in_len: how much Data-In goes before the response
  * @share: how much of its disk's share of the buffers it holds
  * @borrowed: that is beyond what the disk always may have
@@ -378,6 +380,7 @@ struct srpt_cmd {
 	struct srpt_buffer *buffer;
 	struct srpt_buffer *table;
 	struct srpt_result result;
+	enum srpt_item outcome;
 	u32 data_in_len;
 	u32 share;
 	bool borrowed;

@@ -7,7 +7,7 @@ import struct
 from typing import Callable, Iterator
 
 from bench import Bench, case, cases
-from fixture import dmsetup, same
+from fixture import FREE_LUN, dmsetup, same, total, until
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.scsi import BLOCK
@@ -83,3 +83,29 @@ def trim(bench: Bench) -> None:
         same(channel.execute(write_same(channel, bytes(BLOCK), BLOCKS)).sense_key,
              scsi.ILLEGAL_REQUEST)
         same(dmsetup("status", "thin").split()[3], "0")
+
+
+@contextlib.contextmanager
+def failing(bench: Bench) -> Iterator[Channel]:
+    with (dm_device("failing", "0 8192 error") as device,
+          disk(bench, "iblock_0/failing", f"udev_path={device}") as channel):
+        yield channel
+
+
+@case("failed reads are counted as such, though writes follow them closely")
+def counted(bench: Bench) -> None:
+    with failing(bench) as channel:
+        reads = 0
+        for _ in range(8):
+            for command in (channel.read_command(0, BLOCK, LUN),
+                            channel.write_command(0, bytes(BLOCK), FREE_LUN)):
+                for _ in range(channel.accepted.credits):
+                    while not channel.credits:
+                        channel.process()
+                    channel.submit(command)
+                    reads += command.lun == LUN
+        while channel.outstanding:
+            channel.process()
+        account = {"backstore": "iblock_0/failing"}
+        until(lambda: not total("luns", "in_flight", **account), "all are counted")
+        same([total("luns", key, **account) for key in ("failed_read", "failed_write")], [reads, 0])
