@@ -306,12 +306,30 @@ static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
 	se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_SG_TO_MEM_NOALLOC;
 }
 
+/*
+ * Defect: LIO logs a WARNING with a backtrace whenever the read of a COMPARE AND
+ * WRITE fails, so a failing datastore does for each heartbeat. All that it needs
+ * to do then is to release the semaphore.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_backends.sh, "COMPARE AND WRITE whose read fails".
+ */
+static sense_reason_t compare(struct se_cmd *se_cmd, bool success,
+			      int *post_ret)
+{
+	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
+
+	if (success)
+		return task->caw_complete(se_cmd, success, post_ret);
+	up(&se_cmd->se_dev->caw_sem);
+	return TCM_NO_SENSE;
+}
+
 static sense_reason_t execute_caw(struct se_cmd *se_cmd)
 {
 	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
 
 	se_cmd->execute_cmd = task->caw_execute;
-	se_cmd->transport_complete_callback = task->caw_complete;
+	se_cmd->transport_complete_callback = compare;
 	return se_cmd->execute_cmd(se_cmd);
 }
 

@@ -72,7 +72,7 @@ struct srpt_sync {
  * @reserve_execute: the same for a command that lio/quirks_reserve.c guards
  * @write_same_execute: the same for WRITE SAME, if it has the UNMAP bit and writes
  * @unmap_execute: the same for such a one that unmaps
- * @caw_complete: LIO's completion of COMPARE AND WRITE, until that executes
+ * @caw_complete: LIO's completion of COMPARE AND WRITE's read
  * @turn: its place in its device's line, if it needs one
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
  * @copying: what keeps copies and resets apart

@@ -109,3 +109,11 @@ def counted(bench: Bench) -> None:
         account = {"backstore": "iblock_0/failing"}
         until(lambda: not total("luns", "in_flight", **account), "all are counted")
         same([total("luns", key, **account) for key in ("failed_read", "failed_write")], [reads, 0])
+
+
+@case("a COMPARE AND WRITE whose read fails logs no WARNING, and lets the next one run")
+def failed_swap(bench: Bench) -> None:
+    with failing(bench) as channel:
+        swap = with_data(channel, scsi.compare_and_write(0), bytes(2 * BLOCK), LUN)
+        for _ in range(2):
+            same(channel.execute(swap).sense_key, scsi.NOT_READY)
