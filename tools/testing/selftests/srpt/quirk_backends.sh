@@ -2,10 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # groups: fault quirks
 #
-# Wrong answers from LIO's backends, on disks that are thin or fail.
+# Wrong answers from LIO's backends, on disks that are thin, fail or are slow.
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
 
+modprobe target_core_user
 SOFTIB_CABLES=1 scripted_ib
 loop_device "$TMP/loop.img" 16
 SRPT_LOOP=$LOOP SRPT_IMAGE=$TMP/loop.img run_scripted backends

@@ -10,6 +10,7 @@
 #include "admin/configfs.h"
 #include "base/compat.h"
 #include "lio/quirks_reserve.h"
+#include "lio/quirks_user.h"
 #include "listen/client.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
@@ -134,6 +135,7 @@ static void drop_tpg(struct se_portal_group *se_tpg)
 
 static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
+	srpt_quirk_stop_timeouts(lun);
 	srpt_write_back_link(&srpt_to_tpg(se_tpg)->write_back, lun);
 	srpt_quirk_restore_acls(se_tpg);
 	srpt_quirk_note_progress(lun);

@@ -7,11 +7,11 @@ import struct
 from typing import Callable, Iterator
 
 from bench import Bench, case, cases
-from fixture import FREE_LUN, dmsetup, same, total, until
+from fixture import FREE_LUN, answered, dmsetup, same, store, total, until
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.scsi import BLOCK
-from volumes import LUN, disk, dm_device
+from volumes import LUN, backstore, disk, dm_device, exported
 from waits import with_data
 
 LOOP, IMAGE = os.environ["SRPT_LOOP"], os.environ["SRPT_IMAGE"]
@@ -117,3 +117,22 @@ def failed_swap(bench: Bench) -> None:
         swap = with_data(channel, scsi.compare_and_write(0), bytes(2 * BLOCK), LUN)
         for _ in range(2):
             same(channel.execute(swap).sense_key, scsi.NOT_READY)
+
+
+@case("a write that tcmu's daemon still has outlasts cmd_time_out, and holds up a reset")
+def slow_daemon(bench: Bench) -> None:
+    channel, seconds = bench.route.login(), 1
+    with (backstore("user_0/slow", "dev_config=none/slow,dev_size=1048576,nl_reply_supported=-1",
+                    cmd_time_out=seconds) as path,
+          exported(bench.route, channel.login, path, LUN)):
+        try:
+            # No daemon runs, so a command stays in the ring. Only a unit attention ends one.
+            write = channel.write_command(0, bytes(BLOCK), LUN)
+            while answered(channel, tag := channel.submit(write)):
+                same(channel.wait(tag).sense_key, scsi.UNIT_ATTENTION)
+            reset = channel.submit(iu.TaskManagement(iu.LUN_RESET, lun=LUN))
+            channel.drain(3 * seconds)
+            assert reset in channel.outstanding, "the write could still land after the reset"
+        finally:
+            store(f"{path}/action/reset_ring", 2)
+        same(channel.wait(reset).code, iu.TMF_COMPLETE)
