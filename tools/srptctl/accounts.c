@@ -6,6 +6,9 @@
 #include "accounts.h"
 #include "arena.h"
 
+/* A log device, or a disk with power-loss protection, takes less than this. */
+#define SLOW_STABLE_US 1000
+
 const char *const item_names[NR_ITEMS] = {
 	[COMMANDS] = "commands",
 	[READ_BYTES] = "read_bytes",
@@ -24,6 +27,8 @@ const char *const item_names[NR_ITEMS] = {
 	[ABORTED] = "aborted",
 	[ABORT_REQUESTS] = "abort_requests",
 	[RESETS] = "resets",
+	[STABLE_WRITES] = "stable_writes",
+	[STABLE_US] = "stable_us",
 };
 
 const char *const stage_names[NR_STAGES] = {
@@ -164,4 +169,22 @@ uint64_t account_failures(const struct account *account)
 	for (enum item item = FAILED_READ; item <= FAILED_OTHER; item++)
 		failures += account->items[item];
 	return failures;
+}
+
+/*
+ * Returns how long a write waits for stable storage, if that is what makes the disk
+ * slow, or else 0. It is not if the other commands take nearly as long there.
+ */
+double account_stable_wait(const struct account *account)
+{
+	double writes = account->items[STABLE_WRITES];
+	double us = account->items[STABLE_US];
+	double others = account->items[COMMANDS] - writes;
+	double others_us = account->latency[BACKEND].sum_us - us;
+
+	if (!writes || us < writes * SLOW_STABLE_US ||
+	    2 * us < account->latency[TOTAL].sum_us)
+		return 0;
+	return others > 0 && us / writes < 2 * others_us / others ? 0 :
+								    us / writes;
 }

@@ -27,6 +27,8 @@ enum item {
 	ABORTED,
 	ABORT_REQUESTS,
 	RESETS,
+	STABLE_WRITES,
+	STABLE_US,
 	NR_ITEMS
 };
 
@@ -68,5 +70,6 @@ void accounts_subtract(struct account_list *now,
 		       const struct account_list *before);
 void account_add(struct account *sum, const struct account *account);
 uint64_t account_failures(const struct account *account);
+double account_stable_wait(const struct account *account);
 
 #endif

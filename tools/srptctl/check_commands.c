@@ -13,6 +13,8 @@
 #define FAILED_SECONDS 3600
 #define SLOW_US 2000000
 #define MOST_NAMED 8
+/* Fewer writes than this say nothing of how a disk is used. */
+#define ENOUGH_WRITES 1000
 
 /* Some accounts, each of one host and LUN. */
 struct selection {
@@ -168,14 +170,21 @@ static bool has_failed(const struct account *account)
 	return account->failure_age < FAILED_SECONDS;
 }
 
-static void report_failures(const struct system *sys, struct selection disk)
+static struct account sum_of(struct selection disk)
 {
 	struct account sum = *disk.accounts[0];
-	const struct backstore *store =
-		backstore_find(&sys->backstores, backstore_id(sum.backstore));
 
 	for_each(account, disk.accounts + 1, disk.count - 1)
 		account_add(&sum, *account);
+	return sum;
+}
+
+static void report_failures(const struct system *sys, struct selection disk)
+{
+	struct account sum = sum_of(disk);
+	const struct backstore *store =
+		backstore_find(&sys->backstores, backstore_id(sum.backstore));
+
 	finding(sum.failure_age < FAILING_SECONDS ? LEVEL_ERROR : LEVEL_WARNING,
 		"commands", "%s has failed %s and %s, last %" PRIu64 " s ago",
 		disk_of(sys, &sum), plural(sum.items[FAILED_READ], "read"),
@@ -187,6 +196,24 @@ static void report_failures(const struct system *sys, struct selection disk)
 	because("Hosts are told \"logical unit communication failure\", but the fabric is not at fault. Affected: %s.",
 		list_of(disk, user_of));
 	cure_by_log();
+}
+
+static bool is_used(const struct account *account)
+{
+	return account->items[COMMANDS];
+}
+
+static void check_stable_wait(const struct system *sys, struct selection disk)
+{
+	struct account sum = sum_of(disk);
+	double wait = account_stable_wait(&sum);
+
+	if (!wait || sum.items[STABLE_WRITES] < ENOUGH_WRITES)
+		return;
+	finding(LEVEL_ADVICE, "durability",
+		"%s spends most of its time waiting for stable storage, %s for each write",
+		disk_of(sys, &sum), duration(wait));
+	because("A write is answered only when it would survive a power cut. A ZFS log device, or disks with power-loss protection, make that quick. For data that may be lost, the TPG attribute write_back ends the wait.");
 }
 
 /* A short wait is only the pacing of a busy host. */
@@ -237,4 +264,6 @@ void check_commands(const struct system *sys)
 	if (sys->hosts.readable && report_count() == before)
 		finding(LEVEL_OK, "commands",
 			"none is overdue, and no disk has failed one in the last hour");
+	for (rest = select_if(sys, is_used, compare_disks); rest.count;)
+		check_stable_wait(sys, take_disk(&rest));
 }

@@ -149,6 +149,9 @@ static const char *verdict(const struct row *row)
 			      duration(account->oldest_us));
 	if (!account->items[COMMANDS])
 		return "no command has ended";
+	if (account_stable_wait(account))
+		return format("writes wait %s for stable storage",
+			      duration(account_stable_wait(account)));
 	return format("most time is spent %s",
 		      stage_places[slowest_stage(row)]);
 }
