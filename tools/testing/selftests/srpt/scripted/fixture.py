@@ -31,7 +31,7 @@ QUIET = 0.3
 TEST_UNIT_READY = iu.Command(scsi.TEST_UNIT_READY)
 
 # The RAM disk of Linux 6.1 can't discard, so LIO offers no UNMAP there.
-CAN_UNMAP = read_line("/sys/block/ram0/queue/discard_max_bytes") != "0"
+CAN_UNMAP = os.path.exists(_BACKING) and read_line("/sys/block/ram0/queue/discard_max_bytes") != "0"
 
 _extensions = itertools.count(os.getpid() << 16)
 
