@@ -33,18 +33,19 @@ selected() {
 	[[ $2 == @all && $groups != *' manual '* || $2 == @* && $groups == *" ${2#@} "* ]]
 }
 
+# select_tests SELECTOR...: one that starts with ^ keeps its tests from those after it.
 select_tests() {
-	local selector path found
+	local selector name path found
 
 	for selector; do
-		found=
+		found='' name=${selector#^}
 		for path in "$SOURCE/$SUITE"/*_*.sh; do
-			selected "${path##*/}" "${selector##*/}" || continue
-			echo "${path##*/}"
+			selected "${path##*/}" "${name##*/}" || continue
+			echo "${path##*/} $selector"
 			found=1
 		done
 		[[ $found ]] || die "no test matches '$selector'"
-	done | awk '!seen[$0]++'
+	done | awk '!seen[$1]++ && $2 !~ /^\^/ { print $1 }'
 }
 
 # kernel_arguments TEST: tests share a guest only if these are the same.
