@@ -65,7 +65,8 @@ _srptctl_options()
 	'metrics '*) echo --root --help ;;
 	'doctor '*) echo --json --root --help --quiet ;;
 	'disk add '*) echo --help --dry-run --size ;;
-	'map '*) echo --help --dry-run --lun --read-only ;;
+	'map '*) echo --help --dry-run --lun --read-only --force ;;
+	'host add '* | 'replace '*) echo --help --dry-run --force ;;
 	'limit '*) echo --help --dry-run --iops --mbps --depth ;;
 	'cluster create '*) echo --help --dry-run --state --drbd --shared --meta --volume ;;
 	'restore '*) echo --help --dry-run --missing --wait ;;

@@ -10,6 +10,7 @@ from typing import Callable, Iterable
 from .backing import check_arrived
 from .commit import LISTENER, LISTENER_PORT, Plan, commit
 from .config import Config, Json, Port, ports_of
+from .known_luns import MAX_LUN, KnownLuns, new_mappings, recall
 from .ports import RdmaPort, rdma_ports
 from .reservations import records_of
 from .saved import SAVED, Clash, merge, read_running, read_saved
@@ -24,18 +25,28 @@ class Change:
 
     def __init__(self, command: str) -> None:
         running, self.config, self.clashes = self.read()
+        self.known.settle(Config(running, []))
         self._unchanged = copy.deepcopy(self.config)
         self.plan = Plan(command, running, self.config.data, [])
         self.rdma_ports = rdma_ports()
-        self.only_shows = False
+        self.only_shows = self.forced = False
         # These are sentences about the result, so that they suit a dry run too.
         self.results: list[str] = []
         self.hints: list[Callable[[Status], Iterable[str]]] = []
 
     def read(self) -> tuple[Json, Config, list[Clash]]:
         """Return what runs, and what a verb may edit."""
-        running = read_running()
-        return running, *merge(running, read_saved())
+        running, disks = read_running(), self.saved.disks
+        return running, *merge(running, self.saved.data,
+                               lambda acl, disk: self.known.barred([acl], disks[disk]))
+
+    @cached_property
+    def saved(self) -> Config:
+        return Config(read_saved(), [])
+
+    @cached_property
+    def known(self) -> KnownLuns:
+        return recall(self.saved)
 
     @cached_property
     def status(self) -> Status:
@@ -102,10 +113,21 @@ class Change:
             if records_of(self.config.disks[clash.disk]):
                 self.plan.saves = False
                 outcome = "this is not saved, as that would lose the reservations of"
+            elif clash.instead > MAX_LUN:
+                self.plan.saves = False
+                outcome = "this is not saved, as no number is left for"
             else:
                 outcome = f"LUN {clash.instead} is saved for"
             self.results.append(f"another disk is {clash.place}, so {outcome} "
                                 f"the absent {clash.disk}")
+
+    def check_mappings(self) -> None:
+        """Every verb's new mappings pass here, however it has chosen their numbers."""
+        if not self.forced:
+            self.known.check(new_mappings(self._unchanged, self.config))
+        self.plan.numbers = self.known.note(self.config).numbers
+        if self.plan.pair:
+            self.plan.pair = {**self.plan.pair, "numbers": self.plan.numbers}
 
     def commit(self) -> bool:
         self.plan.dormant = self.config.dormant
@@ -116,6 +138,7 @@ class Change:
         if self.only_shows:
             self.print_results()
             return 0
+        self.check_mappings()
         self.note_clashes()
         if dry_run:
             say("A dry run changes nothing. This would be the result:")

@@ -34,6 +34,11 @@ def add_verb(verbs: Any, name: str, edit: Callable[[Change, Namespace], None] | 
     return parser
 
 
+def add_force(verb: ArgumentParser) -> None:
+    verb.add_argument("--force", action="store_true",
+                      help="the host has forgotten the disks that once had these LUN numbers")
+
+
 def add_disk_verbs(verbs: Any) -> None:
     actions = verbs.add_parser("disk", help="add or remove a disk").add_subparsers(required=True)
     verb = add_verb(actions, "add", disks.add, "export a block device, or a thin image file",
@@ -46,6 +51,7 @@ def add_disk_verbs(verbs: Any) -> None:
     verb.add_argument("hosts", metavar="HOST", nargs="+")
     verb.add_argument("--lun", metavar="N", help="the number that the hosts see")
     verb.add_argument("--read-only", action="store_true")
+    add_force(verb)
     verb = add_verb(verbs, "unmap", maps.unmap_disk, "take a disk from hosts", "DISK")
     verb.add_argument("hosts", metavar="HOST", nargs="+")
 
@@ -55,6 +61,7 @@ def add_host_verbs(verbs: Any) -> None:
     verb = add_verb(actions, "add", hosts.add, "admit a host, with no disk yet", "NAME")
     verb.add_argument("gids", metavar="GID", nargs="*", default=[],
                       help="by default, choose among those that were lately refused")
+    add_force(verb)
     add_verb(actions, "remove", hosts.remove, "end a host's sessions, and forget it", "NAME")
     verb = add_verb(verbs, "limit", hosts.limit, "limit a host, over all of its paths", "HOST")
     for option, (least, unit) in hosts.LIMITS.items():
@@ -66,8 +73,9 @@ def add_host_verbs(verbs: Any) -> None:
 def add_maintenance_verbs(verbs: Any) -> None:
     add_verb(verbs, "drain", drain.drain, "move I/O away from a port, such as mlx5_0/1", "PORT")
     add_verb(verbs, "undrain", drain.undrain, "let a drained port serve again", "PORT")
-    add_verb(verbs, "replace", replace.replace,
-             "give a new port, of the target or a host, all that an old one had", "OLD", "NEW")
+    add_force(add_verb(verbs, "replace", replace.replace,
+                       "give a new port, of the target or a host, all that an old one had",
+                       "OLD", "NEW"))
     verb = add_verb(verbs, "restore", None, "export what is saved")
     verb.set_defaults(action=restore.restore)
     verb.add_argument("names", metavar="NAME", nargs="*", default=[],

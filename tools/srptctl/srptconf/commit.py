@@ -25,6 +25,7 @@ from .apply import AclKey, apply, bequeath, module_file, open_tpg, set_acls
 from .config import Config, Json
 from .describe import save_running
 from .files import replace_file, write_draft
+from .ledger import update_ledger
 from .pair import DESCRIPTION, JOURNAL, holding_role
 from .parts import Parts, parts_of
 from .saved import check_writable, merge, read_running, write_saved
@@ -52,6 +53,7 @@ class Plan:
     # Each has the TPG and ACL that lose their reservations, and those that get them.
     heirs: list = field(default_factory=list)
     pair: Json | None = None  # on a gateway, the description that is saved instead
+    numbers: Json | None = None  # what hosts may know by each LUN number afterwards
 
     def parts(self) -> tuple[Parts, Parts]:
         """A dormant target may be running, empty, and is then left alone."""
@@ -148,6 +150,9 @@ def carry_out(plan: Plan) -> None:
         write_draft(DESCRIPTION, json.dumps(plan.pair)).unlink()
     elif plan.saves:
         check_writable(plan.after)
+    # This comes first, since a host may see a mapping that is never saved.
+    if plan.numbers is not None:
+        update_ledger(numbers=plan.numbers)
     try:
         attempt.go_forward()
     except Exception:

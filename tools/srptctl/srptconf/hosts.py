@@ -7,6 +7,7 @@ from . import hints, refusals
 from .change import Change
 from .config import Config, is_blocked
 from .maps import admit_everywhere, complete_acl, mappings_of
+from .status import Status
 from .words import covers, gid_or_none, new_name, parse_gid, parse_limit, refuse
 
 # The module's least value for each, and what it counts
@@ -34,6 +35,7 @@ def adopt(config: Config, name: str, wwn: str) -> None:
 
 def add(change: Change, args: Namespace) -> None:
     config, name = change.config, args.name
+    change.forced = args.force
     if not args.gids and not config.acls_of(name):
         refuse(f"{name} has no port yet; give its GID, or let it try to log in and run this "
                "again. srptctl status prints the login command")
@@ -63,8 +65,10 @@ def remove(change: Change, args: Namespace) -> None:
     if not host:
         change.results.append(f'there is no host "{args.name}"')
         return
+    status = Status()
     for port, acl in config.acls_of(host):
         if not wwn or covers(wwn, acl["node_wwn"]):
+            change.known.share(host, status.login_names(acl))
             port.acls.remove(acl)
     change.results.append(f"{wwn or host} has no ACL, and so no session and no reservation; "
                           "its disks stay")

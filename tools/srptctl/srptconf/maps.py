@@ -7,11 +7,9 @@ from typing import Iterable, Iterator, Optional
 from . import hints
 from .change import Change
 from .config import Config, Json, Port, first_free, host_of
+from .known_luns import MAX_LUN
 from .status import Status
 from .words import command, plain, refuse
-
-# A higher number breaks rtslib.
-MAX_LUN = 255
 
 
 def mappings_of(config: Config, host: str) -> Iterator[tuple[str, Json]]:
@@ -58,6 +56,9 @@ def add_acl(change: Change, port: Port, wwn: str, host: str) -> None:
     if not host.startswith("ib."):
         acl["tag"] = host
     port.acls.append(acl)
+    # Until now, demo mode has shown the host each LUN under the TPG's number.
+    for lun in port.luns if port.in_demo_mode else ():
+        change.known.note_disk(acl, lun["index"], change.config.disks[lun["storage_object"]])
     complete_acl(change, port, acl)
 
 
@@ -79,12 +80,21 @@ def parse_lun(text: str) -> int:
     return int(word)
 
 
-def number_for_all(config: Config, disk: str, hosts: list[str]) -> int:
+def number_for_all(change: Change, disk: str, hosts: list[str]) -> int:
     """ESXi wants a shared disk at one number, so one that the disk has already is best."""
+    config, entry = change.config, change.config.disks[disk]
     used = {mapping["index"] for host in hosts for its, mapping in mappings_of(config, host)
             if its != disk}
-    known = [mapping["index"] for _, mapping in config.mappings_to(disk)]
-    return next((number for number in known if number not in used), first_free(used))
+    acls = [acl for host in hosts for _, acl in config.acls_of(host)]
+    barred = used | change.known.barred(acls, entry)
+    # A number that the hosts know, and that is not barred, was this disk's.
+    choices = [*(mapping["index"] for _, mapping in config.mappings_to(disk)),
+               *sorted(change.known.of(acls)), first_free(barred)]
+    number = next(number for number in choices if number not in barred)
+    if number > MAX_LUN >= first_free(used):
+        refuse(f"every LUN from 0 to {MAX_LUN} is in use, or may still be known as another disk; "
+               f"ask for --lun {first_free(used)} to see how to make the hosts forget that one")
+    return number
 
 
 def number_for(config: Config, disk: str, host: str, wanted: Optional[int], default: int) -> int:
@@ -104,7 +114,6 @@ def number_for(config: Config, disk: str, host: str, wanted: Optional[int], defa
 
 def map_to_host(change: Change, disk: str, host: str, like: Json) -> None:
     config, name = change.config, change.config.disks[disk]["name"]
-    admit_everywhere(change, host)
     ports = [port for port, acl in config.acls_of(host)
              if put_mapping(config, port, acl, disk, like)]
     if not ports:
@@ -129,7 +138,11 @@ def map_disk(change: Change, args: Namespace) -> None:
     config = change.config
     disk, hosts = config.find_disk(args.disk), find_hosts(config, args.hosts)
     wanted = None if args.lun is None else parse_lun(args.lun)
-    default = number_for_all(config, disk, hosts)
+    change.forced = args.force
+    for host in hosts:
+        admit_everywhere(change, host)
+    chooses = wanted is None and set(hosts) - set(config.hosts_with(disk))
+    default = number_for_all(change, disk, hosts) if chooses else 0
     for host in hosts:
         number = number_for(config, disk, host, wanted, default)
         map_to_host(change, disk, host, {"index": number, "write_protect": args.read_only})

@@ -104,7 +104,7 @@ def check_no_demo_keys(change: Change, source: Port) -> None:
 
 
 def replace(change: Change, args: Namespace) -> None:
-    config = change.config
+    config, change.forced = change.config, args.force
     old, new = port_name(change, args.old), port_name(change, args.new)
     if covers(old, new):
         refuse("the old and the new port are the same")

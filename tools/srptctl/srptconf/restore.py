@@ -16,11 +16,21 @@ from .commit import FAILURES, exclusively
 from .config import Config, Json
 from .describe import drop_clustered
 from .gateway import marked_tpgs
+from .known_luns import recall
+from .ledger import update_ledger
 from .saved import SAVED, read_saved, refuse_damaged
 from .words import Refused, complain, gid_or_none, refuse, say
 
 # Nothing announces an image that is copied into place, or a device that is let go.
 LOOK_SECONDS = 30
+
+
+def take_note() -> None:
+    """This is the first sight of what targetcli has saved. The disks serve even if it fails."""
+    try:
+        update_ledger(numbers=recall(Config(read_saved(), [])).numbers)
+    except FAILURES as error:
+        complain(str(error))
 
 
 def at_boot() -> int:
@@ -40,6 +50,7 @@ def at_boot() -> int:
     with exclusively():
         for note in RTSRoot().restore(config, clear_existing=not marked_tpgs()):
             complain(note)
+        take_note()
     return 0
 
 

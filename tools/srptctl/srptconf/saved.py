@@ -4,7 +4,7 @@
 import copy
 import json
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Callable, Iterable, NamedTuple, NoReturn
 
 from rtslib_fb import FabricModule, RTSLibError, RTSRoot, root, tcm
 
@@ -14,6 +14,8 @@ from .words import refuse
 
 SAVED = Path(root.default_save_file)
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RTSLibError)
+# For an ACL and a disk's ID, it gives the numbers that the disk must not be moved to.
+Barred = Callable[[Json, str], Iterable[int]]
 
 
 class Clash(NamedTuple):
@@ -83,17 +85,17 @@ def read_running() -> Json:
                "srptctl doctor says why")
 
 
-def claim(entry: Json, others: list[Json]) -> bool:
+def claim(entry: Json, others: list[Json], barred: Iterable[int] = ()) -> bool:
     """Add a LUN or a mapping, and return whether it could keep its number."""
     used = {other["index"] for other in others}
     kept = entry["index"] not in used
     others.append(entry)
     if not kept:
-        entry["index"] = first_free(used)
+        entry["index"] = first_free({*used, *barred})
     return kept
 
 
-def carry_over(saved: Port, running: Port, absent: set[str]) -> list[Clash]:
+def carry_over(saved: Port, running: Port, absent: set[str], barred: Barred) -> list[Clash]:
     """Add the absent disks' LUNs to a TPG. An ACL that has been deleted stays deleted."""
     clashes, moved = [], {}
     for old in (lun for lun in saved.luns if lun["storage_object"] in absent):
@@ -106,7 +108,8 @@ def carry_over(saved: Port, running: Port, absent: set[str]) -> list[Clash]:
         for old in (mapping for mapping in acl["mapped_luns"] if mapping["tpg_lun"] in moved):
             lun = moved[old["tpg_lun"]]
             mapping = {**old, "tpg_lun": lun["index"]}
-            if not claim(mapping, acls[acl["node_wwn"]]["mapped_luns"]):
+            twin = acls[acl["node_wwn"]]
+            if not claim(mapping, twin["mapped_luns"], barred(twin, lun["storage_object"])):
                 clashes.append(Clash(lun["storage_object"],
                                      f"LUN {old['index']} of ACL {acl['node_wwn']}",
                                      mapping["index"]))
@@ -119,13 +122,15 @@ def stands_for(running: Json, saved: Json) -> bool:
             or any(port.luns or port.acls for port in ports_of(running)))
 
 
-def merge_target(whole: Config, saved: Json, absent: set[str], usurped: set[str]) -> list[Clash]:
+def merge_target(whole: Config, saved: Json, absent: set[str], usurped: set[str],
+                 barred: Barred) -> list[Clash]:
     targets = whole.data["targets"]
     twin = next((target for target in targets
                  if (target["fabric"], target["wwn"]) == (saved["fabric"], saved["wwn"])), None)
     if twin and stands_for(twin, saved):
         return [clash for old in ports_of(saved) for port in ports_of(twin)
-                if port.tpg["tag"] == old.tpg["tag"] for clash in carry_over(old, port, absent)]
+                if port.tpg["tag"] == old.tpg["tag"]
+                for clash in carry_over(old, port, absent, barred)]
     if twin:
         targets.remove(twin)
     for port in ports_of(saved):
@@ -136,7 +141,8 @@ def merge_target(whole: Config, saved: Json, absent: set[str], usurped: set[str]
     return []
 
 
-def merge(running: Json, saved: Json) -> tuple[Config, list[Clash]]:
+def merge(running: Json, saved: Json,
+          barred: Barred = lambda acl, disk: ()) -> tuple[Config, list[Clash]]:
     """Return all that runs, and as dormant what is only saved."""
     saved = copy.deepcopy(saved)
     whole = Config({"fabric_modules": [], **saved, **copy.deepcopy(running)}, [])
@@ -150,7 +156,7 @@ def merge(running: Json, saved: Json) -> tuple[Config, list[Clash]]:
     whole.data["storage_objects"] += absent.values()
     whole.dormant += absent
     return whole, [clash for target in saved["targets"]
-                   for clash in merge_target(whole, target, set(absent), usurped)]
+                   for clash in merge_target(whole, target, set(absent), usurped, barred)]
 
 
 def check_writable(data: Json) -> None:

@@ -9,7 +9,7 @@ import time
 from typing import Iterator
 
 from .config import Config, Json, Port
-from .words import directory_name, refuse
+from .words import directory_name, gid_or_none, refuse
 
 # A host may take this long to move its I/O, before it is made to.
 MOVE_SECONDS = 10
@@ -39,6 +39,12 @@ class Status:
 
     def is_logged_in(self, config: Config, host: str) -> bool:
         return any(self.is_in_use(port, acl) for port, acl in config.acls_of(host))
+
+    def login_names(self, acl: Json) -> list[str]:
+        """Return the port IDs and the addresses of the sessions that an ACL has admitted."""
+        return [name for session in self.report["initiators"] or []
+                if session["acl"] == directory_name(acl["node_wwn"]) and not session["demo_mode"]
+                for key in ("port_id", "address") if (name := gid_or_none(session[key] or ""))]
 
     def login_commands(self) -> Iterator[tuple[str, str]]:
         """Yield the name of each port that is up, and how Linux logs in to it."""

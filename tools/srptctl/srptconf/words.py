@@ -126,6 +126,11 @@ def guid_of(wwn: str) -> str:
     return wwn[-GUID_DIGITS:]
 
 
+def naa_of(serial: str) -> str:
+    """Return the digits of a disk's NAA name, for which LIO keeps only the hex digits."""
+    return "6001405" + re.sub("[^0-9a-f]", "", serial.lower())[:25].ljust(25, "0")
+
+
 def directory_name(wwn: str) -> str:
     return "0x" + wwn.removeprefix("ib.")
 

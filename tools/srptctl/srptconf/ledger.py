@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The file for what srptctl must remember and rtslib's has no place for.
+
+targetcli drops every key that it does not know from its own file, so this one lies beside it.
+"""
+
+import json
+import re
+from typing import Any
+
+from .files import Json, as_text, replace_file
+from .saved import SAVED
+from .words import refuse
+
+LEDGER = SAVED.with_name("srptctl.json")
+VERSION = 1
+
+
+def is_table(value: Any, depth: int) -> bool:
+    """Return whether it is objects within objects, that deep, around strings."""
+    if not depth:
+        return isinstance(value, str)
+    return isinstance(value, dict) and all(is_table(each, depth - 1) for each in value.values())
+
+
+def are_numbers(numbers: Any) -> bool:
+    return is_table(numbers, 3) and all(re.fullmatch("-?[0-9]{1,20}", number)
+                                        for luns in numbers.values() for number in luns)
+
+
+def read_ledger() -> Json:
+    data: Json = {"version": VERSION, "numbers": {}}
+    try:
+        data.update(json.loads(LEDGER.read_bytes()) if LEDGER.exists() else {})
+        if data["version"] != VERSION:
+            refuse(f"{LEDGER} has format {data['version']}; upgrade srptctl")
+        if not are_numbers(data["numbers"]):
+            raise ValueError('its "numbers" are misspelt')
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        refuse(f"{LEDGER} is damaged ({error}); mend it, or remove it and lose its safeguards")
+    return data
+
+
+def update_ledger(**parts: Any) -> None:
+    """The caller holds the lock."""
+    data = read_ledger()
+    if {**data, **parts} != data:
+        replace_file(LEDGER, as_text({**data, **parts}))
