@@ -47,6 +47,7 @@ static const char help[] =
 	"Change it, on all ports at once, and save it. Each has a help and a dry run:\n"
 	"\n"
 	"  disk add NAME PATH      export a block device, or a thin image file\n"
+	"  disk accept NAME        take what is at its path now for that disk\n"
 	"  disk remove NAME        stop exporting it; its data stays\n"
 	"  host add NAME [GID...]  admit a host, or one that was lately refused\n"
 	"  host remove NAME        end its sessions, and forget it\n"

@@ -89,10 +89,13 @@ _srptctl()
 	-*) words=$(_srptctl_options "$operands") ;;
 	*:) words='doctor status top metrics disk host map unmap resize limit block unblock
 		drain undrain replace restore cluster' ;;
-	*':disk ' | *':host ') words='add remove' ;;
+	*':disk ') words='add accept remove' ;;
+	*':host ') words='add remove' ;;
 	*':cluster ') words='create drbd pacemaker release' ;;
 	*':disk add '?* | *':cluster create '?*) compopt -o default ;;
-	*':disk remove ' | *':map ' | *':unmap ' | *':resize ') _srptctl_offer_names disks "$current" ;;
+	*':disk accept ' | *':disk remove ' | *':map ' | *':unmap ' | *':resize ')
+		_srptctl_offer_names disks "$current"
+		;;
 	*':map '* | *':unmap '* | *':host add ' | *':host remove ' | *':limit ' | *':block ' | \
 		*':unblock ') _srptctl_offer_names hosts "$current" ;;
 	*':drain ' | *':undrain ' | *':replace '*) _srptctl_offer_names ports "$current" ;;

@@ -4,6 +4,7 @@
 import fcntl
 import os
 import re
+import signal
 import struct
 import subprocess
 from pathlib import Path
@@ -13,6 +14,7 @@ import pyudev
 from rtslib_fb import utils
 
 from .config import Json, disk_id, is_on_path
+from .identity import file_system_type, sysfs_of, zvol_name
 from .words import SECTOR, refuse, round_up
 
 # The kernel gives out these names in the order in which disks are found.
@@ -24,6 +26,7 @@ SWAPS = Path("/proc/swaps")
 FLOCK = struct.Struct("hhqqi4x")
 # LIO keeps no more of an image's path.
 MAX_PATH_BYTES = 255
+DELEGATING = ("nfs", "nfs4", "cifs", "smb3")
 CONTAINERS = {b"QFI\xfb": "qcow2", b"KDMV": "VMDK", b"vhdx": "VHDX"}
 
 
@@ -69,6 +72,26 @@ def check_not_locked(path: Path) -> None:
         found = fcntl.fcntl(file, fcntl.F_GETLK, FLOCK.pack(fcntl.F_WRLCK, os.SEEK_SET, 0, 0, 0))
     if FLOCK.unpack(found)[0] != fcntl.F_UNLCK:
         refuse(f"{path} is already in use: a program such as QEMU has locked it")
+
+
+def is_open_for_writing(path: Path) -> Optional[bool]:
+    """Return None if that is unknown.
+
+    /proc lists no file of the kernel's, but a read lease is granted only if nobody writes.
+    A network file system also denies it whenever the server has delegated nothing.
+    """
+    if not path.is_file():
+        return None
+    # A writer that comes meanwhile is announced by SIGIO.
+    signal.signal(signal.SIGIO, signal.SIG_IGN)
+    with path.open("rb") as file:
+        try:
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except BlockingIOError:
+            return None if file_system_type(file.fileno()) in DELEGATING else True
+        except OSError:
+            return None
+    return False
 
 
 def check_device_free(path: Path) -> None:
@@ -140,10 +163,9 @@ def is_read_only(path: Path) -> bool:
 
 def plan_growth(path: Path, size: int) -> tuple[int, Optional[list[str]]]:
     """Return the size that a volume would get, and the command, if it is one that can grow."""
+    if name := zvol_name(sysfs_of(path.stat().st_rdev)):
+        return size, ["zfs", "set", f"volsize={size}", name]
     device = device_at(path)
-    for link in device.device_links:
-        if link.startswith("/dev/zvol/") and device.device_type == "disk":
-            return size, ["zfs", "set", f"volsize={size}", link.removeprefix("/dev/zvol/")]
     if not device.attributes.get("dm/uuid", b"").startswith(b"LVM-"):
         return size, None
     volume = f"/dev/mapper/{device.attributes.asstring('dm/name')}"

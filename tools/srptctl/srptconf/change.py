@@ -11,10 +11,12 @@ from .backing import check_arrived
 from .commit import LISTENER, LISTENER_PORT, Plan, commit
 from .config import Config, Json, Port, ports_of
 from .known_luns import MAX_LUN, KnownLuns, new_mappings, recall
+from .ledger import read_ledger
 from .ports import RdmaPort, rdma_ports
 from .reservations import records_of
 from .saved import SAVED, Clash, merge, read_running, read_saved
 from .status import Status
+from .storage import record_of, why_other
 from .words import refuse, say
 
 UNSAVED, REFUSED = 1, 2
@@ -47,6 +49,14 @@ class Change:
     @cached_property
     def known(self) -> KnownLuns:
         return recall(self.saved)
+
+    @cached_property
+    def records(self) -> Json:
+        return read_ledger()["disks"]
+
+    def record_of(self, key: str) -> Json:
+        """Return which storage a disk is, unless this change is to say so."""
+        return {} if key in self.plan.accepted else record_of(self.records, self.config.disks[key])
 
     @cached_property
     def status(self) -> Status:
@@ -101,6 +111,8 @@ class Change:
     def restore_disk(self, name: str) -> None:
         disks, dormant = self.config.disks, set(self.config.dormant)
         check_arrived(disks[name], (disk for key, disk in disks.items() if key not in dormant))
+        if reason := why_other(disks[name], self.record_of(name)):
+            refuse(reason)
         for clash in self.clashes:
             if clash.disk == name:
                 refuse(f"another disk is {clash.place}")
@@ -148,7 +160,8 @@ class Change:
             return REFUSED
         self.print_results()
         if self.plan.saves:
-            same = self.config == self._unchanged and not (self.plan.listens or self.plan.resized)
+            same = self.config == self._unchanged and not (
+                self.plan.listens or self.plan.resized or self.plan.accepted)
             say(f"{'nothing had to change; ' if same else ''}saved in {self.saved_in}")
         self.print_hints()
         return 0 if self.plan.saves else UNSAVED

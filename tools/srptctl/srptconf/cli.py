@@ -40,10 +40,14 @@ def add_force(verb: ArgumentParser) -> None:
 
 
 def add_disk_verbs(verbs: Any) -> None:
-    actions = verbs.add_parser("disk", help="add or remove a disk").add_subparsers(required=True)
+    actions = verbs.add_parser("disk", help="add, accept or remove a disk").add_subparsers(
+        required=True)
     verb = add_verb(actions, "add", disks.add, "export a block device, or a thin image file",
                     "NAME", "PATH")
     verb.add_argument("--size", help="of an image, such as 500G")
+    add_verb(actions, "accept", disks.accept,
+             "take what is at a disk's path for that disk, as after a restore from a backup",
+             "NAME")
     add_verb(actions, "remove", disks.remove, "stop exporting a disk; its data stays", "NAME")
     verb = add_verb(verbs, "resize", disks.resize, "grow a disk, and tell its hosts", "DISK")
     verb.add_argument("size", metavar="SIZE", nargs="?", help="by default, what it has grown to")

@@ -29,6 +29,7 @@ from .ledger import update_ledger
 from .pair import DESCRIPTION, JOURNAL, holding_role
 from .parts import Parts, parts_of
 from .saved import check_writable, merge, read_running, write_saved
+from .storage import learn
 from .words import Refused, complain, refuse
 
 # targetcli holds this for as long as it runs.
@@ -54,6 +55,7 @@ class Plan:
     heirs: list = field(default_factory=list)
     pair: Json | None = None  # on a gateway, the description that is saved instead
     numbers: Json | None = None  # what hosts may know by each LUN number afterwards
+    accepted: list[str] = field(default_factory=list)  # the disks whose storage is recorded anew
 
     def parts(self) -> tuple[Parts, Parts]:
         """A dormant target may be running, empty, and is then left alone."""
@@ -131,7 +133,9 @@ class Attempt:
         if self.plan.pair:
             save_running(self.plan.pair)
         elif self.plan.saves:
-            write_saved(merge(read_running(), self.plan.after)[0].data)
+            running = read_running()
+            learn(running["storage_objects"], self.plan.accepted)
+            write_saved(merge(running, self.plan.after)[0].data)
 
     def go_back(self) -> None:
         """What has grown stays so, since a host may be using the new blocks."""

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verbs disk add, disk remove and resize."""
+"""The verbs disk add, disk accept, disk remove and resize."""
 
 import uuid
 from argparse import Namespace
@@ -9,6 +9,7 @@ from typing import Optional
 from . import backing, hints
 from .change import Change
 from .config import Config, Json, disk_id, is_on_path
+from .storage import check_held
 from .words import MIN_SIZE, SECTOR, command, new_name, parse_size, refuse, size_text
 
 # SCSI's field for the product's name, in which hosts show the disk's, is no longer.
@@ -76,6 +77,8 @@ def take_again(change: Change, key: str, path: Path, size: Optional[int]) -> Non
             refuse(f"{disk['name']} is saved, and {reason}; if it is gone for good, run: "
                    + command("disk", "remove", key))
         change.restore_disk(key)
+    elif is_on_path(disk):
+        check_held(disk, change.record_of(key))
     if size not in (None, size_of(disk)):
         refuse(f"{disk['name']} exists already, with {size_text(size_of(disk))}; "
                "srptctl resize grows a disk")
@@ -113,6 +116,22 @@ def note_ports(change: Change, key: str) -> None:
         change.results.append(f"it is offered through {on}")
     if off := change.labels(port for port in ports if not port.lun_of(key)):
         change.results.append(f"it is left off {off}, where demo mode would give it to anyone")
+
+
+def accept(change: Change, args: Namespace) -> None:
+    key = change.config.find_disk(args.name)
+    disk = change.config.disks[key]
+    if not is_on_path(disk):
+        refuse(f"{key} is neither a block device nor an image")
+    change.plan.accepted.append(key)
+    if key in change.config.dormant:
+        change.restore_disk(key)
+        if hosts := change.config.hosts_with(key):
+            change.hints.append(lambda status: hints.how_to_find(status, change.config, hosts))
+    else:
+        check_held(disk, {})
+    change.results.append(f"disk {disk['name']} is the storage that is at {disk['dev']} now, "
+                          "and keeps its ID")
 
 
 def check_unused(change: Change, key: str) -> None:
@@ -183,6 +202,7 @@ def resizable(config: Config, text: str) -> tuple[str, Json]:
 
 def resize(change: Change, args: Namespace) -> None:
     key, disk = resizable(change.config, args.disk)
+    check_held(disk, change.record_of(key))
     size = None if args.size is None else parse_size(args.size)
     grow = grow_device if Path(disk["dev"]).is_block_device() else grow_image
     change.results.append(f"disk {disk['name']} has {size_text(grow(change, disk, size))}, "

@@ -94,11 +94,15 @@ def of_device(device: Path) -> Optional[str]:
     return None
 
 
-def file_system_of(descriptor: int) -> str:
+def file_system_type(descriptor: int) -> str:
     mount = Path(f"/proc/self/fdinfo/{descriptor}").read_text().split("mnt_id:")[1].split()[0]
-    kind = next((line.split(b" - ")[1].split()[0].decode()
+    return next((line.split(b" - ")[1].split()[0].decode()
                  for line in Path("/proc/self/mountinfo").read_bytes().splitlines()
                  if line.startswith(f"{mount} ".encode())), "")
+
+
+def file_system_of(descriptor: int) -> str:
+    kind = file_system_type(descriptor)
     if kind in LASTING_FSID:
         return f"{os.fstatvfs(descriptor).f_fsid % (1 << 64):016x}"
     return probe(sysfs_of(os.fstat(descriptor).st_dev), "UUID") if kind == "xfs" else ""

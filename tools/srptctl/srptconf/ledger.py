@@ -28,14 +28,20 @@ def are_numbers(numbers: Any) -> bool:
                                         for luns in numbers.values() for number in luns)
 
 
+def is_record(record: Json) -> bool:
+    return isinstance(record["identity"] or "", str)
+
+
 def read_ledger() -> Json:
-    data: Json = {"version": VERSION, "numbers": {}}
+    data: Json = {"version": VERSION, "numbers": {}, "disks": {}}
     try:
         data.update(json.loads(LEDGER.read_bytes()) if LEDGER.exists() else {})
         if data["version"] != VERSION:
             refuse(f"{LEDGER} has format {data['version']}; upgrade srptctl")
         if not are_numbers(data["numbers"]):
             raise ValueError('its "numbers" are misspelt')
+        if not all(map(is_record, data["disks"].values())):
+            raise ValueError('its "disks" are misspelt')
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         refuse(f"{LEDGER} is damaged ({error}); mend it, or remove it and lose its safeguards")
     return data

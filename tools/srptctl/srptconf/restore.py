@@ -4,7 +4,7 @@
 import json
 import select
 from argparse import Namespace
-from typing import Iterator
+from typing import Iterator, Optional
 
 import pyudev
 from rtslib_fb import RTSRoot
@@ -13,12 +13,13 @@ from .apply import running_disks
 from .backing import FICKLE_NAME, why_absent
 from .change import Change
 from .commit import FAILURES, exclusively
-from .config import Config, Json
+from .config import Config, Json, is_on_path
 from .describe import drop_clustered
 from .gateway import marked_tpgs
 from .known_luns import recall
-from .ledger import update_ledger
+from .ledger import read_ledger, update_ledger
 from .saved import SAVED, read_saved, refuse_damaged
+from .storage import learn, record_of, why_other
 from .words import Refused, complain, gid_or_none, refuse, say
 
 # Nothing announces an image that is copied into place, or a device that is let go.
@@ -28,13 +29,26 @@ LOOK_SECONDS = 30
 def take_note() -> None:
     """This is the first sight of what targetcli has saved. The disks serve even if it fails."""
     try:
-        update_ledger(numbers=recall(Config(read_saved(), [])).numbers)
+        saved, running = Config(read_saved(), []), running_disks()
+        learn(running[name].dump() for name in saved.disks if name in running)
+        update_ledger(numbers=recall(saved).numbers)
     except FAILURES as error:
         complain(str(error))
 
 
+def why_left_out(disk: Json, records: Json) -> Optional[str]:
+    """An entry that is misspelt is for rtslib to complain of."""
+    if not (all(isinstance(disk.get(key), str) for key in ("plugin", "name", "dev"))
+            and is_on_path(disk)):
+        return None
+    try:
+        return why_absent(disk) or why_other(disk, record_of(records, disk))
+    except OSError as error:
+        return str(error)
+
+
 def at_boot() -> int:
-    """Do what "targetctl restore" does, but make no empty image, and no second active gateway."""
+    """Do what "targetctl restore" does, but with no wrong storage, and no second active gateway."""
     if not SAVED.exists():
         return 0
     try:
@@ -43,12 +57,15 @@ def at_boot() -> int:
         refuse_damaged(error)
     for name in drop_clustered(config):
         complain(f"left out {name}: only Pacemaker may export it")
-    for disk in list(config.get("storage_objects", [])):
-        if disk.get("plugin") == "fileio" and "dev" in disk and (reason := why_absent(disk)):
-            complain(f"left out {disk.get('name')}: {reason}")
-            config["storage_objects"].remove(disk)
     with exclusively():
-        for note in RTSRoot().restore(config, clear_existing=not marked_tpgs()):
+        ledger = read_ledger()
+        if not marked_tpgs():
+            RTSRoot().clear_existing(confirm=True)
+        for disk in list(config.get("storage_objects", [])):
+            if reason := why_left_out(disk, ledger["disks"]):
+                complain(f"left out {disk['name']}: {reason}")
+                config["storage_objects"].remove(disk)
+        for note in RTSRoot().restore(config):
             complain(note)
         take_note()
     return 0
@@ -95,6 +112,8 @@ def restore_missing(args: Namespace, names: list[str]) -> Iterator[tuple[str, st
             except Refused as error:
                 change.config.dormant = dormant
                 yield name, str(error)
+        if not args.dry_run and SAVED.exists():
+            take_note()
 
 
 def report(name: str, reason: str, dry_run: bool = False) -> None:

@@ -103,3 +103,14 @@ clear_with_rtslib() {
 	srp_logout
 	quiet_targetctl clear
 }
+
+# is_running DISK
+is_running() {
+	compgen -G "$LIO/core/*/$1" >/dev/null
+}
+
+# For a test whose cases each begin with nothing.
+forget_disks() {
+	clear_with_rtslib
+	rm -f "${SAVED_CONFIG%/*}"/*.json
+}
