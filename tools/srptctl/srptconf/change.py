@@ -9,7 +9,7 @@ from typing import Callable, Iterable
 
 from .backing import check_arrived
 from .commit import LISTENER, LISTENER_PORT, Plan, commit
-from .config import Config, Json, Port, ports_of
+from .config import Config, Json, Port, host_of, ports_of
 from .known_luns import MAX_LUN, KnownLuns, new_mappings, recall
 from .ledger import read_ledger
 from .ports import RdmaPort, rdma_ports
@@ -17,7 +17,7 @@ from .reservations import records_of
 from .saved import SAVED, Clash, merge, read_running, read_saved
 from .status import Status
 from .storage import record_of, why_other
-from .words import refuse, say
+from .words import covers, refuse, say
 
 UNSAVED, REFUSED = 1, 2
 
@@ -107,6 +107,15 @@ class Change:
             if not port.tpg.get("enable", True):
                 self.results.append(f"{self.label(port)} stays disabled, and admits nobody")
         return ports
+
+    def check_not_logged_in(self, wwn: str, host: str) -> None:
+        """Only a session shows that an address and a port ID are the same port's."""
+        if others := [acl for _, acl in self.config.acls() if host_of(acl) != host]:
+            status = Status()
+            for acl in others:
+                if any(covers(wwn, name) for name in status.login_names(acl)):
+                    refuse(f"{wwn} belongs to {host_of(acl)} already, which is logged in "
+                           f"from it as {acl['node_wwn']}")
 
     def restore_disk(self, name: str) -> None:
         disks, dormant = self.config.disks, set(self.config.dormant)

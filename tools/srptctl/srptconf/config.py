@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Iterable, Iterator, Optional
 
 from .files import Json
-from .words import LINK_LOCAL, gid_or_none, guid_of, is_port_id, plain, refuse
+from .words import LINK_LOCAL, covers, gid_or_none, guid_of, is_port_id, plain, refuse
 
 DEFAULT_GROUP = "default_tg_pt_gp"
 OPTIMIZED, NON_OPTIMIZED, STANDBY = 0, 1, 2
@@ -33,6 +33,15 @@ def host_of(acl: Json) -> str:
     """ESXi has another port ID for each target, so an untagged host goes by its GID."""
     wwn = acl["node_wwn"]
     return acl.get("tag") or (f"ib.{LINK_LOCAL}{guid_of(wwn)}" if is_port_id(wwn) else wwn)
+
+
+def check_no_rival(wwn: str, host: str, acls: Iterable[Json]) -> None:
+    """Of two ACLs that match a login only one counts, so the other's host would lose it."""
+    for acl in acls:
+        name = acl["node_wwn"]
+        if host_of(acl) != host and (covers(wwn, name) or covers(name, wwn)):
+            refuse(f"{wwn} belongs to {host_of(acl)} already"
+                   + ("" if name == wwn else f", as {name}"))
 
 
 def is_blocked(acl: Json) -> bool:
@@ -117,6 +126,9 @@ class Config:
 
     def acls_of(self, host: str) -> list[tuple[Port, Json]]:
         return [(port, acl) for port, acl in self.acls() if host_of(acl) == host]
+
+    def check_unclaimed(self, wwn: str, host: str) -> None:
+        check_no_rival(wwn, host, (acl for _, acl in self.acls()))
 
     def mappings_to(self, disk: str) -> list[tuple[str, Json]]:
         """Return each mapping of a disk, after the host that has it."""

@@ -29,8 +29,6 @@ def adopt(config: Config, name: str, wwn: str) -> None:
     for _, acl in config.acls():
         if covers(wwn, acl["node_wwn"]) and not acl.get("tag"):
             acl["tag"] = name
-        elif acl["node_wwn"] == wwn and acl["tag"] != name:
-            refuse(f"{wwn} belongs to {acl['tag']} already")
 
 
 def add(change: Change, args: Namespace) -> None:
@@ -41,6 +39,9 @@ def add(change: Change, args: Namespace) -> None:
                "again. srptctl status prints the login command")
     for wwn in args.gids:
         adopt(config, name, wwn)
+    for wwn in args.gids:
+        config.check_unclaimed(wwn, name)
+        change.check_not_logged_in(wwn, name)
     admit_everywhere(change, name, args.gids)
     for port, acl in config.acls_of(name):
         complete_acl(change, port, acl)

@@ -52,6 +52,7 @@ def complete_acl(change: Change, port: Port, acl: Json) -> None:
 
 def add_acl(change: Change, port: Port, wwn: str, host: str) -> None:
     """A tag has no dot, so a host whose name has one has no tag."""
+    change.config.check_unclaimed(wwn, host)
     acl: Json = {"node_wwn": wwn, "mapped_luns": []}
     if not host.startswith("ib."):
         acl["tag"] = host

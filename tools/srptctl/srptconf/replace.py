@@ -7,7 +7,7 @@ from argparse import Namespace
 from . import hints
 from .apply import module_file, open_acl
 from .change import Change
-from .config import Config, Json, Port, host_of
+from .config import Config, Json, Port, check_no_rival, host_of
 from .drain import check_paths_remain, port_name, target_named
 from .parts import key_of, without
 from .reservations import has_demo_keys
@@ -54,6 +54,11 @@ def replace_host_port(change: Change, old: str, new: str) -> None:
     for port, acl in found:
         inherit(change, port, acl, port, renamed(acl["node_wwn"], old, new))
         port.acls.remove(acl)
+    for wwn, tag in sorted({(renamed(acl["node_wwn"], old, new), acl.get("tag") or "")
+                            for _, acl in found}):
+        host = host_of({"node_wwn": wwn, "tag": tag})
+        change.config.check_unclaimed(wwn, host)
+        change.check_not_logged_in(wwn, host)
     change.results.append(f"{new} has the name, disks and reservations that {old} had, of {hosts}")
     change.hints.append(lambda status: hints.how_to_log_in(status, hosts))
 
@@ -82,7 +87,9 @@ def replace_target_port(change: Change, source: Port, new: str) -> None:
     port.tpg.update(copy.deepcopy(without(source.tpg, "luns", "node_acls", "tag")))
     for lun in source.luns:
         move_lun(lun, port)
+    others = [acl for acl in port.acls if not source.acl_named(acl["node_wwn"])]
     for acl in source.acls:
+        check_no_rival(acl["node_wwn"], host_of(acl), others)
         inherit(change, source, acl, port, acl["node_wwn"])
     check_no_demo_keys(change, source)
     config.data["targets"][:] = [target for target in config.data["targets"]

@@ -94,6 +94,23 @@ all_used() {
 	is_refused 'every LUN from 0 to 255 .*--lun 0' map a busy
 }
 
+one_port_one_host() {
+	local guid=0002c90300b17f31 other=0002c90300b17f32
+
+	verb host add by_gid $guid
+	verb host add by_id "0000000000000001$other"
+	refuses 'belongs to by_gid already' host add thief "0000000000000000$guid"
+	is_refused 'belongs to by_id already' host add thief $other
+	is_refused 'belongs to by_gid already' replace "0000000000000001$other" "0000000000000001$guid"
+}
+
+port_of_an_address() {
+	defer srp_logout
+	verb host add by_address "$(address 0 10)"
+	login_from 0 10
+	is_refused 'belongs to by_address already' host add thief "$(port_gid rxe0 1)"
+}
+
 start_afresh
 rxe_up 0
 for name in a b c; do
@@ -106,3 +123,5 @@ run_case "a number that targetcli has freed is not given out" deleted_in_targetc
 run_case "a late disk that has lost its number gets none that is known" late_disk
 run_case "a host may know the numbers of demo mode" demo_mode
 run_case "when every number is known, map says how to reuse one" all_used
+run_case "a port is not given to a second host by another of its names" one_port_one_host
+run_case "nor is a port that is logged in by its address" port_of_an_address
