@@ -16,7 +16,7 @@ from .ports import RdmaPort, rdma_ports
 from .reservations import records_of
 from .saved import SAVED, Clash, merge, read_running, read_saved
 from .status import Status
-from .storage import record_of, why_other
+from .storage import record_of, why_unfit
 from .words import covers, refuse, say
 
 UNSAVED, REFUSED = 1, 2
@@ -120,7 +120,7 @@ class Change:
     def restore_disk(self, name: str) -> None:
         disks, dormant = self.config.disks, set(self.config.dormant)
         check_arrived(disks[name], (disk for key, disk in disks.items() if key not in dormant))
-        if reason := why_other(disks[name], self.record_of(name)):
+        if reason := why_unfit(disks[name], self.record_of(name)):
             refuse(reason)
         for clash in self.clashes:
             if clash.disk == name:

@@ -134,7 +134,9 @@ class Attempt:
             save_running(self.plan.pair)
         elif self.plan.saves:
             running = read_running()
-            learn(running["storage_objects"], self.plan.accepted)
+            grown = [name for name in self.plan.resized
+                     if self.new.disks[name]["dev"] in self.plan.image_sizes]
+            learn(running["storage_objects"], self.plan.accepted + grown)
             write_saved(merge(running, self.plan.after)[0].data)
 
     def go_back(self) -> None:

@@ -29,7 +29,7 @@ def are_numbers(numbers: Any) -> bool:
 
 
 def is_record(record: Json) -> bool:
-    return isinstance(record["identity"] or "", str)
+    return isinstance(record["identity"] or "", str) and isinstance(record["length"], int)
 
 
 def read_ledger() -> Json:

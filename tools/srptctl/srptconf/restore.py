@@ -13,13 +13,13 @@ from .apply import running_disks
 from .backing import FICKLE_NAME, why_absent
 from .change import Change
 from .commit import FAILURES, exclusively
-from .config import Config, Json, is_on_path
+from .config import Config, Json
 from .describe import drop_clustered
 from .gateway import marked_tpgs
 from .known_luns import recall
 from .ledger import read_ledger, update_ledger
 from .saved import SAVED, read_saved, refuse_damaged
-from .storage import learn, record_of, why_other
+from .storage import learn, record_of, why_unfit
 from .words import Refused, complain, gid_or_none, refuse, say
 
 # Nothing announces an image that is copied into place, or a device that is let go.
@@ -38,11 +38,11 @@ def take_note() -> None:
 
 def why_left_out(disk: Json, records: Json) -> Optional[str]:
     """An entry that is misspelt is for rtslib to complain of."""
-    if not (all(isinstance(disk.get(key), str) for key in ("plugin", "name", "dev"))
-            and is_on_path(disk)):
+    if not all(isinstance(disk.get(key), str) for key in ("plugin", "name", "dev")):
         return None
     try:
-        return why_absent(disk) or why_other(disk, record_of(records, disk))
+        # At the first boot with srptctl, a short image may always have been so.
+        return why_unfit(disk, record_of(records, disk) or {"length": 0})
     except OSError as error:
         return str(error)
 

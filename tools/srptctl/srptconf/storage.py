@@ -4,15 +4,16 @@
 import glob
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import Collection, Iterable, Optional
 
-from .backing import is_open_for_writing
+from .backing import is_open_for_writing, why_absent
 from .config import disk_id, is_on_path
 from .files import Json
 from .identity import identity_of, node_of, sysfs_of, zvol_name
 from .ledger import read_ledger, update_ledger
-from .words import command, refuse
+from .words import command, refuse, size_text
 
 CORE = Path("/sys/kernel/config/target/core")
 
@@ -47,7 +48,7 @@ def learn(running: Iterable[Json], anew: Collection[str] = ()) -> None:
         wanted = disk_id(disk) in anew or not record_of(records, disk).get("identity")
         if wanted and disk["dev"] and (path := held_path(disk)):
             records[disk_id(disk)] = {"wwn": disk["wwn"], "dev": disk["dev"],
-                                      "identity": identity_of(path)}
+                                      "identity": identity_of(path), "length": path.stat().st_size}
     update_ledger(disks=records)
 
 
@@ -57,6 +58,29 @@ def why_other(disk: Json, record: Json) -> Optional[str]:
     return (f"{disk['dev']} {'is' if found else 'has no identity now, and may be'} other storage "
             f"than {disk['name']} was; if it has that disk's data, as after a restore from a "
             f"backup, run: {command('disk', 'accept', disk_id(disk))}")
+
+
+def why_unfinished(disk: Json, record: Json) -> Optional[str]:
+    """A copy would hide part of an image from its hosts, and then overwrite what they wrote.
+
+    LIO lets an image be shorter than its disk, so one that was seen so may stay so.
+    """
+    path, size = Path(disk["dev"]), disk.get("size")
+    if not path.is_file() or not isinstance(size, int):
+        return None
+    if is_open_for_writing(path):
+        return f"{path} is already in use: a program has it open for writing, as during a copy"
+    if path.stat().st_size < min(size, record.get("length", size)):
+        return (f"{path} is shorter than its saved {size_text(size)}, as during a copy; if it is "
+                f"whole, run: {shlex.join(('truncate', '-s', f'>{size}', str(path)))}")
+    return None
+
+
+def why_unfit(disk: Json, record: Json) -> Optional[str]:
+    """Return why a saved disk that is not running must not be exported from its path."""
+    if not is_on_path(disk):
+        return None
+    return why_absent(disk) or why_unfinished(disk, record) or why_other(disk, record)
 
 
 def check_held(disk: Json, record: Json) -> None:

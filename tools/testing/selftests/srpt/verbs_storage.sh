@@ -71,6 +71,24 @@ damaged_ledger() {
 	is_running kept
 }
 
+copied_image() {
+	local image=$TMP/copied.img copy
+
+	defer forget_disks
+	verb disk add copied "$image" --size 2M
+	quiet_targetctl clear
+	truncate -s 1M "$image"
+	left_out copied 'shorter than its saved 2 MiB'
+	truncate -s 2M "$image"
+	exec {copy}>>"$image"
+	verb restore --boot
+	assert_said 'left out copied: .*open for writing'
+	left_out copied 'open for writing'
+	exec {copy}>&-
+	verb restore --missing --wait
+	is_running copied
+}
+
 modprobe -a loop dm-mod
 start_afresh
 rxe_up 0
@@ -78,3 +96,4 @@ run_case "an image from a backup is exported once it is accepted" restored_image
 run_case "resize leaves alone a file that has taken an image's place" moved_image
 run_case "a disk that targetcli saved is known from the first boot on" saved_by_targetcli
 run_case "a damaged record of the disks stops a restore before it clears" damaged_ledger
+run_case "an image waits while it is short, or open for writing" copied_image
