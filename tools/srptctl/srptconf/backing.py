@@ -4,17 +4,18 @@
 import fcntl
 import os
 import re
+import shlex
 import signal
 import struct
 import subprocess
 from pathlib import Path
-from typing import Iterable, Optional
+from typing import Optional
 
 import pyudev
 from rtslib_fb import utils
 
-from .config import Json, disk_id, is_on_path
-from .identity import file_system_type, sysfs_of, zvol_name
+from .config import Json, is_on_path
+from .identity import attribute, file_system_type, sysfs_of, zvol_name
 from .words import SECTOR, refuse, round_up
 
 # The kernel gives out these names in the order in which disks are found.
@@ -60,12 +61,6 @@ def is_same(a: Path, b: Path) -> bool:
     return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
 
 
-def check_not_exported(path: Path, disks: Iterable[Json]) -> None:
-    for disk in disks:
-        if disk.get("dev") and is_same(path, Path(disk["dev"])):
-            refuse(f"{path} is exported as {disk_id(disk)} now")
-
-
 def check_not_locked(path: Path) -> None:
     """This opens it only for reading, since udev takes a writer for a change."""
     with path.open("rb") as file:
@@ -94,10 +89,30 @@ def is_open_for_writing(path: Path) -> Optional[bool]:
     return False
 
 
+def check_no_loop(path: Path) -> None:
+    for loop in Path("/sys/block").glob("loop*/loop/backing_file"):
+        if is_same(path, Path(os.fsdecode(loop.read_bytes()[:-1]))):
+            refuse(f"{path} is already in use: /dev/{loop.parent.parent.name} holds it")
+
+
+def volume_group_on(path: Path) -> Optional[str]:
+    """LVM doubles each hyphen of a group's name, and puts a single one after it."""
+    device = sysfs_of(path.stat().st_rdev)
+    for holder in (*device.glob("holders/*"), *device.glob(f"{device.name}*/holders/*")):
+        if attribute(holder, "dm/uuid").startswith("LVM-"):
+            if name := re.match("(?:[^-]|--)+", attribute(holder, "dm/name")):
+                return name[0].replace("--", "-")
+    return None
+
+
 def check_device_free(path: Path) -> None:
     check_not_locked(path)
+    check_no_loop(path)
     if not utils.is_dev_in_use(path):
         return
+    if group := volume_group_on(path):
+        refuse(f"{path} is already in use: the volume group {group} is active on it; if that is "
+               f"a host's, run: vgchange -an {shlex.quote(group)}")
     mounts = subprocess.check_output(["lsblk", "-nlo", "MOUNTPOINT", str(path)], text=True,
                                      errors="replace").strip().splitlines()
     refuse(f"{path} is already in use: " + (
@@ -106,12 +121,12 @@ def check_device_free(path: Path) -> None:
 
 
 def check_image_free(path: Path) -> None:
-    for loop in Path("/sys/block").glob("loop*/loop/backing_file"):
-        if is_same(path, Path(os.fsdecode(loop.read_bytes()[:-1]))):
-            refuse(f"{path} is already in use: /dev/{loop.parent.parent.name} holds it")
+    check_no_loop(path)
     if SWAPS.exists() and str(path.resolve()) in SWAPS.read_text().split():
         refuse(f"{path} is already in use: it is swap space")
     check_not_locked(path)
+    if is_open_for_writing(path):
+        refuse(f"{path} is already in use: a program or a backstore has it open for writing")
 
 
 def check_raw(path: Path) -> None:
@@ -133,13 +148,8 @@ def why_absent(disk: Json) -> Optional[str]:
     return None
 
 
-def check_arrived(disk: Json, running: Iterable[Json]) -> None:
-    if reason := why_absent(disk):
-        refuse(reason)
-    if is_on_path(disk):
-        path = Path(disk["dev"])
-        check_not_exported(path, running)
-        (check_device_free if path.is_block_device() else check_image_free)(path)
+def check_free(path: Path) -> None:
+    (check_device_free if path.is_block_device() else check_image_free)(path)
 
 
 def can_unmap(path: Path) -> bool:

@@ -5,11 +5,13 @@ from __future__ import annotations
 
 import copy
 from functools import cached_property
+from pathlib import Path
 from typing import Callable, Iterable
 
-from .backing import check_arrived
+from .backing import check_free, why_absent
+from .blocks import check_not_exported
 from .commit import LISTENER, LISTENER_PORT, Plan, commit
-from .config import Config, Json, Port, host_of, ports_of
+from .config import Config, Json, Port, host_of, is_on_path, ports_of
 from .known_luns import MAX_LUN, KnownLuns, new_mappings, recall
 from .ledger import read_ledger
 from .ports import RdmaPort, rdma_ports
@@ -119,7 +121,13 @@ class Change:
 
     def restore_disk(self, name: str) -> None:
         disks, dormant = self.config.disks, set(self.config.dormant)
-        check_arrived(disks[name], (disk for key, disk in disks.items() if key not in dormant))
+        if reason := why_absent(disks[name]):
+            refuse(reason)
+        if is_on_path(disks[name]):
+            path = Path(disks[name]["dev"])
+            check_not_exported(path, (disk for key, disk in disks.items() if key not in dormant),
+                               (), self.records)
+            check_free(path)
         if reason := why_unfit(disks[name], self.record_of(name)):
             refuse(reason)
         for clash in self.clashes:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Optional
 
 from . import backing, hints
+from .blocks import check_not_exported
 from .change import Change
 from .config import Config, Json, disk_id, is_on_path
 from .storage import check_held
@@ -51,7 +52,7 @@ def describe_image(change: Change, path: Path, size: Optional[int]) -> Json:
 
 def create(change: Change, name: str, path: Path, size: Optional[int]) -> str:
     """COMPARE AND WRITE and EXTENDED COPY are on by LIO's default."""
-    backing.check_not_exported(path, change.config.disks.values())
+    check_not_exported(path, change.config.disks.values(), change.config.dormant, change.records)
     is_device = path.is_block_device()
     disk = describe_device(path, size) if is_device else describe_image(change, path, size)
     unmaps = int(backing.can_unmap(path))

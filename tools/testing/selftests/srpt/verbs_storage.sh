@@ -89,6 +89,70 @@ copied_image() {
 	is_running copied
 }
 
+# loop_over [OPTION...] FILE: sets LOOP.
+loop_over() {
+	LOOP=$(losetup -f --show "$@")
+	defer losetup -d "$LOOP"
+}
+
+image_twice() {
+	defer forget_disks
+	verb disk add a "$TMP/a.img" --size 1M
+	loop_over "$TMP/a.img"
+	is_refused 'exported as /backstores/fileio/a' disk add x "$LOOP"
+	verb disk add b "$TMP/b.img" --size 1M
+	mv "$TMP"/{b,c}.img
+	is_refused 'exported as /backstores/fileio/b' disk add x "$TMP/c.img"
+}
+
+two_loops() {
+	truncate -s 2M "$TMP/halves"
+	loop_over --sizelimit 1M "$TMP/halves"
+	defer forget_disks
+	verb disk add first "$LOOP"
+	loop_over "$TMP/halves"
+	is_refused 'exported as /backstores/block/first' disk add x "$LOOP"
+	loop_over --offset 1M "$TMP/halves"
+	verb disk add second "$LOOP"
+}
+
+# A fileio backstore does not claim its device.
+above_a_device() {
+	truncate -s 4M "$TMP/whole"
+	loop_over --partscan "$TMP/whole"
+	addpart "$LOOP" 1 2048 2048
+	defer forget_disks
+	backstore file_device whole "$LOOP"
+	put "$BACKSTORE/udev_path" "$LOOP"
+	is_refused 'exported as /backstores/fileio/whole' disk add x "${LOOP}p1"
+	dmsetup create --noudevsync above --table "0 2048 striped 1 8 $LOOP 0"
+	defer dmsetup remove --noudevsync above
+	dmsetup mknodes
+	is_refused 'exported as /backstores/fileio/whole' disk add x /dev/mapper/above
+}
+
+hosts_volume_group() {
+	local name
+
+	loop_device "$TMP/shared" 16
+	vgcreate -q host-vg "$LOOP" >/dev/null
+	for name in one two; do
+		lvcreate -q -an -Zn -L 4M -n $name host-vg &>/dev/null
+	done
+	defer vgchange -q -an host-vg
+	defer forget_disks
+	verb disk add shared "$LOOP"
+	quiet_targetctl clear
+	vgchange -q -ay host-vg >/dev/null
+	dmsetup mknodes
+	is_refused 'saved as /backstores/block/shared' disk add x /dev/mapper/host--vg-one
+	left_out shared 'volume group host-vg .*vgchange -an host-vg'
+	verb disk remove shared
+	for name in one two; do
+		verb disk add $name /dev/mapper/host--vg-$name
+	done
+}
+
 modprobe -a loop dm-mod
 start_afresh
 rxe_up 0
@@ -97,3 +161,7 @@ run_case "resize leaves alone a file that has taken an image's place" moved_imag
 run_case "a disk that targetcli saved is known from the first boot on" saved_by_targetcli
 run_case "a damaged record of the disks stops a restore before it clears" damaged_ledger
 run_case "an image waits while it is short, or open for writing" copied_image
+run_case "an image is not exported again through a loop device or a new name" image_twice
+run_case "two loop devices are exported only if they share no block" two_loops
+run_case "nor is a partition or a map of an exported device" above_a_device
+run_case "a host's volume group is named, and its volumes are not exported" hosts_volume_group

@@ -45,6 +45,8 @@ not_restored() {
 	reboot_pool
 	assert_fails is_running vm
 	assert_said 'left out vm: .*other storage'
+	find_zvol tank/vm-old
+	is_refused 'saved as /backstores/block/vm' disk add x "$ZVOL"
 	verb disk accept vm
 	is_running vm
 }
