@@ -12,7 +12,7 @@ from .backing import check_free, why_absent
 from .blocks import check_not_exported
 from .commit import LISTENER, LISTENER_PORT, Plan, commit
 from .config import Config, Json, Port, host_of, is_on_path, ports_of
-from .known_luns import MAX_LUN, KnownLuns, new_mappings, recall
+from .known_luns import MAX_LUN, KnownLuns, check_names, new_mappings, recall
 from .ledger import read_ledger
 from .ports import RdmaPort, rdma_ports
 from .reservations import records_of
@@ -152,8 +152,10 @@ class Change:
 
     def check_mappings(self) -> None:
         """Every verb's new mappings pass here, however it has chosen their numbers."""
+        new = new_mappings(self._unchanged, self.config)
+        check_names(self.config, new)
         if not self.forced:
-            self.known.check(new_mappings(self._unchanged, self.config))
+            self.known.check(new)
         self.plan.numbers = self.known.note(self.config).numbers
         if self.plan.pair:
             self.plan.pair = {**self.plan.pair, "numbers": self.plan.numbers}

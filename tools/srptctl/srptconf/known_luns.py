@@ -12,7 +12,7 @@ from collections import defaultdict
 from typing import Iterable, Iterator, NamedTuple
 
 from . import hints
-from .config import Config, Port, host_of
+from .config import Config, Port, disk_id, host_of
 from .files import Json
 from .ledger import are_numbers, read_ledger
 from .pair import DESCRIPTION, read_pair
@@ -47,6 +47,21 @@ def all_mappings(config: Config) -> Iterator[Mapping]:
 def new_mappings(before: Config, after: Config) -> list[Mapping]:
     old = {mapping.key for mapping in all_mappings(before)}
     return [mapping for mapping in all_mappings(after) if mapping.key not in old]
+
+
+def check_names(config: Config, new: list[Mapping]) -> None:
+    """Multipath joins the devices that have one NAA name, and spreads the writes over them."""
+    named: dict[tuple[str, str], dict[str, Json]] = defaultdict(dict)
+    for _, acl, _, disk in all_mappings(config) if new else ():
+        if disk.get("wwn"):
+            named[host_of(acl), naa_of(disk["wwn"])][disk_id(disk)] = disk
+    for _, acl, _, disk in (mapping for mapping in new if mapping.disk.get("wwn")):
+        naa = naa_of(disk["wwn"])
+        for twin in named[host_of(acl), naa].values():
+            if twin is not disk:
+                refuse(f"{host_of(acl)} would take {disk['name']} and {twin['name']} for one disk, "
+                       f"naa.{naa}, since only the hex digits of a serial number count; "
+                       "make one of them again in targetcli, with another wwn")
 
 
 class KnownLuns:

@@ -111,6 +111,16 @@ port_of_an_address() {
 	is_refused 'belongs to by_address already' host add thief "$(port_gid rxe0 1)"
 }
 
+one_name_one_disk() {
+	python3 - <<-END
+		from rtslib_fb import RDMCPStorageObject
+		for serial in "lun1", "vol1": RDMCPStorageObject(serial, 1 << 20, serial)
+	END
+	verb host add twins "$(address 0 11)"
+	verb map lun1 twins
+	is_refused 'twins would take vol1 and lun1 for one disk' map vol1 twins
+}
+
 start_afresh
 rxe_up 0
 for name in a b c; do
@@ -125,3 +135,4 @@ run_case "a host may know the numbers of demo mode" demo_mode
 run_case "when every number is known, map says how to reuse one" all_used
 run_case "a port is not given to a second host by another of its names" one_port_one_host
 run_case "nor is a port that is logged in by its address" port_of_an_address
+run_case "a host gets no two disks with one NAA name" one_name_one_disk
