@@ -10,7 +10,7 @@ from typing import Callable, Iterable
 
 from .backing import check_free, why_absent
 from .blocks import check_not_exported
-from .commit import LISTENER, LISTENER_PORT, Plan, commit
+from .commit import LISTENER, LISTENER_PORT, REFUSED, UNSAVED, Plan, commit
 from .config import Config, Json, Port, host_of, is_on_path, ports_of
 from .known_luns import MAX_LUN, KnownLuns, check_names, new_mappings, recall
 from .ledger import read_ledger
@@ -20,8 +20,6 @@ from .saved import SAVED, Clash, merge, read_running, read_saved
 from .status import Status
 from .storage import record_of, why_unfit
 from .words import covers, refuse, say
-
-UNSAVED, REFUSED = 1, 2
 
 
 class Change:
@@ -162,7 +160,10 @@ class Change:
 
     def commit(self) -> bool:
         self.plan.dormant = self.config.dormant
-        return commit(self.plan)
+        status = commit(self.plan)
+        if status == UNSAVED:
+            self.plan.saves = False
+        return status != REFUSED
 
     def finish(self, dry_run: bool) -> int:
         """Return the exit status."""

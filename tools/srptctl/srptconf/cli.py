@@ -9,8 +9,8 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any, Callable, NoReturn
 
 from . import cluster, disks, drain, hosts, maps, replace, restore
-from .change import REFUSED, Change
-from .commit import FAILURES, exclusively
+from .change import Change
+from .commit import FAILURES, REFUSED, exclusively
 from .gateway_change import change_gateway
 from .pair import DESCRIPTION, JOURNAL
 from .words import command, complain, refuse

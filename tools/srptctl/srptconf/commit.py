@@ -24,11 +24,11 @@ from . import reservations
 from .apply import AclKey, apply, bequeath, module_file, open_tpg, set_acls
 from .config import Config, Json
 from .describe import save_running
-from .files import replace_file, write_draft
+from .files import as_text, holding_room, replace_file
 from .ledger import update_ledger
 from .pair import DESCRIPTION, JOURNAL, holding_role
-from .parts import Parts, parts_of
-from .saved import check_writable, merge, read_running, write_saved
+from .parts import Parts, parts_of, removed
+from .saved import merge, read_running, room_to_save, write_saved
 from .storage import learn
 from .words import Refused, complain, refuse
 
@@ -36,6 +36,9 @@ from .words import Refused, complain, refuse
 LOCK = Path("/run/targetcli.lock")
 LISTENER = Path("/sys/kernel/config/target/srpt/discovery_auth/rdma_cm_port")
 LISTENER_PORT = 5555
+UNSAVED, REFUSED = 1, 2
+# No disk, group, TPG or ACL gains more than this as rtslib spells it out.
+PART_BYTES = 3000
 FAILURES = (Refused, RTSLibError, OSError, subprocess.CalledProcessError)
 
 
@@ -103,6 +106,7 @@ class Attempt:
         self.absent = [disk for name, disk in Config(plan.after, []).disks.items()
                        if name in plan.dormant]
         self.begun: list[tuple[AclKey, AclKey]] = []
+        self.has_removed = False
 
     def move(self, source: AclKey, heir: AclKey) -> None:
         for disk in self.absent:
@@ -114,6 +118,8 @@ class Attempt:
         for source, heir in self.plan.heir_keys():
             self.begun.append((source, heir))
             self.move(source, heir)
+        # What the plan removes goes next.
+        self.has_removed = any(removed(old, new) for old, new in zip(self.old, self.new))
 
     def return_reservations(self) -> None:
         """An heir that was there before stays, so the keys that it can't give back are safe."""
@@ -130,6 +136,8 @@ class Attempt:
         apply(self.old, self.new, self.move_reservations)
         if self.plan.listens and not int(LISTENER.read_text()):
             listen()
+
+    def save(self) -> None:
         if self.plan.pair:
             save_running(self.plan.pair)
         elif self.plan.saves:
@@ -138,6 +146,28 @@ class Attempt:
                      if self.new.disks[name]["dev"] in self.plan.image_sizes]
             learn(running["storage_objects"], self.plan.accepted + grown)
             write_saved(merge(running, self.plan.after)[0].data)
+
+    def room_needed(self) -> dict[Path, int]:
+        """What runs is saved with its defaults, which the plan leaves out of a new part."""
+        spare = PART_BYTES * (1 + sum(len(removed(new, old))
+                                      for old, new in zip(self.old, self.new)))
+        if self.plan.pair:
+            copy = Path(self.plan.pair["reservations"], DESCRIPTION.name)
+            return dict.fromkeys((DESCRIPTION, copy), len(as_text(self.plan.pair)) + spare)
+        return room_to_save(len(as_text(self.plan.after)) + spare) if self.plan.saves else {}
+
+    def run(self) -> int:
+        """To put a mapping back would not bring back the reservation that went with it."""
+        self.go_forward()
+        try:
+            self.save()
+        except FAILURES as error:
+            if not self.has_removed:
+                raise
+            complain(f"{self.plan.command} is made, but not saved ({error}); "
+                     "run it again before the next boot")
+            return UNSAVED
+        return 0
 
     def go_back(self) -> None:
         """What has grown stays so, since a host may be using the new blocks."""
@@ -149,38 +179,42 @@ class Attempt:
                 image.unlink()
 
 
-def carry_out(plan: Plan) -> None:
+def take_back(attempt: Attempt) -> None:
+    command = attempt.plan.command
+    try:
+        attempt.go_back()
+    except Exception as error:
+        complain(f"{command} could not be taken back ({error}); run srptctl doctor")
+    if attempt.has_removed:
+        complain(f"{command} may have ended the sessions and reservations of what it removes")
+
+
+def carry_out(plan: Plan) -> int:
     attempt = Attempt(plan)
     resized = resized_luns(plan, attempt.new)
-    if plan.pair:
-        write_draft(DESCRIPTION, json.dumps(plan.pair)).unlink()
-    elif plan.saves:
-        check_writable(plan.after)
-    # This comes first, since a host may see a mapping that is never saved.
-    if plan.numbers is not None:
-        update_ledger(numbers=plan.numbers)
-    try:
-        attempt.go_forward()
-    except Exception:
+    with holding_room(attempt.room_needed()):
+        # This comes first, since a host may see a mapping that is never saved.
+        if plan.numbers is not None:
+            update_ledger(numbers=plan.numbers)
         try:
-            attempt.go_back()
-        except Exception as error:
-            complain(f"{plan.command} could not be taken back ({error}); run srptctl doctor")
-        raise
+            status = attempt.run()
+        except Exception:
+            take_back(attempt)
+            raise
     for file, index in resized:
         file.write_text(str(index))
+    return status
 
 
 def work_detached(plan: Plan) -> NoReturn:
     """This is all that the child of commit() does."""
-    status = 1
+    status = REFUSED
     try:
         os.setsid()
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
             signal.signal(number, signal.SIG_IGN)
         os.umask(0o077)
-        carry_out(plan)
-        status = 0
+        status = carry_out(plan)
     except Exception as error:
         complain(str(error) if isinstance(error, FAILURES) else repr(error))
     finally:
@@ -188,8 +222,8 @@ def work_detached(plan: Plan) -> NoReturn:
         os._exit(status)
 
 
-def commit(plan: Plan) -> bool:
-    """Return whether the plan was carried out. If not, the cause has been printed."""
+def commit(plan: Plan) -> int:
+    """Return 0, UNSAVED or REFUSED. The cause of the last two has been printed."""
     replace_file(JOURNAL, json.dumps(dataclasses.asdict(plan)))
     while True:
         child = os.fork()
@@ -197,7 +231,7 @@ def commit(plan: Plan) -> bool:
             work_detached(plan)
         status = os.waitpid(child, 0)[1]
         if not (os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGKILL):
-            return not status
+            return os.WEXITSTATUS(status) if os.WIFEXITED(status) else REFUSED
 
 
 @contextlib.contextmanager

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Writes the files that must be whole after a power cut."""
 
+import contextlib
 import json
 import os
+import secrets
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 from .words import refuse
 
@@ -24,6 +26,16 @@ def write_draft(path: Path, text: str) -> Path:
             draft.unlink()
         refuse(f"can't write {draft}: {error.strerror}")
     return draft
+
+
+@contextlib.contextmanager
+def holding_room(sizes: dict[Path, int]) -> Iterator[None]:
+    """Keep space for these files in their drafts, filled with what ZFS can't compress away."""
+    with contextlib.ExitStack() as stack:
+        for path, size in sizes.items():
+            draft = write_draft(path.resolve(), secrets.token_urlsafe(size)[:size])
+            stack.callback(draft.unlink, missing_ok=True)
+        yield
 
 
 def replace_file(path: Path, text: str) -> None:

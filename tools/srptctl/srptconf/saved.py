@@ -9,10 +9,11 @@ from typing import Callable, Iterable, NamedTuple, NoReturn
 from rtslib_fb import FabricModule, RTSLibError, RTSRoot, root, tcm
 
 from .config import Config, Json, Port, disk_id, first_free, is_on_path, ports_of
-from .files import as_text, replace_file, write_draft
+from .files import as_text, replace_file
 from .words import refuse
 
 SAVED = Path(root.default_save_file)
+FORMER = SAVED.with_name(SAVED.name + ".old")
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RTSLibError)
 # For an ACL and a disk's ID, it gives the numbers that the disk must not be moved to.
 Barred = Callable[[Json, str], Iterable[int]]
@@ -159,8 +160,9 @@ def merge(running: Json, saved: Json,
                    for clash in merge_target(whole, target, set(absent), usurped, barred)]
 
 
-def check_writable(data: Json) -> None:
-    write_draft(SAVED.resolve(), as_text(data)).unlink()
+def room_to_save(size: int) -> dict[Path, int]:
+    """Return the files that write_saved() writes, and their sizes."""
+    return {SAVED: size, **({FORMER: SAVED.stat().st_size} if SAVED.exists() else {})}
 
 
 def write_saved(data: Json) -> None:
@@ -168,5 +170,5 @@ def write_saved(data: Json) -> None:
         former = SAVED.read_text()
         if former == as_text(data):
             return
-        replace_file(SAVED.with_name(SAVED.name + ".old"), former)
+        replace_file(FORMER, former)
     replace_file(SAVED, as_text(data))

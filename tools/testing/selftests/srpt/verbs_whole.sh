@@ -26,6 +26,38 @@ cannot_save() {
 	assert_eq "$(status_field sessions state)" live "the state of the host's session"
 }
 
+# leave_room PAGES: in the directory of the saved file.
+leave_room() {
+	local directory=${SAVED_CONFIG%/*}
+
+	rm -f "$SAVED_CONFIG.old"
+	mount -o "remount,size=$(($(du -sk "$directory" | cut -f1) + 4 * $1))k" "$directory"
+	defer mount -o remount,size=64M "$directory"
+}
+
+room_for_one_copy() {
+	defer srp_logout
+	login_from 0 2
+	leave_room $((($(stat -c %s "$SAVED_CONFIG") + 4095) / 4096))
+	refuses "can't write .*No space" host remove web
+	assert_eq "$(status_field sessions state)" live "the state of the host's session"
+}
+
+# Nothing can be renamed over a mount point, and only the rename finds that out.
+late_failure() {
+	local status=0
+
+	verb host add lost "$(address 0 3)"
+	mount --bind "$SAVED_CONFIG" "$SAVED_CONFIG"
+	SAID=$(srptctl host remove lost 2>&1) || status=$?
+	umount "$SAVED_CONFIG"
+	assert_said 'is made, but not saved'
+	assert_eq $status 1 "the exit status"
+	assert_fails test -e "$(acl_of 0 3)"
+	verb host remove lost
+	assert_saved_is_running
+}
+
 damaged_file() {
 	cp "$SAVED_CONFIG" "$TMP/good.json"
 	defer cp "$TMP/good.json" "$SAVED_CONFIG"
@@ -104,6 +136,8 @@ for device in 0 1; do
 	run_case "an error on rxe$device takes back the disk and its image" fails_on $device
 done
 run_case "a change that can't be saved is not made" cannot_save
+run_case "nor is one that has room for only one of its files" room_for_one_copy
+run_case "a removal whose save fails after all stays made, and says so" late_failure
 run_case "a damaged file is not overwritten" damaged_file
 run_case "a change goes on when srptctl is killed" caller_killed
 run_case "srptctl finishes a change whose process is killed" worker_killed
