@@ -33,8 +33,11 @@ def describe_image(change: Change, path: Path, size: Optional[int]) -> Json:
         length = path.stat().st_size
         if size and size < length:
             refuse(f"{path} has {size_text(length)} already, and an image is never shrunk")
+        if size and 0 < length < size:
+            refuse(f"{path} exists already, with {size_text(length)}; give a new path, or add it "
+                   "without --size and let srptctl resize grow it")
         if not size and length < MIN_SIZE:
-            refuse(f"{path} has only {size_text(length)}; give --size")
+            refuse(f"{path} has only {size_text(length)}" + ("" if length else "; give --size"))
         size = size or length - length % SECTOR
     elif path.exists() or path.is_symlink():
         refuse(f"{path} is neither a block device nor a file")

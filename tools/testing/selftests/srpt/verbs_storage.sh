@@ -153,6 +153,13 @@ hosts_volume_group() {
 	done
 }
 
+existing_file() {
+	defer forget_disks
+	echo notes >"$TMP/notes.txt"
+	is_refused 'exists already, with 6 bytes' disk add x "$TMP/notes.txt" --size 1G
+	assert_eq "$(stat -c %s "$TMP/notes.txt")" 6 "the file's size"
+}
+
 modprobe -a loop dm-mod
 start_afresh
 rxe_up 0
@@ -165,3 +172,4 @@ run_case "an image is not exported again through a loop device or a new name" im
 run_case "two loop devices are exported only if they share no block" two_loops
 run_case "nor is a partition or a map of an exported device" above_a_device
 run_case "a host's volume group is named, and its volumes are not exported" hosts_volume_group
+run_case "disk add does not grow a file that it finds" existing_file
