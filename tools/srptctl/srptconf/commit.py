@@ -20,7 +20,7 @@ from typing import Iterator, NoReturn
 
 from rtslib_fb import RTSLibError
 
-from . import reservations
+from . import reservations, service_guid
 from .apply import AclKey, apply, bequeath, module_file, open_tpg, set_acls
 from .config import Config, Json
 from .describe import save_running
@@ -138,6 +138,8 @@ class Attempt:
             listen()
 
     def save(self) -> None:
+        if self.plan.saves:
+            service_guid.remember()
         if self.plan.pair:
             save_running(self.plan.pair)
         elif self.plan.saves:

@@ -42,6 +42,8 @@ def read_ledger() -> Json:
             raise ValueError('its "numbers" are misspelt')
         if not all(map(is_record, data["disks"].values())):
             raise ValueError('its "disks" are misspelt')
+        if not re.fullmatch("(0x[0-9a-f]{16})?", data.get("service_guid", "")):
+            raise ValueError('its "service_guid" is not 0x and 16 hex digits')
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         refuse(f"{LEDGER} is damaged ({error}); mend it, or remove it and lose its safeguards")
     return data

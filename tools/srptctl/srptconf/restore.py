@@ -9,6 +9,7 @@ from typing import Iterator, Optional
 import pyudev
 from rtslib_fb import RTSRoot
 
+from . import service_guid
 from .apply import running_disks
 from .backing import FICKLE_NAME, why_absent
 from .change import Change
@@ -32,6 +33,7 @@ def take_note() -> None:
         saved, running = Config(read_saved(), []), running_disks()
         learn(running[name].dump() for name in saved.disks if name in running)
         update_ledger(numbers=recall(saved).numbers)
+        service_guid.remember()
     except FAILURES as error:
         complain(str(error))
 
@@ -47,6 +49,14 @@ def why_left_out(disk: Json, records: Json) -> Optional[str]:
         return str(error)
 
 
+def clear(guid: str) -> None:
+    RTSRoot().clear_existing(confirm=True)
+    try:
+        service_guid.load_driver(guid)
+    except FAILURES as error:
+        complain(f"can't set the service GUID {guid}, so hosts may be refused: {error}")
+
+
 def at_boot() -> int:
     """Do what "targetctl restore" does, but with no wrong storage, and no second active gateway."""
     if not SAVED.exists():
@@ -60,7 +70,7 @@ def at_boot() -> int:
     with exclusively():
         ledger = read_ledger()
         if not marked_tpgs():
-            RTSRoot().clear_existing(confirm=True)
+            clear(ledger.get("service_guid", ""))
         for disk in list(config.get("storage_objects", [])):
             if reason := why_left_out(disk, ledger["disks"]):
                 complain(f"left out {disk['name']}: {reason}")

@@ -1,0 +1,45 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What a boot finds again, although a card or rtslib has been replaced.
+. "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/verbs.sh"
+
+readonly OPTIONS=/etc/modprobe.d/srpt-test.conf
+
+# The host goes on with the line that it had for the other card.
+first_card_replaced() {
+	local guid
+
+	guid=$(<"$PARAMETERS/srpt_service_guid")
+	clear_with_rtslib
+	unload_target
+	rxe_down 1
+	verb restore --boot
+	assert_eq "$(<"$PARAMETERS/srpt_service_guid")" "$guid" "the service GUID"
+
+	# rdma-core or an initramfs may have loaded the driver first.
+	clear_with_rtslib
+	reload_target
+	verb restore --boot
+	assert_eq "$(<"$PARAMETERS/srpt_service_guid")" "$guid" "the service GUID"
+	login_from 0 2
+	log_out
+}
+
+own_choice_wins() {
+	echo 'options ib_srpt srpt_service_guid=abcdef' >$OPTIONS
+	defer rm $OPTIONS
+	clear_with_rtslib
+	unload_target
+	verb restore --boot
+	assert_eq "$(<"$PARAMETERS/srpt_service_guid")" 0x0000000000abcdef "the service GUID"
+}
+
+start_afresh
+rxe_up 1
+rxe_up 0
+verb disk add disk "$TMP/disk.img" --size 1M
+verb host add web "$(address 0 2)"
+run_case "the service GUID outlasts the card that gave it" first_card_replaced
+run_case "a service GUID in modprobe.d wins" own_choice_wins
