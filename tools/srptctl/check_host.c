@@ -13,6 +13,8 @@
 #define DKMS_NAME "srpt-ng"
 /* The usual file may hold disks that are absent now, so a reload leaves it be. */
 #define RELOAD_FILE "/run/srpt-ng-reload.json"
+/* "targetctl clear" fails in rtslib 2.2.0 to 2.2.3. */
+#define CLEAR_LIO "echo {} | targetctl restore /dev/stdin"
 
 void check_access(const struct system *sys)
 {
@@ -90,8 +92,8 @@ static void report_other_module(const struct system *sys, struct modfile file)
 	}
 	if (fs_exists(FABRIC_DIR))
 		cure_on(ON_TARGET, "disconnects the initiators of every fabric",
-			"targetctl save " RELOAD_FILE
-			" && targetctl clear && rmdir " FABRIC_DIR
+			"targetctl save " RELOAD_FILE " && " CLEAR_LIO
+			" && rmdir " FABRIC_DIR
 			" && rmmod ib_srpt && modprobe ib_srpt rdma_cm_port=%u && targetctl restore " RELOAD_FILE,
 			sys->listener);
 	else

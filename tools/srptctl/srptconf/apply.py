@@ -21,6 +21,8 @@ from .status import wait_until_idle
 from .words import complain, directory_name, refuse
 
 AclKey = tuple[TpgKey, str]
+# rtslib 2.2 has renamed it.
+ABSENT = getattr(utils, "RTSLibNotInCFSError", None) or utils.RTSLibNotInCFS
 PATIENCE_SECONDS = 5
 OBSTACLES = {errno.EBUSY: "one of its disks is stalled, or is held by RESERVE(6)",
              errno.EEXIST: "the new port has registered another key"}
@@ -134,7 +136,7 @@ def hold_acl(key: AclKey) -> None:
 def wait_for_logouts(keys: list[AclKey]) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
     for key in keys:
-        with contextlib.suppress(utils.RTSLibNotInCFS):
+        with contextlib.suppress(ABSENT):
             while open_acl(key).session and time.monotonic() < deadline:
                 time.sleep(0.05)
 
@@ -182,16 +184,16 @@ def bequeath(old: AclKey, new: AclKey) -> None:
 
 def remove_exports(old: Parts, new: Parts) -> None:
     for tpg, wwn, index in removed(old.mappings, new.mappings):
-        with contextlib.suppress(utils.RTSLibNotInCFS):
+        with contextlib.suppress(ABSENT):
             MappedLUN(open_acl((tpg, wwn)), index).delete()
     for key in removed(old.acls, new.acls):
-        with contextlib.suppress(utils.RTSLibNotInCFS):
+        with contextlib.suppress(ABSENT):
             open_acl(key).delete()
     for tpg, index in removed(old.luns, new.luns):
-        with contextlib.suppress(utils.RTSLibNotInCFS):
+        with contextlib.suppress(ABSENT):
             LUN(open_tpg(tpg), index).delete()
     for fabric, wwn, _ in removed(old.tpgs, new.tpgs):
-        with contextlib.suppress(utils.RTSLibNotInCFS):
+        with contextlib.suppress(ABSENT):
             Target(FabricModule(fabric), wwn, "lookup").delete()
 
 
@@ -199,7 +201,7 @@ def remove_disks(old: Parts, new: Parts) -> None:
     disks = running_disks()
     for key in removed(old.groups, new.groups):
         if key[0] in disks and not is_default_group(key):
-            with contextlib.suppress(utils.RTSLibNotInCFS):
+            with contextlib.suppress(ABSENT):
                 ALUATargetPortGroup(disks[key[0]], key[1]).delete()
     for name in removed(old.disks, new.disks):
         if name in disks:
@@ -222,7 +224,7 @@ def set_storage(old: Parts, new: Parts) -> None:
 def make_acl(key: AclKey) -> None:
     try:
         open_acl(key)
-    except utils.RTSLibNotInCFS:
+    except ABSENT:
         NodeACL(open_tpg(key[0]), key[1])
         hold_acl(key)
 
@@ -233,7 +235,7 @@ def set_access(old: Parts, new: Parts, move_reservations: Callable[[], None]) ->
     set_mappings(old, new)
     going = removed(old.acls, new.acls)
     for key in going:
-        with contextlib.suppress(utils.RTSLibNotInCFS):
+        with contextlib.suppress(ABSENT):
             hold_acl(key)
     wait_for_logouts(going)
     move_reservations()
