@@ -169,8 +169,9 @@ void check_tools(const struct system *sys)
 			"targetcli shows no /srpt, because rtslib %s can't see RDMA ports",
 			version);
 		because("Releases 2.2.0 to 2.2.3 have this bug. configfs is not affected, so the commands in this report use it.");
-		cure_on(ON_TARGET, "or install another release's package",
-			"pip install 'rtslib-fb!=2.2.0,!=2.2.1,!=2.2.2,!=2.2.3'");
+		because("srptctl's own commands work.");
+		cure_on(ON_TARGET, "once there is a later release", "%s",
+			distro_upgrade_rtslib());
 	} else if (obstacle) {
 		finding(LEVEL_ADVICE, "targetcli", "targetcli can't handle %s",
 			obstacle);

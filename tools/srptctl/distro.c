@@ -18,6 +18,13 @@ const char *distro_install_targetcli(void)
 				    "apt install targetcli-fb";
 }
 
+/* pip's rtslib would save in another directory than Debian's. */
+const char *distro_upgrade_rtslib(void)
+{
+	return is_fedora_family() ? "dnf upgrade python3-rtslib" :
+				    "apt install python3-rtslib-fb";
+}
+
 /* Returns NULL if the running kernel has its headers. */
 const char *distro_install_headers(void)
 {

@@ -13,6 +13,7 @@
 #include "saved_json.h"
 
 #define RTSLIB_MAX_TPG_LUN 65535
+#define RTSLIB_FROM_PIP "/usr/local/lib/python3*/*-packages/rtslib_fb-*-info"
 #define COMMON_KEYS \
 	" name plugin index exists attributes buffered_mode alua_tpgs "
 
@@ -313,23 +314,25 @@ static void read_config(struct saved *saved, struct json_object *config)
 		read_target(saved, *target);
 }
 
-/* Debian's place, then upstream's. targetcli closes the directory to users. */
-static const char *saved_file(void)
+/*
+ * Follows the rule of srptconf/places.py: Debian's place comes first, unless pip
+ * has installed upstream's rtslib. targetcli closes the directory to users.
+ */
+static const char *saved_path(const char *name)
 {
-	static const char *const files[] = {
-		"/etc/rtslib-fb-target/saveconfig.json",
-		"/etc/target/saveconfig.json",
-	};
+	const char *debian = format("/etc/rtslib-fb-target/%s", name);
+	const char *upstream = format("/etc/target/%s", name);
 
-	for_each(file, files, ARRAY_SIZE(files))
-		if (!fs_is_absent(*file))
-			return *file;
-	return NULL;
+	if (fs_is_absent(upstream))
+		return fs_is_absent(debian) ? NULL : debian;
+	if (fs_is_absent(debian) || fs_glob(RTSLIB_FROM_PIP).count)
+		return upstream;
+	return debian;
 }
 
 struct saved saved_load(void)
 {
-	struct saved saved = { .file = saved_file() };
+	struct saved saved = { .file = saved_path("saveconfig.json") };
 	struct json_object *config = NULL;
 	size_t len;
 	const char *bytes = saved.file ? fs_bytes(saved.file, &len) : NULL;

@@ -9,10 +9,9 @@ import re
 from typing import Any
 
 from .files import Json, as_text, replace_file
-from .saved import SAVED
+from .places import LEDGER
 from .words import refuse
 
-LEDGER = SAVED.with_name("srptctl.json")
 VERSION = 1
 
 

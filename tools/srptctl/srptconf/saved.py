@@ -6,13 +6,13 @@ import json
 from pathlib import Path
 from typing import Callable, Iterable, NamedTuple, NoReturn
 
-from rtslib_fb import FabricModule, RTSLibError, RTSRoot, root, tcm
+from rtslib_fb import FabricModule, RTSLibError, RTSRoot, tcm
 
 from .config import Config, Json, Port, disk_id, first_free, is_on_path, ports_of
 from .files import as_text, replace_file
+from .places import SAVED
 from .words import refuse
 
-SAVED = Path(root.default_save_file)
 FORMER = SAVED.with_name(SAVED.name + ".old")
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RTSLibError)
 # For an ACL and a disk's ID, it gives the numbers that the disk must not be moved to.

@@ -83,6 +83,14 @@ class Saved(TreeTest):
         self.doctor(0)
         self.expect("ok", "saved", "/etc/target/saveconfig.json")
 
+    def test_of_two_files_that_of_the_installed_rtslib_counts(self) -> None:
+        self.put("etc/target/saveconfig.json", json.dumps(saved_config()))
+        self.doctor(0)
+        self.expect("ok", "saved", SAVED)
+        self.put("usr/local/lib/python3.11/dist-packages/rtslib_fb-2.2.4.dist-info/METADATA")
+        self.doctor(0)
+        self.expect("ok", "saved", "/etc/target/saveconfig.json")
+
     def test_another_fabrics_targets_do_not_count(self) -> None:
         self.remove(TARGET)
         self.put(SAVED, json.dumps(saved_config()).replace("srpt", "iscsi")

@@ -113,7 +113,9 @@ class Targetcli(TreeTest):
             self.put(f"{packages}/rtslib_fb-{version}.dist-info/METADATA")
             self.doctor(0)
             if version in ("2.2.0", "2.2.3"):
-                self.expect("warning", "targetcli", "shows no /srpt", version)
+                self.expect("warning", "targetcli", "shows no /srpt", version,
+                            cure="apt install python3-rtslib-fb")
+                self.expect_no_cure("pip ")
             else:
                 self.expect_only_ok()
             self.remove(packages)

@@ -36,6 +36,27 @@ own_choice_wins() {
 	assert_eq "$(<"$PARAMETERS/srpt_service_guid")" 0x0000000000abcdef "the service GUID"
 }
 
+# To the installed rtslib, the files are where another build of it has left them.
+other_directory() {
+	local own=${SAVED_CONFIG%/*} other=/etc/target
+
+	[[ $own != "$other" ]] || other=/etc/rtslib-fb-target
+	clear_with_rtslib
+	mkdir $other
+	defer rm -r $other
+	# rtslib warns that it can't have its own directory for reservations.
+	defer env PYTHONWARNINGS=ignore targetctl clear
+	mv "$own"/* $other
+	touch $other/pr/aptpl_saved
+	verb restore --boot
+	is_running disk
+	assert_eq "$(<"$LIO/dbroot")" $other "LIO's directory for reservations"
+	verb block web
+	assert_said "saved in $other/saveconfig.json"
+	assert_eq "$(ls "$own")" '' "what is in rtslib's own directory"
+	assert_match "$(srptctl doctor || true)" "ok +saved: [^:]*$other/saveconfig.json"
+}
+
 start_afresh
 rxe_up 1
 rxe_up 0
@@ -43,3 +64,4 @@ verb disk add disk "$TMP/disk.img" --size 1M
 verb host add web "$(address 0 2)"
 run_case "the service GUID outlasts the card that gave it" first_card_replaced
 run_case "a service GUID in modprobe.d wins" own_choice_wins
+run_case "the saved files are found in Debian's directory or upstream's" other_directory
