@@ -64,7 +64,7 @@ _srptctl_options()
 	'top '*) echo --json --root --help --interval --count --sort ;;
 	'metrics '*) echo --root --help ;;
 	'doctor '*) echo --json --root --help --quiet ;;
-	'disk add '*) echo --help --dry-run --size ;;
+	'disk add '*) echo --help --dry-run --size --write-back ;;
 	'map '*) echo --help --dry-run --lun --read-only --force ;;
 	'host add '* | 'replace '*) echo --help --dry-run --force ;;
 	'limit '*) echo --help --dry-run --iops --mbps --depth ;;

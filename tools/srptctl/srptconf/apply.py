@@ -212,10 +212,12 @@ def set_storage(old: Parts, new: Parts) -> None:
     set_disks(old, new)
     disks = running_disks()
     leaving = set_groups(old, new, disks)
-    for key, _, tpg in changed(old.tpgs, new.tpgs):
+    for key, before, tpg in changed(old.tpgs, new.tpgs):
         made = open_tpg(key, "any")
         for name, value in tpg.get("attributes", {}).items():
-            made.set_attribute(name, value)
+            if (before or {}).get("attributes", {}).get(name) != value:
+                module_file(made.path, f"attrib/{name}")
+                made.set_attribute(name, value)
     for (tpg, _), _, lun in changed(old.luns, new.luns):
         set_lun(open_tpg(tpg), lun, disks[lun["storage_object"]])
     enter_standby(old, new, disks, leaving)

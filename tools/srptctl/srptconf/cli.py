@@ -45,6 +45,8 @@ def add_disk_verbs(verbs: Any) -> None:
     verb = add_verb(actions, "add", disks.add, "export a block device, or a thin image file",
                     "NAME", "PATH")
     verb.add_argument("--size", help="of an image, such as 500G")
+    verb.add_argument("--write-back", action="store_true",
+                      help="answer writes from the cache, so that a power cut can lose them")
     add_verb(actions, "accept", disks.accept,
              "take what is at a disk's path for that disk, as after a restore from a backup",
              "NAME")

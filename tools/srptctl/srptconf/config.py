@@ -9,6 +9,8 @@ from typing import Iterable, Iterator, Optional
 from .files import Json
 from .words import LINK_LOCAL, covers, gid_or_none, guid_of, is_port_id, plain, refuse
 
+BACKSTORES = "/backstores/"
+ALL_DISKS = BACKSTORES + "all"
 DEFAULT_GROUP = "default_tg_pt_gp"
 OPTIMIZED, NON_OPTIMIZED, STANDBY = 0, 1, 2
 # Linux would make a standby path active again if the group were explicit too.
@@ -17,7 +19,7 @@ DRAINABLE = {"alua_access_type": 1, "nonop_delay_msecs": 0}
 
 def disk_id(disk: Json) -> str:
     plugin = {"iblock": "block", "rd_mcp": "ramdisk"}.get(disk["plugin"], disk["plugin"])
-    return f"/backstores/{plugin}/{disk['name']}"
+    return f"{BACKSTORES}{plugin}/{disk['name']}"
 
 
 def is_on_path(disk: Json) -> bool:
@@ -68,6 +70,19 @@ class Port:
     def in_demo_mode(self) -> bool:
         return bool(self.tpg.get("attributes", {}).get("generate_node_acls"))
 
+    @property
+    def write_back(self) -> list[str]:
+        """Return the IDs of the disks that are write-back by name, or ALL_DISKS."""
+        names = str(self.tpg.get("attributes", {}).get("write_back", "none")).split(",")
+        return [BACKSTORES + name for name in names if name != "none"]
+
+    def set_write_back(self, disk: str, chosen: bool) -> None:
+        disks = self.write_back
+        if ALL_DISKS not in disks and chosen != (disk in disks):
+            disks = [*disks, disk] if chosen else [other for other in disks if other != disk]
+            self.tpg.setdefault("attributes", {})["write_back"] = ",".join(
+                other.removeprefix(BACKSTORES) for other in disks) or "none"
+
     def lun_of(self, disk: str) -> Optional[Json]:
         return next((lun for lun in self.luns if lun["storage_object"] == disk), None)
 
@@ -86,6 +101,7 @@ class Port:
         for acl in self.acls:
             self.unmap(acl, disk)
         self.tpg["luns"] = [lun for lun in self.luns if lun["storage_object"] != disk]
+        self.set_write_back(disk, False)
 
 
 def ports_of(target: Json) -> list[Port]:
@@ -194,5 +210,7 @@ class Config:
             lun["index"] for other in self.ports for lun in other.luns)}
         if self.has_alua(disk):
             self.give_group(lun, STANDBY if self.is_drained(port) else OPTIMIZED)
+        if any(disk in other.write_back for other in self.ports):
+            port.set_write_back(disk, True)
         port.luns.append(lun)
         return lun

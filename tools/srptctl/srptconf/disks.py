@@ -9,7 +9,7 @@ from typing import Optional
 from . import backing, hints
 from .blocks import check_not_exported
 from .change import Change
-from .config import Config, Json, disk_id, is_on_path
+from .config import ALL_DISKS, Config, Json, disk_id, is_on_path
 from .storage import check_held
 from .words import MIN_SIZE, SECTOR, command, new_name, parse_size, refuse, size_text
 
@@ -53,16 +53,20 @@ def describe_image(change: Change, path: Path, size: Optional[int]) -> Json:
     return {"plugin": "fileio", "size": size}
 
 
-def create(change: Change, name: str, path: Path, size: Optional[int]) -> str:
+def create(change: Change, name: str, path: Path, size: Optional[int], write_back: bool) -> str:
     """COMPARE AND WRITE and EXTENDED COPY are on by LIO's default."""
     check_not_exported(path, change.config.disks.values(), change.config.dormant, change.records)
     is_device = path.is_block_device()
     disk = describe_device(path, size) if is_device else describe_image(change, path, size)
     unmaps = int(backing.can_unmap(path))
-    disk.update(name=name, dev=str(path), wwn=str(uuid.uuid4()), write_back=False, attributes={
+    disk.update(name=name, dev=str(path), wwn=str(uuid.uuid4()), attributes={
         "emulate_tpu": unmaps, "emulate_tpws": unmaps,
         "emulate_model_alias": int(len(name) <= MAX_MODEL_LENGTH)})
+    disk["write_back"] = write_back and not is_device
     change.config.data["storage_objects"].append(disk)
+    # A former disk may have left its name behind.
+    for port in change.config.ports:
+        port.set_write_back(disk_id(disk), False)
     return disk_id(disk)
 
 
@@ -88,6 +92,31 @@ def take_again(change: Change, key: str, path: Path, size: Optional[int]) -> Non
                "srptctl resize grows a disk")
 
 
+def has_cache(disk: Json) -> bool:
+    return disk["plugin"] == "block" or disk["plugin"] == "fileio" and bool(disk.get("write_back"))
+
+
+def choose_write_back(change: Change, key: str) -> None:
+    if change.plan.pair:
+        refuse("two gateways have no write-back disk, since a failover would lose its writes")
+    if not has_cache(change.config.disks[key]):
+        refuse(f"{key} was made without write_back=true, and can't become write-back")
+    for port in change.config.ports:
+        port.set_write_back(key, True)
+
+
+def summary(change: Change, key: str) -> str:
+    disk = change.config.disks[key]
+    kind = ("a block device" if Path(disk["dev"]).is_block_device() else
+            "a new image" if disk["dev"] in change.plan.new_images else "an existing image")
+    unmap = "on" if disk.get("attributes", {}).get("emulate_tpu") else "off"
+    writes_back = has_cache(disk) and any({key, ALL_DISKS} & set(port.write_back)
+                                          for port in change.config.ports)
+    return f"{kind} of {size_text(size_of(disk))}, UNMAP {unmap}, " + (
+        "write-back: a power cut loses what hosts have not flushed" if writes_back else
+        "writes are stable when answered")
+
+
 def add(change: Change, args: Namespace) -> None:
     name, path = new_name(args.name, "disk", "._-"), backing.checked_path(args.path)
     size = None if args.size is None else parse_size(args.size)
@@ -95,14 +124,14 @@ def add(change: Change, args: Namespace) -> None:
     if key := config.disk_or_none(name):
         take_again(change, key, path, size)
     else:
-        key = create(change, name, path, size)
+        key = create(change, name, path, size, args.write_back)
     ports = change.use_all_ports()
+    if args.write_back:
+        choose_write_back(change, key)
     for port in ports:
         if not port.in_demo_mode:
             config.offer(port, key)
-    disk = config.disks[key]
-    unmap = "on" if disk.get("attributes", {}).get("emulate_tpu") else "off"
-    change.results.append(f"disk {name} is {path}: {size_text(size_of(disk))}, UNMAP {unmap}")
+    change.results.append(f"disk {name} is {path}: {summary(change, key)}")
     if backing.FICKLE_NAME.fullmatch(str(path)):
         change.results.append("udev has no lasting name for it, so after a reboot "
                               f"{path} may be another disk")

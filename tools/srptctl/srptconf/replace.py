@@ -84,7 +84,10 @@ def replace_target_port(change: Change, source: Port, new: str) -> None:
     port = change.use_port(rdma_port)
     if source.in_demo_mode != port.in_demo_mode and (port.luns or port.acls):
         refuse("only one of the two ports is in demo mode")
+    own = [disk for disk in port.write_back if port.lun_of(disk) and not source.lun_of(disk)]
     port.tpg.update(copy.deepcopy(without(source.tpg, "luns", "node_acls", "tag")))
+    for disk in own:
+        port.set_write_back(disk, True)
     for lun in source.luns:
         move_lun(lun, port)
     others = [acl for acl in port.acls if not source.acl_named(acl["node_wwn"])]

@@ -174,6 +174,35 @@ absent_disk_is_kept() {
 	assert_saved_is_running
 }
 
+# assert_write_back LIST: on every port.
+assert_write_back() {
+	assert_eq "$(sort -u "$SRPT"/*/tpgt_1/attrib/write_back)" "$1" "the write-back disks"
+}
+
+write_back() {
+	local old
+
+	assert_write_back none
+	verb disk add scratch "$TMP/scratch.img" --size 1M --write-back
+	assert_said 'a new image of 1 MiB, .*write-back'
+	assert_match "$(cat "$LIO"/core/*/scratch/info)" Buffered-WCE
+	rxe_up 2
+	verb host add cached "$(address 2 5)"
+	verb map scratch cached
+	assert_write_back fileio/scratch
+	old=$(port_gid rxe2 1)
+	rxe_down 2
+	rxe_up 3
+	verb replace "$old" rxe3
+	verb restore --boot
+	assert_write_back fileio/scratch
+	verb disk remove scratch
+	verb disk add scratch "$TMP/scratch.img"
+	assert_said 'an existing image .*stable'
+	assert_write_back none
+	assert_saved_is_running
+}
+
 # completions WORD...: of the last one.
 completions() {
 	local COMP_WORDS=(srptctl "$@") COMP_CWORD=$# COMPREPLY
@@ -213,3 +242,4 @@ run_case "untagged ACLs of one port are one host, and join a named one whole" ad
 run_case "a save keeps an absent disk, its serial number and its LUNs" absent_disk_is_kept
 run_case "completion knows the disks, the hosts and the ports" completes_names
 run_case "a removed disk keeps its data" keeps_data
+run_case "write-back follows its disk to every port, and ends with it" write_back
