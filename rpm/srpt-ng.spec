@@ -69,7 +69,7 @@ dkms remove srpt-ng/%{version} --all || :
 
 %files dkms
 %license LICENSE
-%doc Documentation
+%doc NEWS Documentation
 %{_usrsrc}/srpt-ng-%{version}
 %{_prefix}/lib/depmod.d/zzz-srpt-ng.conf
 %{_datadir}/dkms/modules_to_force_install/srpt-ng.force
@@ -79,6 +79,7 @@ dkms remove srpt-ng/%{version} --all || :
 
 %files -n srptctl
 %license LICENSE
+%doc NEWS
 %{_sbindir}/srptctl
 %{_sbindir}/srptctl-configure
 %{_datadir}/srptctl
