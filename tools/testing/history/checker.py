@@ -5,6 +5,7 @@ import collections
 import itertools
 from typing import Container, Iterator, NamedTuple, Optional
 
+import cuts
 import record
 from deadlines import RULES, Deadline, earliest
 from record import GOOD, Event
@@ -12,6 +13,7 @@ from register import Op, contradiction, linearizable
 
 NOT_LINEARIZABLE = "a block's history is not linearizable"
 DAMAGED = "a block was torn while nothing wrote to it"
+LOST = "a power cut lost an acknowledged write"
 
 Block = tuple[str, int]
 Deadlines = dict[int, Deadline]
@@ -34,8 +36,8 @@ def _operation(event: Event, block: int, deadlines: Deadlines, compare: bool) ->
     """Without @compare, a swap counts only as a write."""
     if event.may_have_written:
         expected = event.subject if compare and event.kind == record.SWAP else None
-        return Op(event.id, event.sent, _end(event, deadlines), sees=expected, stores=event.id,
-                  optional=event.outcome != GOOD)
+        return Op(event.id, event.sent, _end(event, deadlines), sees=expected,
+                  stores=event.value, optional=event.outcome != GOOD)
     if event.outcome == record.MISCOMPARE and compare:
         return Op(event.id, event.sent, event.answered, misses=event.subject)
     if event.values and (value := event.values[block - event.first_block]) != record.TORN:
@@ -49,8 +51,9 @@ class Checker:
     def __init__(self, events: list[Event]) -> None:
         self._by_id = {event.id: event for event in events}
         self._by_block: dict[Block, list[Event]] = collections.defaultdict(list)
+        self._cuts = [event for event in events if event.kind == record.POWER_CUT]
         for event in events:
-            for block in event.blocks:
+            for block in event.blocks if event.kind in (record.READ, *record.WRITES) else ():
                 self._by_block[event.disk, block].append(event)
         self.by_rule = {title: earliest(rule(events)) for title, rule in RULES.items()}
         self._deadlines = earliest(itertools.chain.from_iterable(
@@ -60,18 +63,22 @@ class Checker:
         ops = (_operation(event, block[1], deadlines, compare) for event in self._by_block[block])
         return [op for op in ops if op]
 
+    def _violation(self, title: str, block: Block, ops: list[Op],
+                   deadlines: Deadlines) -> Violation:
+        values = {value for op in ops for value in (op.sees, op.misses)}
+        ids = sorted({op.id for op in ops if op.id in self._by_id} | {
+            event.id for event in self._by_block[block] if event.value in values})
+        return Violation(title, block, [self._by_id[name] for name in ids],
+                         [deadlines[name] for name in ids if name in deadlines])
+
     def _explain(self, title: str, blocks: list[Block], deadlines: Deadlines,
                  compare: bool) -> Iterator[Violation]:
         """Yield a violation for the first of @blocks that has one."""
         for block in blocks:
             ops = self._operations(block, deadlines, compare)
-            if linearizable(ops):
-                continue
-            ids = {name for op in contradiction(ops) for name in (op.id, op.sees, op.misses)}
-            ids = sorted(ids & self._by_id.keys())
-            yield Violation(title, block, [self._by_id[name] for name in ids],
-                            [deadlines[name] for name in ids if name in deadlines])
-            return
+            if not linearizable(ops):
+                yield self._violation(title, block, contradiction(ops), deadlines)
+                return
 
     def _diagnose(self, blocks: list[Block], known: Container[str]) -> Iterator[Violation]:
         """Try each rule alone, so that one defect doesn't hide another."""
@@ -92,6 +99,16 @@ class Checker:
                            and read.sent < _end(write, self._deadlines) for write in events):
                     yield Violation(DAMAGED, block, [read], [])
 
+    def _lost(self, blocks: list[Block]) -> Iterator[Violation]:
+        for block in blocks:
+            disk, number = block
+            history = [(self._by_id[op.id], op)
+                       for op in self._operations(block, self._deadlines, True)]
+            for cut in self._cuts:
+                if cut.disk == disk and number in cut.blocks and (
+                        ops := cuts.loss(history, cut, cut.values[number - cut.first_block])):
+                    yield self._violation(LOST, block, ops, self._deadlines)
+
     def violations(self, known: Container[str] = ()) -> list[Violation]:
         """Return one violation of each kind, except those whose titles are @known."""
         broken = [block for block in sorted(self._by_block)
@@ -102,4 +119,6 @@ class Checker:
             found += self._explain(NOT_LINEARIZABLE, broken, self._deadlines, True)
         if DAMAGED not in known:
             found += itertools.islice(self._damaged(), 1)
+        if self._cuts and LOST not in known:
+            found += itertools.islice(self._lost(sorted(self._by_block.keys() - broken)), 1)
         return found

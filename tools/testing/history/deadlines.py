@@ -82,7 +82,7 @@ def retried(events: list[Event]) -> Iterator[Deadline]:
 
 def overtaken(events: list[Event]) -> Iterator[Deadline]:
     """A write is over when an overlapping one that reached the target later is acknowledged."""
-    acknowledged = [(block, event) for event in _good(events, record.WRITE, record.SWAP)
+    acknowledged = [(block, event) for event in _good(events, *record.WRITES)
                     for block in event.blocks]
     anywhere = _Answers(((event.disk, block), event) for block, event in acknowledged)
     behind = _Answers(((event.connection, event.disk, block), event)

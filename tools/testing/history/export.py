@@ -91,6 +91,13 @@ def _dmsetup(disk: str, do: list[str], undo: list[str]) -> Iterator[None]:
         run(*undo)
 
 
+def medium(disk: str, length: int) -> bytes:
+    """The start of the disk, as a power cut would leave it now."""
+    name = f"volatile{list(LUNS).index(disk)}"
+    with open(f"/sys/kernel/debug/volatile_disk/{name}/medium", "rb", buffering=0) as file:
+        return file.read(length)
+
+
 def stalled(disk: str) -> contextlib.AbstractContextManager:
     return _dmsetup(disk, ["suspend", "--nolockfs"], ["resume"])
 

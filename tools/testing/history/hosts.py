@@ -6,30 +6,30 @@ import contextlib
 import random
 import threading
 import time
-from typing import Any, Callable, ContextManager, Optional
+from typing import Any, Callable, Container, ContextManager, Optional
 
 import record
-from link import LUNS, RECEIVES, Link, Nexus
+from link import LONGEST, LUNS, RECEIVES, Link, Nexus
 from record import Event, Recorder
 from srpinit.channel import Rejected
 from srpinit.device import TIMEOUT
 
 BLOCKS = 6
 
-_WEIGHTS = {record.READ: 40, record.WRITE: 35, record.SWAP: 15, record.PROBE: 7, record.RESERVE: 3}
+_WEIGHTS = {record.READ: 40, record.WRITE: 35, record.SWAP: 15, record.STAGE: 30, record.PROBE: 7,
+            record.RESERVE: 3}
 # Each kind has a limit of its own for each disk, so that reads go on while writes wait.
 _DEPTH = 2
-_LONGEST = 3
 
 # These are in seconds. A host never retries a write that it has only just sent.
 _TICK, _LOGIN_PAUSE, _RETRY_AFTER, _FENCED_FOR = 0.01, 0.2, 0.25, 0.2
 
 
 class Host:
-    """What a host's paths share."""
+    """What a host's paths share. It sends no request whose kind is in @left_out."""
 
-    def __init__(self, swaps: bool) -> None:
-        self.weights = _WEIGHTS if swaps else {**_WEIGHTS, record.SWAP: 0}
+    def __init__(self, left_out: Container[str]) -> None:
+        self.weights = {kind: weight for kind, weight in _WEIGHTS.items() if kind not in left_out}
         self.seen: dict[tuple[str, int], int] = {}
         # Each write that was lost with its path is here, with the time for its retry.
         self.lost: collections.deque[tuple[float, Event]] = collections.deque()
@@ -41,7 +41,7 @@ class Host:
             return self.lost.popleft()[1] if due else None
 
     def learn(self, event: Event) -> None:
-        values = event.values or [event.id] * event.block_count
+        values = event.values or [event.value] * event.block_count
         for block, value in zip(event.blocks, values):
             if value > 0:
                 self.seen[event.disk, block] = value
@@ -77,7 +77,7 @@ class HostPath:
             self._link.send(kind, disk, self._chance.random() < 0.5, **fields)
 
     def abort_oldest_write(self) -> None:
-        writes = self._pending(record.WRITE, record.SWAP)
+        writes = self._pending(*record.WRITES)
         if writes:
             self.send(record.ABORT_TASK, writes[0].disk, subject=writes[0].id)
 
@@ -122,11 +122,15 @@ class HostPath:
 
     def _send_io(self, kind: str, disk: str) -> None:
         first = self._chance.randrange(BLOCKS)
+        count = min(self._chance.randint(1, LONGEST), BLOCKS - first)
         if kind == record.READ:
             self.send(kind, disk, block_count=BLOCKS)
         elif kind == record.WRITE:
-            count = min(self._chance.randint(1, _LONGEST), BLOCKS - first)
             self.send(kind, disk, first_block=first, block_count=count)
+        elif kind == record.STAGE:
+            if len(self._pending(record.COPY)) < _DEPTH:
+                self.send(kind, disk, first_block=first, block_count=count,
+                          other_disk=self._chance.choice(list(LUNS)))
         elif expected := self._host.seen.get((disk, first)):
             self.send(kind, disk, first_block=first, block_count=1, subject=expected)
 
@@ -136,7 +140,7 @@ class HostPath:
         rejoining = self._register_at.get(disk, record.NEVER) < time.monotonic()
         if rejoining and kind != record.READ:
             # A write that was still on its way might rightly land after the REGISTER.
-            if not self._pending(record.WRITE, record.SWAP, record.REGISTER, disk=disk):
+            if not self._pending(*record.WRITES, record.REGISTER, disk=disk):
                 self.send(record.REGISTER, disk)
         elif len(self._pending(kind, disk=disk)) >= _DEPTH:
             return
@@ -150,7 +154,13 @@ class HostPath:
             self._register_at.setdefault(event.disk, time.monotonic() + _FENCED_FOR)
         elif event.outcome == record.GOOD and event.kind == record.REGISTER:
             self._register_at.pop(event.disk, None)
-            self.send(record.RESERVE, event.disk)
+            if record.RESERVE in self._host.weights:
+                self.send(record.RESERVE, event.disk)
+        elif event.outcome == record.GOOD and event.kind == record.STAGE:
+            # A copy must not follow a REGISTER that is on its way, any more than a write.
+            if event.other_disk not in self._register_at:
+                self.send(record.COPY, event.other_disk, first_block=event.first_block,
+                          block_count=event.block_count, subject=event.id, other_disk=event.disk)
         elif event.outcome == record.GOOD:
             self._host.learn(event)
 

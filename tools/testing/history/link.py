@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """One SRP connection, on which every request and result is recorded."""
 
+import functools
 import struct
 from typing import Any, NamedTuple, Optional
 
@@ -10,14 +11,18 @@ from record import Event, Recorder
 from srpinit import iu, scsi
 from srpinit.channel import Channel, Rejected, local_login
 from srpinit.device import Transport
-from srpinit.path import Path
+from srpinit.path import Path, read_line
 
 # The disks, by LUN. LUN 0 is left out because LIO makes one up while it is unmapped.
 LUNS = {"iblock": 1, "fileio": 2}
 RECEIVES = 4
+# No write has more blocks than this.
+LONGEST = 3
 
 _SLOTS, _SLOT_SIZE = 32, 4096
 _BULK_LBA, _BULK_SIZE = 2048, 512 << 10
+# No request lives to see so many events that another's staging takes the same blocks.
+_STAGING_LBA, _STAGINGS = 4096, 20000
 
 _REGISTRANTS_ONLY = 5
 _ACTIONS = {record.RESERVE: 1, record.PREEMPT: 4, record.PREEMPT_AND_ABORT: 5, record.REGISTER: 6}
@@ -33,6 +38,35 @@ _BY_SENSE_KEY = {scsi.UNIT_ATTENTION: record.REFUSED, scsi.ILLEGAL_REQUEST: reco
 
 def _key(host: str) -> int:
     return int.from_bytes(host.encode(), "big")
+
+
+def _staging_lba(stage: int) -> int:
+    return _STAGING_LBA + stage % _STAGINGS * LONGEST
+
+
+def _stamps(disk: str, write: Event) -> bytes:
+    return b"".join(stamps.stamp(LUNS[disk], block, write.id) for block in write.blocks)
+
+
+@functools.cache
+def _designator(disk: str) -> bytes:
+    """LIO makes it from the first digits of the serial number."""
+    serial = read_line(f"/sys/kernel/config/target/core/{disk}_0/{disk}/wwn/vpd_unit_serial")
+    return bytes.fromhex("010300106001405" + serial.split()[-1].replace("-", "")[:25])
+
+
+def _writing(event: Event) -> tuple[bytes, bytes]:
+    """The CDB and the Data-Out of a request that writes blocks."""
+    lba, length = event.first_block, event.block_count * scsi.BLOCK
+    if event.kind == record.STAGE:
+        return scsi.write(_staging_lba(event.id), length), _stamps(event.other_disk, event)
+    if event.kind == record.COPY:
+        return scsi.copy(_designator(event.other_disk), _staging_lba(event.subject),
+                         _designator(event.disk), lba, event.block_count)
+    if event.kind == record.SWAP:
+        old = stamps.stamp(LUNS[event.disk], lba, event.subject)
+        return scsi.compare_and_write(lba), old + _stamps(event.disk, event)
+    return scsi.write(lba, length), _stamps(event.disk, event)
 
 
 def _outcome(response: iu.Response) -> tuple[str, str]:
@@ -112,11 +146,7 @@ class Link:
             return iu.Command(scsi.TEST_UNIT_READY)
         if event.kind in _ACTIONS:
             return self._reserve_out(event, offset)
-        cdb = scsi.write(lba, length)
-        data = b"".join(stamps.stamp(LUNS[event.disk], block, event.id) for block in event.blocks)
-        if event.kind == record.SWAP:
-            cdb = scsi.compare_and_write(lba)
-            data = stamps.stamp(LUNS[event.disk], lba, event.subject) + data
+        cdb, data = _writing(event)
         return iu.Command(cdb, data_out=self._data_out(data, offset, immediate))
 
     def send(self, kind: str, disk: str, immediate: bool = False, **fields: Any) -> Event:
@@ -144,8 +174,7 @@ class Link:
 
     def _read_values(self, read: Event) -> list[int]:
         data = self.channel.peek(self._offsets[read.id], read.block_count * scsi.BLOCK)
-        return [stamps.value(LUNS[read.disk], block, data[index * scsi.BLOCK:][:scsi.BLOCK])
-                for index, block in enumerate(read.blocks)]
+        return stamps.values(LUNS[read.disk], read.blocks, data)
 
     def receive(self, timeout: float) -> Optional[Event]:
         """Return the next request to be answered, if there is one in time."""

@@ -11,6 +11,8 @@ import time
 from typing import Any, Optional
 
 READ, WRITE, SWAP = "READ", "WRITE", "COMPARE AND WRITE"
+# A STAGE writes a COPY's data to blocks of its own, from where the COPY takes it.
+STAGE, COPY = "staging WRITE", "EXTENDED COPY"
 REGISTER, RESERVE = "REGISTER", "RESERVE"
 PREEMPT, PREEMPT_AND_ABORT = "PREEMPT", "PREEMPT AND ABORT"
 ABORT_TASK, ABORT_TASK_SET = "ABORT TASK", "ABORT TASK SET"
@@ -18,6 +20,11 @@ CLEAR_TASK_SET, LUN_RESET = "CLEAR TASK SET", "LUN RESET"
 LOGIN, PROBE, BULK_READ = "login", "TEST UNIT READY", "bulk READ"
 # UNMAPPING is a fault that takes a disk from a path, with any reservation that it held.
 FAULT, UNMAPPING = "fault", "unmapping"
+# A POWER_CUT's values are those that the disk's medium had.
+POWER_CUT = "power cut"
+
+# These are the requests that change the shared blocks.
+WRITES = WRITE, SWAP, COPY
 
 # These are the functions that end all of a connection's commands for one disk.
 SET_ABORTS = ABORT_TASK_SET, CLEAR_TASK_SET, LUN_RESET
@@ -26,7 +33,7 @@ GOOD, MISCOMPARE, CONFLICT, REFUSED = "GOOD", "miscompare", "RESERVATION CONFLIC
 # A request with one of these outcomes may or may not have taken effect.
 FAILED, UNANSWERED = "failed", "no answer"
 
-# A block holds the ID of the event that wrote it, or else one of these.
+# A block holds the value of the event that wrote it, or else one of these.
 TORN, FOREIGN = -1, -2
 
 NEVER = math.inf
@@ -52,15 +59,23 @@ class Event:
     disk: str = ""
     first_block: int = 0
     block_count: int = 0
-    # A SWAP expects this event's value, a WRITE retries it, and an ABORT_TASK aborts it.
+    # A SWAP expects this event's value, a COPY copies it, a WRITE retries it, and an
+    # ABORT_TASK aborts it.
     subject: Optional[int] = None
     victim: str = ""
     values: Optional[list[int]] = None
     detail: str = ""
+    # A STAGE's data is meant for this disk, and a COPY takes its data from it.
+    other_disk: str = ""
 
     @property
     def blocks(self) -> range:
         return range(self.first_block, self.first_block + self.block_count)
+
+    @property
+    def value(self) -> Optional[int]:
+        """This is what a write stores."""
+        return self.subject if self.kind == COPY else self.id
 
     @property
     def may_have_acted(self) -> bool:
@@ -68,7 +83,7 @@ class Event:
 
     @property
     def may_have_written(self) -> bool:
-        return self.kind in (WRITE, SWAP) and self.may_have_acted
+        return self.kind in WRITES and self.may_have_acted
 
 
 class Recorder:

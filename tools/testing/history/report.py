@@ -7,7 +7,8 @@ import record
 from checker import Violation
 from record import NEVER, Event
 
-_SUBJECTS = {record.WRITE: "retrying", record.SWAP: "expecting", record.ABORT_TASK: "of"}
+_SUBJECTS = {record.WRITE: "retrying", record.SWAP: "expecting", record.ABORT_TASK: "of",
+             record.COPY: "of"}
 _VALUES = {record.TORN: "torn", record.FOREIGN: "foreign"}
 
 
@@ -16,11 +17,13 @@ def _seconds(time: float) -> str:
 
 
 def _request(event: Event, block: Optional[int]) -> str:
-    words = [f"{event.host}/{event.path}", event.kind, event.disk]
+    words = [event.host and f"{event.host}/{event.path}", event.kind, event.disk]
     if event.blocks:
         words.append(f"{event.blocks[0]}-{event.blocks[-1]}")
     if event.subject is not None:
         words.append(f"{_SUBJECTS[event.kind]} #{event.subject}")
+    if event.other_disk:
+        words.append(f"{'from' if event.kind == record.COPY else 'for'} {event.other_disk}")
     if event.victim:
         words.append(f"of {event.victim}")
     values = [value for each, value in zip(event.blocks, event.values or ())
@@ -31,7 +34,7 @@ def _request(event: Event, block: Optional[int]) -> str:
 
 def line(event: Event, block: Optional[int] = None) -> str:
     """A read shows what it found in @block, or else in each of its blocks."""
-    what = _request(event, block) if event.host else f"({event.detail})"
+    what = _request(event, block) if event.host or event.values else f"({event.detail})"
     return f"{_seconds(event.sent):>12} {_seconds(event.answered):>12} {f'#{event.id}':>8} {what}"
 
 

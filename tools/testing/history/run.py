@@ -32,13 +32,14 @@ class Tally:
     def __init__(self) -> None:
         self._counts: collections.Counter[str] = collections.Counter()
         on_each_disk = [
-            *(f"{kind} {GOOD}" for kind in (record.READ, record.WRITE, record.SWAP, record.REGISTER,
-                                            record.RESERVE, record.PREEMPT_AND_ABORT)),
+            *(f"{kind} {GOOD}" for kind in (record.READ, *record.WRITES, record.REGISTER,
+                                            record.RESERVE, record.PREEMPT_AND_ABORT,
+                                            record.POWER_CUT)),
             f"{record.SWAP} {record.MISCOMPARE}", f"{record.WRITE} {record.CONFLICT}"]
         self._required = [
             *(f"{disk} {what}" for disk in LUNS for what in on_each_disk),
             *(f"{kind} {GOOD}" for kind in (record.PREEMPT, record.ABORT_TASK, *record.SET_ABORTS)),
-            *schedule.NOTED, "retry", "write in flight at a fence"]
+            *schedule.NOTED, "retry", "write in flight at a fence", "copy in flight at a reset"]
 
     def add(self, events: list[Event]) -> None:
         for event in events:
@@ -53,6 +54,12 @@ class Tally:
             and write.sent < fence.sent < write.answered < record.NEVER
             for fence in events if (fence.kind, fence.outcome) == (record.PREEMPT_AND_ABORT, GOOD)
             for write in events)
+        self._counts["copy in flight at a reset"] += sum(
+            copy.kind == record.COPY and copy.may_have_written
+            and reset.disk in (copy.disk, copy.other_disk)
+            and copy.sent < reset.sent < copy.answered < record.NEVER
+            for reset in events if (reset.kind, reset.outcome) == (record.LUN_RESET, GOOD)
+            for copy in events)
 
     def missing(self) -> list[str]:
         return [what for what in self._required if not self._counts[what]]
@@ -68,7 +75,7 @@ class Round:
                  number: int) -> None:
         self._portals, self._recorder, self._seed = portals, recorder, f"{seed} {number}"
         self.mix = schedule.mix(number, self._chance("mix"))
-        hosts = {name: Host(schedule.SWAPS in self.mix) for name in _HOSTS}
+        hosts = {name: Host(schedule.left_out(self.mix)) for name in _HOSTS}
         self._paths = [HostPath(hosts[name], Nexus(name, port, portal.path), recorder,
                                 self._chance(f"{name}/{port}"), portal.steady)
                        for name in _HOSTS for port, portal in portals.items()]

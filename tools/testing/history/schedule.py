@@ -14,9 +14,10 @@ from typing import Callable, Iterator, NamedTuple
 
 import export
 import record
+import stamps
 from export import Portal
 from fixture import setting, with_parameter
-from hosts import HostPath
+from hosts import BLOCKS, HostPath
 from link import LUNS
 from record import Recorder
 from srpinit.device import TIMEOUT
@@ -69,6 +70,14 @@ class Track:
     def reorder(self, disk: str) -> None:
         with self._noted("reorder", disk), export.reordering(disk):
             self._pause(2, 4)
+
+    def cut_power(self) -> None:
+        """Record what the disks would be left with. The round goes on without the cut."""
+        for disk, lun in LUNS.items():
+            event = self._recorder.begin(record.POWER_CUT, disk=disk, block_count=BLOCKS)
+            event.values = stamps.values(lun, event.blocks,
+                                         export.medium(disk, BLOCKS * stamps.BLOCK))
+            self._recorder.end(event)
 
     def cable(self) -> None:
         _, portal = self._any_path()
@@ -172,6 +181,8 @@ DECKS = {
     "fabric": Deck(1.2, [(Track.cable,), (Track.deafen,), (Track.squeeze,)]),
     "tasks": Deck(0.6, [*[(Track.abort,)] * 2,
                         *((Track.reset, kind) for kind in record.SET_ABORTS)]),
+    "resets": Deck(0.3, [(Track.reset, record.LUN_RESET)]),
+    "power": Deck(0.3, [(Track.cut_power,)]),
     "fences": Deck(0.4, [(Track.preempt, record.PREEMPT),
                          *[(Track.preempt, record.PREEMPT_AND_ABORT)] * 7]),
     "configuration": Deck(1.2, [(Track.disable,), (Track.protect,), (Track.unmap,),
@@ -182,15 +193,17 @@ DECKS = {
 NOTED = ("stall", "reorder", "cable", "vanish", "reconnect", "deafen", "squeeze", "disable",
          "protect", "unmap", "expel")
 
-# A round's mix names its decks, and says whether the hosts send COMPARE AND WRITE. Mixes
-# vary because faults hide each other: a retry overtakes nothing while every path is down.
-SWAPS = "swaps"
+# A round's mix names its decks, and says whether the hosts send COMPARE AND WRITE and
+# EXTENDED COPY. Mixes vary because faults hide each other: a retry overtakes nothing while
+# every path is down.
+SWAPS, COPIES = "swaps", "copies"
 FIRST_MIXES = (
-    ("iblock", "peers"),
+    ("iblock", "peers", "power"),
     ("iblock", "fences"),
     ("iblock", "tasks", "fabric", SWAPS),
-    ("fileio", "fences", "tasks", "configuration", SWAPS),
-    (*DECKS, SWAPS),
+    ("fileio", "fences", "tasks", "configuration", "power", SWAPS),
+    ("iblock", "fileio", "resets", "power", COPIES),
+    (*DECKS, SWAPS, COPIES),
 )
 
 
@@ -198,5 +211,12 @@ def mix(number: int, chance: random.Random) -> tuple[str, ...]:
     """The first rounds use every deck between them, and the rest are drawn."""
     if number <= len(FIRST_MIXES):
         return FIRST_MIXES[number - 1]
-    ingredients = [*DECKS, SWAPS]
+    ingredients = [*DECKS, SWAPS, COPIES]
     return tuple(chance.sample(ingredients, chance.randint(2, len(ingredients))))
+
+
+def left_out(names: tuple[str, ...]) -> list[str]:
+    """The kinds of request that a mix does without. LIO fails a copy on a reserved disk."""
+    wanted = {record.SWAP: SWAPS in names, record.STAGE: COPIES in names,
+              record.RESERVE: "fences" in names or COPIES not in names}
+    return [kind for kind in wanted if not wanted[kind]]

@@ -14,8 +14,12 @@ def stamp(disk: int, block: int, write: int) -> bytes:
     return _STAMP.pack(disk, block, write) * (BLOCK // _STAMP.size)
 
 
-def value(disk: int, block: int, data: bytes) -> int:
+def _value(disk: int, block: int, data: bytes) -> int:
     if data != data[:_STAMP.size] * (BLOCK // _STAMP.size):
         return record.TORN
     *place, write = _STAMP.unpack_from(data)
     return write if place == [disk, block] else record.FOREIGN
+
+
+def values(disk: int, blocks: range, data: bytes) -> list[int]:
+    return [_value(disk, block, data[index * BLOCK:][:BLOCK]) for index, block in enumerate(blocks)]

@@ -9,7 +9,8 @@ import unittest
 from typing import Any
 
 import record
-from checker import DAMAGED, NOT_LINEARIZABLE, Checker
+import report
+from checker import DAMAGED, LOST, NOT_LINEARIZABLE, Checker
 from deadlines import RULES
 from record import GOOD, Event, Recorder
 
@@ -32,7 +33,7 @@ class Story(unittest.TestCase):
     def send(self, who: str, kind: str, **fields: Any) -> Event:
         if who not in self.connections:
             self.log_in(who)
-        if kind in (record.READ, record.WRITE, record.SWAP):
+        if kind in (record.READ, record.STAGE, *record.WRITES):
             fields.setdefault("block_count", 1)
         fields.setdefault("disk", "disk")
         return self.recorder.begin(kind, host=who[0], path=int(who[1]),
@@ -48,7 +49,7 @@ class Story(unittest.TestCase):
 
     def lands_now(self, write: Event, before: int = 0) -> None:
         self.sees(before or self.old)
-        self.sees(write.id)
+        self.sees(write.value)
 
     def verdict(self, *titles: str) -> None:
         """Check the history, and start a new one."""
@@ -228,6 +229,114 @@ class FenceTest(Story):
             self.fence()
             self.do("A1", record.WRITE)
             self.verdict(*titles)
+
+
+class CopyTest(Story):
+    def copy(self) -> Event:
+        stage = self.do("A1", record.STAGE, disk="other", other_disk="disk")
+        return self.send("A1", record.COPY, subject=stage.id, other_disk="other")
+
+    def test_a_copy_stores_what_was_staged(self) -> None:
+        for copied, titles in (True, []), (False, [NOT_LINEARIZABLE]):
+            copy = self.copy()
+            self.recorder.end(copy)
+            self.sees(copy.value if copied else self.old)
+            self.verdict(*titles)
+
+    def test_staging_changes_no_shared_block(self) -> None:
+        self.sees(self.do("A1", record.STAGE, other_disk="disk").id)
+        self.verdict(NOT_LINEARIZABLE)
+
+    def test_a_reset_of_its_own_disk_ends_it(self) -> None:
+        for disk, titles in ("disk", [ABORTED]), ("other", []):
+            copy = self.copy()
+            self.do("A1", record.LUN_RESET, disk=disk)
+            self.lands_now(copy)
+            self.verdict(*titles)
+
+    def test_it_ends_a_write_that_came_before_it(self) -> None:
+        first, copy = self.send("A1", record.WRITE), self.copy()
+        self.recorder.end(copy)
+        self.lands_now(first, copy.value)
+        self.verdict(OVERTAKEN)
+
+
+class PowerCutTest(Story):
+    def start_cut(self, value: int) -> Event:
+        return self.recorder.begin(record.POWER_CUT, disk="disk", block_count=1, values=[value])
+
+    def cut_leaves(self, value: int) -> None:
+        self.recorder.end(self.start_cut(value))
+
+    def test_no_kind_of_acknowledged_write_may_be_lost(self) -> None:
+        for kind in record.WRITES:
+            for kept, titles in (True, []), (False, [LOST]):
+                subject = {record.SWAP: self.old, record.COPY: self.do("A1", record.STAGE).id}
+                write = self.do("A1", kind, subject=subject.get(kind))
+                self.cut_leaves(write.value if kept else self.old)
+                self.verdict(*titles)
+
+    def test_nothing_older_than_the_history_may_return(self) -> None:
+        for value in record.FOREIGN, 1000:
+            self.cut_leaves(value)
+            self.verdict(LOST)
+
+    def test_any_other_write_may_be_kept_or_lost_though_it_was_seen(self) -> None:
+        for outcome in record.FAILED, record.UNANSWERED, GOOD:
+            for kept in True, False:
+                write = self.send("A1", record.WRITE)
+                self.sees(write.id)
+                if outcome == record.FAILED:
+                    self.recorder.end(write, outcome)
+                cut = self.start_cut(write.id if kept else self.old)
+                if outcome == GOOD:
+                    self.recorder.end(write)
+                self.recorder.end(cut)
+                self.verdict()
+
+    def test_a_write_in_flight_excuses_no_other_loss(self) -> None:
+        self.do("A1", record.WRITE)
+        self.sees(self.send("B1", record.WRITE).id)
+        self.cut_leaves(self.old)
+        self.verdict(LOST)
+
+    def test_a_refused_write_is_never_left(self) -> None:
+        self.cut_leaves(self.do("A1", record.WRITE, record.REFUSED).id)
+        self.verdict(LOST)
+
+    def test_a_read_shows_which_of_two_overlapping_writes_must_be_left(self) -> None:
+        for read, titles in (False, []), (True, [LOST]):
+            first, second = self.send("A1", record.WRITE), self.send("B1", record.WRITE)
+            self.recorder.end(first)
+            self.recorder.end(second)
+            if read:
+                self.sees(second.id)
+            self.cut_leaves(first.id)
+            self.verdict(*titles)
+
+    def test_a_lost_write_does_not_return_after_its_retry(self) -> None:
+        for retries, titles in (False, []), (True, [LOST]):
+            lost = self.send("A1", record.WRITE)
+            self.sees(self.do("A2", record.WRITE, subject=lost.id if retries else None).id)
+            self.cut_leaves(lost.id)
+            self.verdict(*titles)
+
+    def test_only_the_last_unacknowledged_write_excuses_a_torn_block(self) -> None:
+        for replaced, titles in (False, []), (True, [LOST]):
+            self.do("A1", record.WRITE, record.FAILED)
+            if replaced:
+                self.do("A1", record.WRITE)
+            self.cut_leaves(record.TORN)
+            self.verdict(*titles)
+
+    def test_the_violation_names_the_write_that_was_lost(self) -> None:
+        write = self.do("A1", record.WRITE)
+        self.cut_leaves(self.old)
+        events = self.recorder.take()
+        violation, = Checker(events).violations()
+        self.assertEqual([event.id for event in violation.events],
+                         [self.old, write.id, events[-1].id])
+        self.assertIn(f"power cut disk 0-0: GOOD #{self.old}", report.describe(violation, events))
 
 
 class ProgramTest(Story):

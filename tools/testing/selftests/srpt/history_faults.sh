@@ -7,9 +7,11 @@
 # is checked; see Documentation/history.rst. HISTORY_SEED picks another schedule, and
 # HISTORY_SECONDS makes it longer.
 . "$(dirname "$0")/lib.sh"
+. "$SUITE_DIR/lib/fileio.sh"
 . "$SUITE_DIR/lib/initiator.sh"
+. "$SUITE_DIR/lib/volatile.sh"
 
-readonly SECTORS=8192 SLOW_WRITE_MS=1300
+readonly SECTORS=65536 SLOW_WRITE_MS=1300
 
 # dm_disk NAME TABLE
 dm_disk() {
@@ -17,7 +19,7 @@ dm_disk() {
 	defer dmsetup remove "$1" --noudevsync
 }
 
-# reordering_disk NAME RAM-DISK: the first group of paths leads straight to the RAM disk.
+# reordering_disk NAME DISK: the first group of paths leads straight to the disk.
 # The second sends a quarter of the I/O a way that delays writes. Reloading a single
 # dm-delay would reorder nothing, since it first lets all its I/O go.
 reordering_disk() {
@@ -34,13 +36,12 @@ export_disks() {
 	local port
 
 	modprobe -a dm-delay dm-multipath dm-round-robin
-	modprobe brd rd_nr=2 rd_size=$((SECTORS / 2))
-	defer rmmod brd
-	reordering_disk history-iblock /dev/ram0
-	reordering_disk history-fileio /dev/ram1
+	load_volatile $((SECTORS / 2048)) 0,1
+	reordering_disk history-iblock /dev/volatile0
+	reordering_disk history-fileio /dev/volatile1
 	defer clear_target
 	backstore device iblock "$(dm_node history-iblock)"
-	backstore file_device fileio "$(dm_node history-fileio)"
+	fileio_backstore fileio "$(dm_node history-fileio)" $((SECTORS / 2048)) buffered
 	for port in $SOFTIB_CABLES; do
 		softib_use "$port"
 		add_tpg
@@ -75,4 +76,4 @@ load_scripted
 load_target
 prepare_aptpl
 export_disks
-run_case "each block's history is linearizable, and no fenced host writes" check_history
+run_case "each block's history is linearizable and durable, and no fenced host writes" check_history
