@@ -51,6 +51,7 @@ struct srpt_registrant {
 	struct se_lun *lun;
 	u64 mapped_lun;
 	u8 port_id[SRPT_ID_LEN];
+	u64 former_key; /* before the request that speaks for it */
 	struct list_head link;
 };
 
@@ -61,6 +62,35 @@ struct srpt_standing {
 	enum srpt_reservation_type type;
 	bool holds;
 };
+
+/* A record is one registration, as it is saved. */
+struct srpt_saved {
+	const struct se_node_acl *acl; /* it may have been freed */
+	u64 key; /* it is 0, like the others, once the record is dropped */
+	u8 type; /* SRPT_UNRESERVED, but for one holder */
+	char place[768]; /* the lines that name its ports and its LUN */
+};
+
+struct srpt_plan {
+	struct srpt_saved *end;
+	struct srpt_saved records[];
+};
+
+static inline void srpt_lock_device(struct se_device *dev)
+	__acquires(&dev->dev_reservation_lock)
+		__acquires(&dev->t10_pr.registration_lock)
+{
+	spin_lock(&dev->dev_reservation_lock);
+	spin_lock(&dev->t10_pr.registration_lock);
+}
+
+static inline void srpt_unlock_device(struct se_device *dev)
+	__releases(&dev->t10_pr.registration_lock)
+		__releases(&dev->dev_reservation_lock)
+{
+	spin_unlock(&dev->t10_pr.registration_lock);
+	spin_unlock(&dev->dev_reservation_lock);
+}
 
 /* The entry's LUN keeps its device until an RCU grace period after the entry. */
 static inline struct se_device *srpt_device_of(const struct se_dev_entry *entry)
@@ -102,10 +132,18 @@ int srpt_add_named(struct list_head *others, const struct se_cmd *se_cmd,
 int srpt_add_other_ports(struct list_head *others, const struct se_cmd *se_cmd);
 void srpt_put_registrants(struct list_head *others);
 
+/* lio/quirks_reserve_plan.c */
+struct srpt_plan *srpt_plan_take(struct se_device *dev, u32 spare);
+void srpt_plan_drop(struct srpt_plan *plan, struct srpt_saved *gone);
+void srpt_plan_set_key(struct srpt_plan *plan,
+		       const struct srpt_registrant *who, u64 key);
+void srpt_plan_reserve(struct srpt_plan *plan, const struct se_node_acl *acl,
+		       u8 type);
+char *srpt_plan_text(struct srpt_plan *plan, bool aptpl);
+
 /* lio/quirks_reserve_file.c */
-int srpt_aptpl_check(struct se_device *dev);
-int srpt_aptpl_sync(struct se_device *dev);
-void srpt_aptpl_sync_unused(struct se_device *dev);
+int srpt_aptpl_begin(struct se_device *dev, struct srpt_plan *plan, bool aptpl);
+int srpt_aptpl_finish(struct se_device *dev);
 
 /* lio/quirks_reserve_demo.c */
 void srpt_quirk_prune_acls(struct se_portal_group *se_tpg);

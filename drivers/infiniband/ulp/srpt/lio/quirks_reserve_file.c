@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Makes durable the file in which LIO saves a device's reservations for APTPL.
+ * Keeps the file in which a device's reservations are saved for APTPL.
  *
- * Defect: LIO never syncs the file, takes a short write for a whole one, and in
- * most service actions ignores a failure to write it.
+ * Defect: LIO makes a change first, and then empties the file and writes it
+ * anew. It never syncs, and mostly ignores a failure. So we save each result
+ * before LIO is given the change: in a spare file, and then in LIO's. Whenever
+ * LIO's file is torn, the spare is whole. Between changes, the spare is empty.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_reservations.sh, "is on the disk at GOOD" and "can't be saved".
  */
@@ -12,9 +14,15 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/fs_struct.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "lio/quirks_reserve.h"
+
+#define LIO_FILE "aptpl_"
+#define SPARE_FILE "spare_"
+/* This is room for over 50,000 registrations. */
+#define MAX_FILE_SIZE SZ_16M
 
 /* LIO reveals the directory only through its attribute in configfs. */
 static int read_dbroot(struct se_device *dev, char *page)
@@ -36,12 +44,13 @@ static struct file *open_from_root(const char *path, int flags)
 #ifdef scoped_with_init_fs
 	scoped_with_init_fs()
 #endif
-		file = filp_open(path, flags, 0);
+		file = filp_open(path, flags, 0600);
 	return file;
 }
 
-/* Opens the device's file, or else the directory that it is in. */
-static struct file *open_saved(struct se_device *dev, bool directory)
+/* Opens one of the device's files, or with no @prefix their directory. */
+static struct file *open_saved(struct se_device *dev, const char *prefix,
+			       int flags)
 {
 	/* The attribute may fill a page, and the second has room for the rest. */
 	char *path = kzalloc(2 * PAGE_SIZE, GFP_KERNEL);
@@ -50,67 +59,151 @@ static struct file *open_saved(struct se_device *dev, bool directory)
 
 	if (len >= 0) {
 		snprintf(strchrnul(path, '\n'), PAGE_SIZE, "/pr/%s%s",
-			 directory ? "" : "aptpl_",
-			 directory ? "" : dev->t10_wwn.unit_serial);
-		/* If LIO couldn't open the file to write, neither can we. */
-		file = open_from_root(path, directory ? O_DIRECTORY : O_RDWR);
+			 prefix ?: "", prefix ? dev->t10_wwn.unit_serial : "");
+		file = open_from_root(path, flags);
 	}
 	kfree(path);
 	return file;
 }
 
-/* LIO ends the file with its only NUL. */
-static bool is_whole(struct file *file)
+/* A whole file ends with its only NUL. Any other gives -EBADMSG. */
+static char *read_whole(struct file *file)
 {
-	loff_t last = i_size_read(file_inode(file)) - 1;
-	char byte;
+	loff_t size = i_size_read(file_inode(file)), at = 0;
+	ssize_t len;
+	char *text;
 
-	return last >= 0 && kernel_read(file, &byte, 1, &last) == 1 && !byte;
+	if (size < 2 || size > MAX_FILE_SIZE)
+		return ERR_PTR(-EBADMSG);
+	text = kvmalloc(size, GFP_KERNEL);
+	if (!text)
+		return ERR_PTR(-ENOMEM);
+	len = kernel_read(file, text, size, &at);
+	if (len == size && strnlen(text, size) == size - 1)
+		return text;
+	kvfree(text);
+	return ERR_PTR(len < 0 ? len : -EBADMSG);
 }
 
-static int sync_saved(struct se_device *dev, bool directory)
+/* The result is an error, or for kvfree(). */
+static char *read_saved(struct se_device *dev, const char *prefix)
 {
-	struct file *file = open_saved(dev, directory);
+	struct file *file = open_saved(dev, prefix, O_RDONLY);
+	char *text;
+
+	if (IS_ERR(file))
+		return ERR_CAST(file);
+	text = read_whole(file);
+	fput(file);
+	return text;
+}
+
+static bool is_whole(struct se_device *dev, const char *prefix)
+{
+	char *text = read_saved(dev, prefix);
+
+	if (IS_ERR(text))
+		return false;
+	kvfree(text);
+	return true;
+}
+
+static int write_saved(struct se_device *dev, const char *prefix,
+		       const char *text)
+{
+	struct file *file =
+		open_saved(dev, prefix, O_WRONLY | O_CREAT | O_TRUNC);
+	ssize_t len = strlen(text) + 1, written;
+	loff_t at = 0;
 	int ret;
 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
-	ret = directory || is_whole(file) ? vfs_fsync(file, 0) : -EIO;
+	written = kernel_write(file, text, len, &at);
+	if (written == len)
+		ret = vfs_fsync(file, 0);
+	else
+		ret = written < 0 ? written : -ENOSPC;
 	fput(file);
 	return ret;
 }
 
-static int report(struct se_device *dev, int error)
+static int sync_directory(struct se_device *dev)
 {
-	if (error)
-		pr_err_ratelimited(
-			"the reservations of backstore %s can't be saved (%pe); check the directory pr in LIO's dbroot, and its free space\n",
-			config_item_name(&dev->dev_group.cg_item),
-			ERR_PTR(error));
-	return error;
+	struct file *directory = open_saved(dev, NULL, O_DIRECTORY);
+	int ret;
+
+	if (IS_ERR(directory))
+		return PTR_ERR(directory);
+	ret = vfs_fsync(directory, 0);
+	fput(directory);
+	return ret;
 }
 
-/* Returns an error if LIO has no directory to save in. */
-int srpt_aptpl_check(struct se_device *dev)
+/* Stock LIO or another fabric may tear the file later, when the spare is old. */
+static void empty_spare(struct se_device *dev)
 {
-	struct file *directory = open_saved(dev, true);
+	struct file *file = open_saved(dev, SPARE_FILE, O_WRONLY | O_TRUNC);
 
-	if (!IS_ERR(directory))
-		fput(directory);
-	return report(dev, PTR_ERR_OR_ZERO(directory));
-}
-
-/* Returns 0 once all that LIO has just saved would survive a power cut. */
-int srpt_aptpl_sync(struct se_device *dev)
-{
-	return report(dev, sync_saved(dev, false) ?: sync_saved(dev, true));
+	if (!IS_ERR(file))
+		fput(file);
 }
 
 /*
- * LIO rewrites the file even without APTPL. If a power cut left it empty, rtslib
- * would not restore the backstore. Nothing in it is promised, so errors don't count.
+ * Ends what srpt_aptpl_begin() has begun, by saving what is in force. A failure
+ * loses nothing, since the spare then stays. The reservations are locked.
  */
-void srpt_aptpl_sync_unused(struct se_device *dev)
+int srpt_aptpl_finish(struct se_device *dev)
 {
-	sync_saved(dev, false);
+	struct srpt_plan *plan = srpt_plan_take(dev, 0);
+	bool aptpl = dev->t10_pr.pr_aptpl_active;
+	char *text = plan ? srpt_plan_text(plan, aptpl) : NULL;
+	int ret = text ? write_saved(dev, LIO_FILE, text) : -ENOMEM;
+
+	if (!ret)
+		empty_spare(dev);
+	kvfree(text);
+	kvfree(plan);
+	return ret;
+}
+
+static int write_both(struct se_device *dev, const char *text)
+{
+	int ret = 0;
+
+	/* The spare is not given up while it is the only whole one. */
+	if (is_whole(dev, SPARE_FILE) && !is_whole(dev, LIO_FILE))
+		ret = srpt_aptpl_finish(dev);
+	if (ret)
+		return ret;
+	ret = write_saved(dev, SPARE_FILE, text) ?: sync_directory(dev);
+	if (!ret) {
+		ret = write_saved(dev, LIO_FILE, text) ?: sync_directory(dev);
+		if (ret)
+			srpt_aptpl_finish(dev);
+	}
+	if (ret)
+		empty_spare(dev);
+	return ret;
+}
+
+/*
+ * Saves the result of a change, which the caller makes only if this returns 0.
+ * @plan is freed, and is NULL if there was no memory for it. @aptpl is what the
+ * change leaves in LIO's flag. The reservations are locked.
+ */
+int srpt_aptpl_begin(struct se_device *dev, struct srpt_plan *plan, bool aptpl)
+{
+	char *text = plan ? srpt_plan_text(plan, aptpl) : NULL;
+	int ret = text ? write_both(dev, text) : -ENOMEM;
+
+	kvfree(text);
+	kvfree(plan);
+	/* LIO rewrites its file even without APTPL, when nothing is promised. */
+	if (!ret || !(aptpl || dev->t10_pr.pr_aptpl_active))
+		return 0;
+	pr_err_ratelimited(
+		"the reservations of backstore %s can't be saved (%pe), so they stay as they are; check the directory pr in LIO's dbroot, and its free space\n",
+		config_item_name(&dev->dev_group.cg_item), ERR_PTR(ret));
+	return ret;
 }

@@ -73,39 +73,44 @@ static bool has_session(struct se_node_acl *acl)
 	return found;
 }
 
+static struct srpt_plan *plan_move(struct bequest *bequest,
+				   struct srpt_standing from)
+{
+	struct srpt_plan *plan = srpt_plan_take(bequest->task.se_cmd.se_dev, 1);
+
+	if (!plan)
+		return NULL;
+	srpt_plan_set_key(plan, &bequest->to, from.key);
+	if (from.holds)
+		srpt_plan_reserve(plan, bequest->to.acl, from.type);
+	srpt_plan_set_key(plan, &bequest->from, 0);
+	return plan;
+}
+
 /* The heir is registered first, so that the reservation is never released. */
 static int move_key(struct bequest *bequest, struct se_device *dev)
 {
 	struct srpt_standing from = srpt_standing_of(dev, bequest->from.acl);
 	u64 own_key = srpt_standing_of(dev, bequest->to.acl).key;
+	bool saved = dev->t10_pr.pr_aptpl_active;
 	int ret;
 
-	/* An earlier try may have moved the key, and then failed to save it. */
 	if (!from.key)
-		return own_key ? set_key(bequest, &bequest->to, own_key) : 0;
+		return 0;
 	if (own_key && own_key != from.key)
 		return -EEXIST;
 	/* A fence of the key would not wait for the writes of its former ACL. */
 	if (has_session(bequest->from.acl))
 		return -EBUSY;
-	ret = set_key(bequest, &bequest->to, from.key);
-	if (!ret && from.holds && !srpt_hand_over(dev, bequest->to.acl))
-		ret = -EBUSY;
-	return ret ?: set_key(bequest, &bequest->from, 0);
-}
-
-static int move_and_save(struct bequest *bequest, struct se_device *dev)
-{
-	bool saved = dev->t10_pr.pr_aptpl_active;
-	int ret = saved ? srpt_aptpl_check(dev) : 0;
-
+	ret = srpt_aptpl_begin(dev, plan_move(bequest, from), saved);
 	if (ret)
 		return ret;
 	bequest->params.flags = saved ? SRPT_APTPL : 0;
-	ret = move_key(bequest, dev);
-	if (saved)
-		return srpt_aptpl_sync(dev) ?: ret;
-	srpt_aptpl_sync_unused(dev);
+	ret = set_key(bequest, &bequest->to, from.key);
+	if (!ret && from.holds && !srpt_hand_over(dev, bequest->to.acl))
+		ret = -EBUSY;
+	ret = ret ?: set_key(bequest, &bequest->from, 0);
+	srpt_aptpl_finish(dev);
 	return ret;
 }
 
@@ -117,8 +122,7 @@ static int move_in_turn(struct bequest *bequest)
 	unsigned int size;
 	int ret;
 
-	if (!srpt_standing_of(dev, bequest->from.acl).key &&
-	    !srpt_standing_of(dev, bequest->to.acl).key)
+	if (!srpt_standing_of(dev, bequest->from.acl).key)
 		return 0;
 	/* LIO exports its operation only as the result of parsing a command. */
 	if (spc_parse_cdb(se_cmd, &size))
@@ -127,7 +131,7 @@ static int move_in_turn(struct bequest *bequest)
 	if (!srpt_turn_try(&bequest->task.turn, dev))
 		return -EBUSY;
 	srpt_reservations_lock(dev);
-	ret = move_and_save(bequest, dev);
+	ret = move_key(bequest, dev);
 	srpt_reservations_unlock(dev);
 	srpt_turn_end(&bequest->task.turn);
 	return ret;

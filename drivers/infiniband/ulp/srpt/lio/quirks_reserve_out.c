@@ -34,8 +34,8 @@ struct reserve_out {
 	u8 type; /* with the scope, which must be 0 */
 	u8 flags;
 	bool aptpl; /* whether the result is to be saved */
-	bool changed; /* LIO has rewritten its file, or would with APTPL */
-	bool rewritten; /* LIO has rewritten it even without APTPL */
+	bool begun; /* its result has been saved ahead of it */
+	bool changed; /* a step has taken effect */
 	u32 len;
 	u64 key;
 	u64 action_key;
@@ -92,6 +92,88 @@ static sense_reason_t parse(struct reserve_out *rq)
 	return TCM_NO_SENSE;
 }
 
+static bool preempts_holder(const struct reserve_out *rq)
+{
+	return rq->standing.type && rq->action_key == rq->standing.holder_key;
+}
+
+static void plan_preemption(const struct reserve_out *rq,
+			    struct srpt_plan *plan)
+{
+	bool takes = preempts_holder(rq);
+	struct srpt_saved *record;
+
+	if (takes)
+		srpt_plan_reserve(plan, rq->sender.acl, rq->type);
+	for (record = plan->records; record < plan->end; record++)
+		if ((record->key == rq->action_key || !rq->action_key) &&
+		    !(takes && record->acl == rq->sender.acl))
+			srpt_plan_drop(plan, record);
+}
+
+static void plan_registration(const struct reserve_out *rq,
+			      struct srpt_plan *plan)
+{
+	struct srpt_registrant *other;
+
+	list_for_each_entry(other, &rq->others, link) {
+		srpt_plan_set_key(plan, other, rq->action_key);
+		if (!registers(rq))
+			srpt_plan_reserve(plan, other->acl, rq->standing.type);
+	}
+	if (registers(rq))
+		srpt_plan_set_key(plan, &rq->sender, rq->action_key);
+	else if (rq->flags & UNREG)
+		srpt_plan_set_key(plan, &rq->sender, 0);
+}
+
+/* Returns the result of a request that has passed its checks, or NULL. */
+static struct srpt_plan *plan_result(const struct reserve_out *rq)
+{
+	struct srpt_registrant *other;
+	struct srpt_plan *plan;
+	u32 newcomers = 1;
+
+	list_for_each_entry(other, &rq->others, link)
+		newcomers++;
+	plan = srpt_plan_take(rq->dev, newcomers);
+	if (!plan)
+		return NULL;
+	switch (rq->action) {
+	case SRPT_PR_RESERVE:
+		srpt_plan_reserve(plan, rq->sender.acl, rq->type);
+		break;
+	case SRPT_PR_RELEASE:
+		srpt_plan_reserve(plan, NULL, SRPT_UNRESERVED);
+		break;
+	case SRPT_PR_CLEAR:
+		plan->end = plan->records;
+		break;
+	case SRPT_PR_PREEMPT:
+	case SRPT_PR_PREEMPT_AND_ABORT:
+		plan_preemption(rq, plan);
+		break;
+	default:
+		plan_registration(rq, plan);
+	}
+	return plan;
+}
+
+/* This comes before each step, and acts before the first. */
+static sense_reason_t save_ahead(struct reserve_out *rq)
+{
+	bool writes_file = rq->aptpl || registers(rq) ||
+			   rq->action == SRPT_PR_REGISTER_AND_MOVE ||
+			   rq->action == SRPT_PR_CLEAR;
+
+	if (rq->begun || !writes_file)
+		return TCM_NO_SENSE;
+	if (srpt_aptpl_begin(rq->dev, plan_result(rq), rq->aptpl))
+		return TCM_LOGICAL_UNIT_COMMUNICATION_FAILURE;
+	rq->begun = true;
+	return TCM_NO_SENSE;
+}
+
 static sense_reason_t run_step(struct reserve_out *rq,
 			       const struct srpt_registrant *who, u8 action,
 			       u64 action_key)
@@ -101,6 +183,9 @@ static sense_reason_t run_step(struct reserve_out *rq,
 
 	if (!srpt_acl_maps(who->acl, who->mapped_lun, rq->dev))
 		return TCM_NON_EXISTENT_LUN;
+	reason = save_ahead(rq);
+	if (reason)
+		return reason;
 	rq->step.key = cpu_to_be64(srpt_standing_of(rq->dev, who->acl).key);
 	rq->step.action_key = cpu_to_be64(action_key);
 	rq->step.flags = rq->aptpl ? SRPT_APTPL : 0;
@@ -112,7 +197,7 @@ static sense_reason_t run_step(struct reserve_out *rq,
 
 /*
  * Defect: if LIO can't write its file, a registration fails and yet takes
- * effect, even without APTPL. srpt_aptpl_sync() judges the file instead.
+ * effect, even without APTPL. So the key shows whether it worked.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_reservations.sh, "can't be saved".
  */
@@ -124,12 +209,12 @@ static sense_reason_t set_key(struct reserve_out *rq,
 	if (!key && !srpt_standing_of(rq->dev, who->acl).key)
 		return TCM_NO_SENSE;
 	reason = run_step(rq, who, SRPT_PR_REGISTER, key);
-	if (reason && reason != TCM_LOGICAL_UNIT_COMMUNICATION_FAILURE)
+	if (reason &&
+	    (!rq->begun || srpt_standing_of(rq->dev, who->acl).key != key))
 		return reason;
 	if (key)
 		srpt_acl_set_port_id(who->acl, who->port_id);
 	rq->changed = true;
-	rq->rewritten = true;
 	return TCM_NO_SENSE;
 }
 
@@ -172,6 +257,8 @@ static sense_reason_t gather_registrants(struct reserve_out *rq)
 	sense_reason_t reason = TCM_NO_SENSE;
 	struct srpt_registrant *other;
 
+	if (!srpt_acl_maps(rq->sender.acl, rq->sender.mapped_lun, rq->dev))
+		return TCM_NON_EXISTENT_LUN;
 	if (check_keys && rq->key != rq->standing.key)
 		return TCM_RESERVATION_CONFLICT;
 	if (rq->flags & SPEC_I_PT)
@@ -200,9 +287,22 @@ static sense_reason_t register_all(struct reserve_out *rq)
 	sense_reason_t reason = gather_registrants(rq);
 	struct srpt_registrant *other;
 
-	list_for_each_entry(other, &rq->others, link)
-		reason = reason ?: set_key(rq, other, rq->action_key);
-	return reason ?: set_key(rq, &rq->sender, rq->action_key);
+	if (reason)
+		return reason;
+	list_for_each_entry(other, &rq->others, link) {
+		other->former_key = srpt_standing_of(rq->dev, other->acl).key;
+		reason = set_key(rq, other, rq->action_key);
+		if (reason)
+			break;
+	}
+	reason = reason ?: set_key(rq, &rq->sender, rq->action_key);
+	if (!reason)
+		return TCM_NO_SENSE;
+	/* LIO has had no memory for one of them, or its LUN has gone. */
+	list_for_each_entry_continue_reverse(other, &rq->others, link)
+		set_key(rq, other, other->former_key);
+	rq->changed = false;
+	return reason;
 }
 
 static sense_reason_t find_destination(struct reserve_out *rq)
@@ -241,8 +341,7 @@ static sense_reason_t register_and_move(struct reserve_out *rq)
 		return reason;
 	if (!srpt_hand_over(rq->dev, to->acl))
 		return TCM_RESERVATION_CONFLICT;
-	/* Even with the same key, this step has LIO save the new holder. */
-	return set_key(rq, &rq->sender, rq->flags & UNREG ? 0 : rq->key);
+	return rq->flags & UNREG ? set_key(rq, &rq->sender, 0) : TCM_NO_SENSE;
 }
 
 static sense_reason_t pass_on(struct reserve_out *rq)
@@ -251,7 +350,6 @@ static sense_reason_t pass_on(struct reserve_out *rq)
 		run_step(rq, &rq->sender, rq->action, rq->action_key);
 
 	rq->changed = !reason;
-	rq->rewritten = rq->changed && rq->action == SRPT_PR_CLEAR;
 	return reason;
 }
 
@@ -264,6 +362,10 @@ static sense_reason_t pass_on(struct reserve_out *rq)
  */
 static sense_reason_t preempt_own_key(struct reserve_out *rq)
 {
+	sense_reason_t reason = save_ahead(rq);
+
+	if (reason)
+		return reason;
 	rq->dev->t10_pr.pr_aptpl_active = false;
 	srpt_overwrite_key(rq->dev, rq->sender.acl, ~rq->key ?: 1);
 	/* A conflict only means that nobody else has the key. */
@@ -291,9 +393,14 @@ static sense_reason_t remove_registrations(struct reserve_out *rq)
 
 static sense_reason_t take_reservation(struct reserve_out *rq)
 {
-	/* LIO checks the type, but blames a wrong scope on the parameters. */
-	return rq->type > SRPT_ACCESS_ALL_REGISTRANTS ? TCM_INVALID_CDB_FIELD :
-							pass_on(rq);
+	switch (rq->type) {
+	case SRPT_WRITE_EXCLUSIVE:
+	case SRPT_EXCLUSIVE_ACCESS:
+	case SRPT_WRITE_REGISTRANTS_ONLY ... SRPT_ACCESS_ALL_REGISTRANTS:
+		return pass_on(rq);
+	default:
+		return TCM_INVALID_CDB_FIELD;
+	}
 }
 
 /*
@@ -325,8 +432,7 @@ static sense_reason_t act(struct reserve_out *rq)
 	case SRPT_PR_REGISTER_AND_MOVE:
 		return register_and_move(rq);
 	default:
-		if (rq->standing.type &&
-		    rq->action_key == rq->standing.holder_key)
+		if (preempts_holder(rq))
 			return take_reservation(rq);
 		return remove_registrations(rq);
 	}
@@ -341,53 +447,41 @@ static bool counts_as_generation(const struct reserve_out *rq)
 static sense_reason_t act_as_one(struct reserve_out *rq)
 {
 	struct t10_reservation *state = &rq->dev->t10_pr;
+	u32 generation = state->pr_generation;
+	bool was_saved = state->pr_aptpl_active;
 	sense_reason_t reason;
-	u32 generation;
 
-	srpt_reservations_lock(rq->dev);
-	generation = state->pr_generation;
+	rq->aptpl = was_saved;
+	reason = parse(rq);
+	if (reason)
+		return reason;
 	rq->standing = srpt_standing_of(rq->dev, rq->sender.acl);
 	reason = act(rq);
-	/* This may be the retry of a request that took effect but wasn't saved. */
-	if (!reason && !rq->changed && rq->aptpl)
-		reason = set_key(rq, &rq->sender, rq->standing.key);
-	if (rq->changed) {
-		state->pr_aptpl_active = rq->aptpl;
+	state->pr_aptpl_active = rq->changed ? rq->aptpl : was_saved;
+	if (rq->changed)
 		srpt_forget_unrestored(rq->dev);
-	}
+	if (rq->begun)
+		srpt_aptpl_finish(rq->dev);
 	if (!reason) {
 		spin_lock(&rq->dev->dev_reservation_lock);
 		state->pr_generation = generation + counts_as_generation(rq);
 		spin_unlock(&rq->dev->dev_reservation_lock);
 	}
-	srpt_reservations_unlock(rq->dev);
-	srpt_put_registrants(&rq->others);
 	return reason;
 }
 
 static sense_reason_t serve(struct reserve_out *rq)
 {
-	bool was_saved = rq->dev->t10_pr.pr_aptpl_active;
 	sense_reason_t reason;
 
 	if (rq->dev->dev_reservation_flags & DRF_SPC2_RESERVATIONS)
 		return TCM_RESERVATION_CONFLICT;
-	rq->aptpl = was_saved;
-	reason = parse(rq);
-	if (reason)
-		return reason;
-	if (rq->aptpl && srpt_aptpl_check(rq->dev))
-		return TCM_LOGICAL_UNIT_COMMUNICATION_FAILURE;
+	srpt_reservations_lock(rq->dev);
 	reason = act_as_one(rq);
+	srpt_reservations_unlock(rq->dev);
+	srpt_put_registrants(&rq->others);
 	rq->task->preempted.done = rq->changed;
-	if (rq->rewritten && !was_saved && !rq->aptpl)
-		srpt_aptpl_sync_unused(rq->dev);
-	if (reason || !(was_saved || (rq->changed && rq->aptpl)) ||
-	    !srpt_aptpl_sync(rq->dev))
-		return reason;
-	/* The file may still hold reservations, so a retry must check it too. */
-	rq->dev->t10_pr.pr_aptpl_active = true;
-	return TCM_LOGICAL_UNIT_COMMUNICATION_FAILURE;
+	return reason;
 }
 
 static void refuse_with_code(struct se_cmd *se_cmd, u16 code)

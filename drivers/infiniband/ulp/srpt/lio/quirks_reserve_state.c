@@ -69,22 +69,6 @@ bool srpt_acl_maps(const struct se_node_acl *acl, u64 mapped_lun,
 	return found;
 }
 
-static void lock_device(struct se_device *dev)
-	__acquires(&dev->dev_reservation_lock)
-		__acquires(&dev->t10_pr.registration_lock)
-{
-	spin_lock(&dev->dev_reservation_lock);
-	spin_lock(&dev->t10_pr.registration_lock);
-}
-
-static void unlock_device(struct se_device *dev)
-	__releases(&dev->t10_pr.registration_lock)
-		__releases(&dev->dev_reservation_lock)
-{
-	spin_unlock(&dev->t10_pr.registration_lock);
-	spin_unlock(&dev->dev_reservation_lock);
-}
-
 static struct t10_pr_registration *find(struct se_device *dev,
 					const struct se_node_acl *acl)
 {
@@ -103,7 +87,7 @@ struct srpt_standing srpt_standing_of(struct se_device *dev,
 	struct t10_pr_registration *reg, *holder;
 	struct srpt_standing standing = {};
 
-	lock_device(dev);
+	srpt_lock_device(dev);
 	reg = find(dev, acl);
 	holder = dev->dev_pr_res_holder;
 	if (reg)
@@ -116,7 +100,7 @@ struct srpt_standing srpt_standing_of(struct se_device *dev,
 		standing.holds = reg == holder;
 		standing.holder_key = holder->pr_res_key;
 	}
-	unlock_device(dev);
+	srpt_unlock_device(dev);
 	return standing;
 }
 
@@ -126,11 +110,11 @@ void srpt_overwrite_key(struct se_device *dev, const struct se_node_acl *acl,
 {
 	struct t10_pr_registration *reg;
 
-	lock_device(dev);
+	srpt_lock_device(dev);
 	reg = find(dev, acl);
 	if (reg)
 		reg->pr_res_key = key;
-	unlock_device(dev);
+	srpt_unlock_device(dev);
 }
 
 /*
@@ -141,7 +125,7 @@ bool srpt_hand_over(struct se_device *dev, const struct se_node_acl *acl)
 {
 	struct t10_pr_registration *from, *to;
 
-	lock_device(dev);
+	srpt_lock_device(dev);
 	from = dev->dev_pr_res_holder;
 	to = find(dev, acl);
 	/* LIO frees an unmapped registration without a second look at the holder. */
@@ -152,7 +136,7 @@ bool srpt_hand_over(struct se_device *dev, const struct se_node_acl *acl)
 		swap(from->pr_res_type, to->pr_res_type);
 		dev->dev_pr_res_holder = to;
 	}
-	unlock_device(dev);
+	srpt_unlock_device(dev);
 	return from && to;
 }
 
@@ -168,11 +152,11 @@ static void forget_all_ports(struct se_device *dev,
 {
 	struct t10_pr_registration *reg;
 
-	lock_device(dev);
+	srpt_lock_device(dev);
 	reg = find(dev, acl);
 	if (reg)
 		reg->pr_reg_all_tg_pt = 0;
-	unlock_device(dev);
+	srpt_unlock_device(dev);
 }
 
 /* A proxy has as much of a command and a session as LIO's emulation reads. */

@@ -11,17 +11,17 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 from bench import Bench, case, cases
-from fixture import (FREE_LUN, HELD_LUN, Route, answered, backend_held, barrier, same,
-                     status, store, until, with_parameter)
+from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, status,
+                     store, until, with_parameter)
 from reserve_host import (READ_FULL_STATUS, Host, Registration, acl, cleared_afterwards,
-                          demo_mode, directory, named_host, new_port_id, outcome_of, reserve_in)
-from reserve_model import (CLEAR, CONFLICT, GOOD, IGNORE_KEY, NEXUS_LOSS, NOT_READY, PREEMPT,
+                          demo_mode, directory, named_host, new_port_id, reserve_in)
+from reserve_model import (CLEAR, CONFLICT, GOOD, IGNORE_KEY, MOVE, NEXUS_LOSS, NOT_READY, PREEMPT,
                            PREEMPTED, REGISTER, RELEASE, RESERVE, WRITE_PROTECTED, Request)
 from srpinit import scsi
 from srpinit.channel import Rejected, local_login
 from srpinit.path import read_line
 from srpinit.scsi import RELEASE_6, RESERVE_6
-from waits import for_data, host as new_login, in_backend, with_data, writes
+from waits import for_data, host as new_login, with_data
 
 LIO = "/sys/kernel/config/target"
 SAVED_DIR = Path(read_line(f"{LIO}/dbroot"), "pr")
@@ -287,32 +287,46 @@ def durable(bench: Bench) -> None:
                 assert text in after_power_cut(Path(image.name)), request
 
 
-@case("a change that can't be saved fails, until a retry saves it")
+@contextlib.contextmanager
+def filled(leaving: int) -> Iterator[None]:
+    """Leave this many pages free where reservations are saved."""
+    filler, space = SAVED_DIR / "filler", os.statvfs(SAVED_DIR)
+    filler.write_bytes(bytes((space.f_bfree - leaving) * space.f_bsize))
+    try:
+        yield
+    finally:
+        filler.unlink()
+
+
+@case("a change that can't be saved fails, and changes nothing")
 def unsaved(bench: Bench) -> None:
+    holder, other, newcomer = (named_host(bench.route) for _ in range(3))
+    with mounted(SAVED_DIR, "-t", "tmpfs", "-o", "size=64k", "none"), \
+            cleared_afterwards(bench.route):
+        holder.must(Request(REGISTER, 0, 1, aptpl=True), Request(RESERVE, 1, type=3))
+        other.must(Request(REGISTER, 0, 2, aptpl=True))
+        before = holder.report(READ_FULL_STATUS), saved_in(SAVED_DIR)
+        with filled(leaving=0):
+            for host, request, *named in (
+                    (holder, Request(RELEASE, 1, type=3)), (holder, Request(REGISTER, 1, 0)),
+                    (holder, Request(REGISTER, 1, 1)), (holder, Request(MOVE, 1, 2), other),
+                    (other, Request(PREEMPT, 2, 1, type=3)), (other, Request(PREEMPT, 2, 2)),
+                    (other, Request(CLEAR, 2)), (newcomer, Request(REGISTER, 0, 3, aptpl=True))):
+                same((request, host.send(request, named)), (request, NOT_READY))
+                same((holder.report(READ_FULL_STATUS), saved_in(SAVED_DIR)), before)
+                same((holder.write(), other.write()), (GOOD, CONFLICT))
+
+
+@case("a first change that can't be saved in both files leaves neither with it")
+def half_saved(bench: Bench) -> None:
     host = named_host(bench.route)
-    with cleared_afterwards(bench.route):
-        host.must(Request(REGISTER, 0, 1, aptpl=True))
-        with mounted(SAVED_DIR, "-t", "tmpfs", "-o", "size=4k", "none"):
-            (SAVED_DIR / "filler").write_text("x")
-            for action in RELEASE, RESERVE, RESERVE:
-                same(host.send(Request(action, 1, type=3)), NOT_READY)
-            (SAVED_DIR / "filler").unlink()
-            host.must(Request(RESERVE, 1, type=3))
-            assert "res_type=03\n" in saved_in(SAVED_DIR)
-
-
-@case("a PREEMPT AND ABORT that can't be saved still waits for its victim's write")
-def unsaved_fence(bench: Bench) -> None:
-    victim, fencer = (named_host(bench.route, HELD_LUN) for _ in range(2))
-    victim.must(Request(REGISTER, 0, 1))
-    fencer.must(Request(REGISTER, 0, 2, aptpl=True))
-    with mounted(SAVED_DIR, "-t", "tmpfs", "-o", "ro", "none"):
-        with in_backend(bench, victim.channel.login, writes(0, bytes(scsi.BLOCK))):
-            tag = fencer.channel.submit(
-                with_data(fencer.channel, *scsi.reserve_out(scsi.PREEMPT_AND_ABORT, 2, 1)))
-            assert not answered(fencer.channel, tag)
-        same(outcome_of(fencer.channel.wait(tag)), NOT_READY)
-    fencer.must(Request(CLEAR, 2))
+    with mounted(SAVED_DIR, "-t", "tmpfs", "-o", "size=64k", "none"), \
+            cleared_afterwards(bench.route):
+        with filled(leaving=0):
+            same((host.send(Request(REGISTER, 0, 1, aptpl=True)), host.keys()), (NOT_READY, []))
+        with filled(leaving=1):
+            same((host.send(Request(REGISTER, 0, 1, aptpl=True)), host.keys()), (NOT_READY, []))
+        assert not any("sa_res_key" in file.read_text() for file in SAVED_DIR.iterdir())
 
 
 @case("a registration whose LUN is remapped while it waits is refused")
