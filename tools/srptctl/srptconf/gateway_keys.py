@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Takes a disk's persistent reservations from one gateway to the other.
 
-LIO silently drops a saved key whose names match nothing, and a fenced host could then
-write. So a gateway that can't put every key back is not promoted.
+A key whose names match no mapping is loaded all the same, and the module keeps it in force.
 """
 
 import re
@@ -17,6 +16,7 @@ Record = dict[str, str]
 RECORD = re.compile(r"PR_REG_START: \d+\n(.*?)PR_REG_END: \d+\n", re.DOTALL)
 NO_RECORDS = "No Registrations or Reservations"
 HOLDER_FIELDS = "res_holder", "res_type", "res_scope"
+ABSENT = "acl_absent"
 ALL_REGISTRANTS = "07", "08"
 # LIO's list of keys ends where a line of up to 384 bytes would pass a page.
 FULL_LIST = 4096 - 384
@@ -85,19 +85,18 @@ def drop(records: list[Record], gone: list[Record]) -> list[Record]:
 def adopt(pair: Pair, disk: Json, unchanged: bool) -> list[Record]:
     """Rewrite a disk's file with this gateway's names, and return its records.
 
-    LIO leaves a removed host's key in the file. That is told from a key that would be
-    lost only if the description is @unchanged since the disk was last served.
+    Release 0.1.0 left a removed host's key in the file. That is told from a key that must
+    stay only if the description is @unchanged since the disk was last served.
     """
     file, known = file_of(pair, disk), places(pair, disk["name"])
+    own_ports = set(map(directory_name, pair.own.ports))
     saved = read_records(file)
     records = [with_own_names(pair, record) for record in saved]
-    strays = [record for record in records if place_of(record) not in known]
-    for record in strays:
-        if not unchanged or record.get("target_node") not in map(directory_name, pair.own.ports):
-            refuse(f"{disk['name']} has a key of {record.get('initiator_node')} on port "
-                   f"{record.get('target_node')}, where the description does not map it; "
-                   + way_out(file))
-    records = drop(records, strays)
+    records = drop(records, [
+        record for record in records if unchanged and place_of(record) not in known
+        and record.get("target_node") in own_ports and ABSENT not in record])
+    records = [record if place_of(record) in known else {**record, ABSENT: "1"}
+               for record in records]
     if records != saved:
         write_records(file, records)
     return records
@@ -110,6 +109,9 @@ def load(store: Path, records: list[Record]) -> None:
 
 
 def in_force(store: Path, records: list[Record]) -> bool:
+    """A backstore that has no LUN has no key in force, and no host either."""
+    if get(store / "statistics/scsi_dev/ports") == "0":
+        return True
     listed = get(store / "pr/res_pr_registered_i_pts")
     held = not get(store / "pr/res_holder").startswith("No ")
     return (held == any(record.get("res_holder") == "1" for record in records)

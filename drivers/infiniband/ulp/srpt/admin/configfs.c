@@ -8,6 +8,7 @@
 #include "admin/acl.h"
 #include "admin/attrib.h"
 #include "admin/configfs.h"
+#include "admin/mapping.h"
 #include "base/compat.h"
 #include "lio/quirks_reserve.h"
 #include "lio/quirks_user.h"
@@ -137,14 +138,15 @@ static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
 	srpt_quirk_stop_timeouts(lun);
 	srpt_write_back_link(&srpt_to_tpg(se_tpg)->write_back, lun);
+	srpt_quirk_link_lun(lun);
 	srpt_quirk_restore_acls(se_tpg);
-	srpt_quirk_note_progress(lun);
 	return 0;
 }
 
 static void unlink_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
 	srpt_write_back_unlink(&srpt_to_tpg(se_tpg)->write_back, lun);
+	srpt_quirk_unlink_lun(lun);
 	srpt_paths_withdraw(lun);
 }
 
@@ -163,7 +165,7 @@ static int init_acl(struct se_node_acl *se_acl, const char *dir)
 	ret = srpt_acl_set_name(srpt_to_acl(se_acl), &name);
 	if (ret)
 		return ret;
-	srpt_quirk_note_progress(NULL);
+	srpt_watch_mappings(se_acl);
 	srpt_report_rearm();
 	mutex_lock(&srpt_mutex);
 	srpt_paths_note_acl(se_acl);
@@ -182,7 +184,8 @@ static void close_session(struct se_session *session)
 
 static char *get_wwn(struct se_portal_group *se_tpg)
 {
-	return srpt_to_tpg(se_tpg)->target->wwn;
+	return srpt_quirk_absent_target(se_tpg) ?:
+		       srpt_to_tpg(se_tpg)->target->wwn;
 }
 
 static u16 get_tag(struct se_portal_group *se_tpg)

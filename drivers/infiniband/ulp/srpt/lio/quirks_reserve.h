@@ -98,6 +98,12 @@ static inline struct se_device *srpt_device_of(const struct se_dev_entry *entry)
 	return rcu_dereference(entry->se_lun->lun_se_dev);
 }
 
+/* The caller keeps the LUN linked. */
+static inline struct se_device *srpt_device_at(const struct se_lun *lun)
+{
+	return rcu_dereference_protected(lun->lun_se_dev, true);
+}
+
 /* lio/quirks_reserve_state.c */
 void srpt_reservations_lock(const struct se_device *dev);
 void srpt_reservations_unlock(const struct se_device *dev);
@@ -148,9 +154,18 @@ int srpt_aptpl_finish(struct se_device *dev);
 /* lio/quirks_reserve_demo.c */
 void srpt_quirk_prune_acls(struct se_portal_group *se_tpg);
 
+/* lio/quirks_reserve_absent.c */
+char *srpt_quirk_absent_target(struct se_portal_group *se_tpg);
+void srpt_free_stand_ins(struct se_device *dev);
+void srpt_enforce_saved(struct se_lun *lun);
+bool srpt_waits_for(const struct t10_pr_registration *reg, struct se_lun *lun);
+void srpt_quirk_claim_saved(struct se_node_acl *acl, const struct se_lun *lun);
+void srpt_return_saved(struct se_lun *lun);
+
 /* lio/quirks_reserve_restore.c */
 void srpt_quirk_restore_acls(struct se_portal_group *se_tpg);
-void srpt_quirk_note_progress(struct se_lun *lun);
+void srpt_quirk_link_lun(struct se_lun *lun);
+void srpt_quirk_unlink_lun(struct se_lun *lun);
 bool srpt_quirk_is_restoring(struct se_portal_group *se_tpg);
 void srpt_forget_unrestored(struct se_device *dev);
 

@@ -13,6 +13,7 @@
 #define STANDING_ROOM 160
 #define NO_RECORDS "No Registrations or Reservations"
 
+/* LIO and rtslib pass over a line that they don't know. */
 static void describe(struct srpt_saved *record,
 		     const struct t10_pr_registration *reg)
 {
@@ -28,6 +29,9 @@ static void describe(struct srpt_saved *record,
 	if (reg->isid_present_at_reg)
 		at += scnprintf(at, end - at, "initiator_sid=%s\n",
 				reg->pr_reg_isid);
+	/* This tells a gateway that the key is no leftover of an older driver. */
+	if (srpt_quirk_absent_target(se_tpg))
+		at += scnprintf(at, end - at, "acl_absent=1\n");
 	scnprintf(
 		at, end - at,
 		"res_all_tg_pt=%d\nmapped_lun=%llu\ntarget_fabric=%s\ntarget_node=%s\ntpgt=%u\nport_rtpi=%u\ntarget_lun=%llu\n",

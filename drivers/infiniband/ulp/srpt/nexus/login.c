@@ -138,7 +138,7 @@ static enum srpt_reason check_configuration(struct login *login)
 	else if (srpt_quirk_is_restoring(&login->admission.tpg->se_tpg))
 		return refuse(
 			login, SRPT_NO_RESOURCES,
-			"a saved reservation is waiting for its holder's ACL; log in again in 10 seconds");
+			"a saved reservation is waiting for its holder's ACL in another fabric; restore or make that ACL, with its LUN");
 	return reason;
 }
 

@@ -3,10 +3,10 @@
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import Callable, Iterator
 
@@ -16,9 +16,10 @@ from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, sta
 from reserve_host import (READ_FULL_STATUS, Host, Registration, acl, cleared_afterwards,
                           demo_mode, directory, named_host, new_port_id, reserve_in)
 from reserve_model import (CLEAR, CONFLICT, GOOD, IGNORE_KEY, MOVE, NEXUS_LOSS, NOT_READY, PREEMPT,
-                           PREEMPTED, REGISTER, RELEASE, RESERVE, WRITE_PROTECTED, Request)
+                           PREEMPT_AND_ABORT, PREEMPTED, REGISTER, RELEASE, RESERVE,
+                           WRITE_PROTECTED, Request)
 from srpinit import scsi
-from srpinit.channel import Rejected, local_login
+from srpinit.channel import local_login
 from srpinit.path import read_line
 from srpinit.scsi import RELEASE_6, RESERVE_6
 from waits import for_data, host as new_login, with_data
@@ -26,6 +27,7 @@ from waits import for_data, host as new_login, with_data
 LIO = "/sys/kernel/config/target"
 SAVED_DIR = Path(read_line(f"{LIO}/dbroot"), "pr")
 LATE_LUN, LATE_BACKSTORE = 2, f"{LIO}/core/rd_mcp_0/late"
+LATE_FILE = SAVED_DIR / "aptpl_late"
 TAKE = Request(REGISTER, 0, 1), Request(RESERVE, 1, type=3)
 
 
@@ -39,10 +41,23 @@ def late_lun(route: Route, *saved: str) -> Iterator[None]:
     with directory(f"{LIO}/core/rd_mcp_0"), directory(LATE_BACKSTORE) as backstore:
         store(f"{backstore}/control", "rd_pages=16")
         store(f"{backstore}/enable", 1)
+        store(f"{backstore}/wwn/vpd_unit_serial", "late")
         for registration in saved:
             store(f"{backstore}/pr/res_aptpl_metadata", registration)
         with directory(f"{route.tpg}/lun/lun_{LATE_LUN}", backstore):
             yield
+
+
+def records(text: str) -> list[str]:
+    """Return each as rtslib gives it to LIO."""
+    return [",".join(body.split())
+            for body in re.findall(r"PR_REG_START: \d+(.*?)PR_REG_END:", text, re.DOTALL)]
+
+
+def standings(text: str) -> list[tuple[int, int]]:
+    """Return each key of a file, with the type of the reservation that it holds."""
+    fields = (dict(item.split("=") for item in record.split(",")) for record in records(text))
+    return sorted((int(each["sa_res_key"]), int(each.get("res_type", 0))) for each in fields)
 
 
 def saved_holder(route: Route, name: str, all_ports: bool = False) -> str:
@@ -186,35 +201,48 @@ def saved_in_demo_mode(bench: Bench, demo_first: bool) -> None:
         same(Host(bench.other, port_id, LATE_LUN).write(), GOOD)
 
 
-@case("logins wait for a saved reservation whose holder is on a target yet to be restored")
+@case("a saved reservation fences while its holder is on a target yet to be restored")
 def saved_on_later_target(bench: Bench) -> None:
-    name = new_port_id().hex()
-    with late_lun(bench.route, saved_holder(bench.other, name)), demo_mode(bench.route):
-        assert bench.route.refusal(local_login(new_port_id()))
+    port_id = new_port_id()
+    with late_lun(bench.route, saved_holder(bench.other, port_id.hex())), demo_mode(bench.route):
+        fenced = Host(bench.route, new_port_id(), LATE_LUN)
+        same(fenced.write(), CONFLICT)
         with directory(f"{bench.other.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
-            with acl(bench.other, name, [LATE_LUN]):
-                same(Host(bench.route, new_port_id(), LATE_LUN).write(), CONFLICT)
+            with acl(bench.other, port_id.hex(), [LATE_LUN]):
+                same((fenced.write(), Host(bench.other, port_id, LATE_LUN).write()),
+                     (CONFLICT, GOOD))
 
 
-@case("logins wait for a saved reservation only for a while, and it does not displace a later one")
+@case("a reservation whose holder's ACL is missing fences until it is preempted, and stays saved")
 def saved_for_deleted_acl(bench: Bench) -> None:
     route, missing, port_id = bench.route, new_port_id(), new_port_id()
-    login = route.initiator()
-
-    def admitted() -> bool:
-        with contextlib.suppress(Rejected):
-            return bool(bench.route.login(login))
-        time.sleep(0.5)
-        return False
-
-    saved = saved_holder(route, missing.hex())
-    with late_lun(route, saved), acl(route, port_id.hex(), [LATE_LUN]):
-        assert not admitted()
-        until(admitted, "the target gives up the reservation", timeout=60)
-        holder = Host(route, port_id, LATE_LUN)
-        holder.must(Request(REGISTER, 0, 2), Request(RESERVE, 2, type=3))
+    with late_lun(route, saved_holder(route, missing.hex())), acl(route, port_id.hex(), [LATE_LUN]):
+        same(named_host(route).write(), GOOD)
+        heir = Host(route, port_id, LATE_LUN)
+        same((heir.write(), heir.keys()), (CONFLICT, [1]))
+        heir.must(Request(REGISTER, 0, 2, aptpl=True))
+        same((heir.write(), standings(LATE_FILE.read_text())), (CONFLICT, [(1, 3), (2, 0)]))
+        heir.must(Request(PREEMPT_AND_ABORT, 2, 1, type=3))
         with acl(route, missing.hex(), [LATE_LUN]):
-            same((holder.write(), Host(route, missing, LATE_LUN).write()), (GOOD, CONFLICT))
+            same((heir.write(), Host(route, missing, LATE_LUN).write()), (GOOD, CONFLICT))
+
+
+@case("logins wait for a saved reservation of another fabric, which does not displace a later one")
+def saved_for_other_fabric(bench: Bench) -> None:
+    route, loopback = bench.route, f"{LIO}/loopback/naa.50014050000000f1"
+    saved = saved_holder(route, "naa.50014050000000f2").replace(
+        Path(route.tpg).parent.name, Path(loopback).name)
+    with demo_mode(route):
+        early = demo_host(route)
+        with late_lun(route, saved):
+            assert route.refusal(local_login(new_port_id()))
+            early.lun = LATE_LUN
+            early.take_attentions()
+            early.must(Request(REGISTER, 0, 2), Request(RESERVE, 2, type=3))
+            with directory(loopback), directory(f"{loopback}/tpgt_1") as tpg:
+                store(f"{tpg}/nexus", "naa.50014050000000f2")
+                with directory(f"{tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
+                    same((early.write(), early.keys()), (GOOD, [2]))
 
 
 @case("READ FULL STATUS fails until the host of a restored GID has shown its port ID")

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeps a saved registration in force while its ACL or its mapping is absent.
+ *
+ * Defect: LIO keeps such a registration on a list that nothing reads. It fences
+ * nobody, can't be preempted, and displaces the real holder if its ACL ever
+ * comes. So we put it in force under a stand-in: an ACL of the same name, with no
+ * LUN and no session, in a TPG that is registered nowhere.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "whose holder's ACL is missing".
+ */
+
+#include <linux/slab.h>
+#include <scsi/scsi_proto.h>
+#include <target/target_core_fabric.h>
+
+#include "lio/quirks_reserve.h"
+#include "lio/quirks_session.h"
+
+struct stand_in {
+	struct srpt_acl acl;
+	struct se_portal_group se_tpg;
+	char target[SRPT_NAME_TEXT_LEN];
+	const struct se_device *dev;
+	struct list_head link;
+};
+
+/* A stand-in is made and freed only while its device's reservations are locked. */
+static DEFINE_MUTEX(stand_ins_mutex);
+static LIST_HEAD(stand_ins);
+
+/**
+ * srpt_quirk_absent_target() - Find the target that a stand-in's TPG is named after
+ * @se_tpg: a TPG of any fabric
+ *
+ * Context: Any.
+ * Return: the target's name, or NULL if the TPG is a real one.
+ */
+char *srpt_quirk_absent_target(struct se_portal_group *se_tpg)
+{
+	if (se_tpg->se_tpg_wwn)
+		return NULL;
+	return container_of(se_tpg, struct stand_in, se_tpg)->target;
+}
+
+/* Failing would lift a fence. The caller gives it its names. */
+static struct stand_in *make_stand_in(struct se_lun *lun)
+{
+	struct stand_in *new = kzalloc(sizeof(*new), GFP_KERNEL | __GFP_NOFAIL);
+
+	new->acl.se_acl.se_tpg = &new->se_tpg;
+	new->se_tpg.se_tpg_tfo = lun->lun_tpg->se_tpg_tfo;
+	new->se_tpg.proto_id = SCSI_PROTOCOL_SRP;
+	new->dev = srpt_device_at(lun);
+	mutex_lock(&stand_ins_mutex);
+	list_add(&new->link, &stand_ins);
+	mutex_unlock(&stand_ins_mutex);
+	return new;
+}
+
+/* Frees those whose registrations have ended, or have found their ACLs. */
+void srpt_free_stand_ins(struct se_device *dev)
+{
+	struct stand_in *each, *next;
+
+	mutex_lock(&stand_ins_mutex);
+	list_for_each_entry_safe(each, next, &stand_ins, link) {
+		if (each->dev != dev ||
+		    srpt_standing_of(dev, &each->acl.se_acl).key)
+			continue;
+		list_del(&each->link);
+		kfree(each);
+	}
+	mutex_unlock(&stand_ins_mutex);
+}
+
+/* LIO forgets a saved registration's fabric, but no other spells a port as we do. */
+static bool names_our_target(const char *text)
+{
+	char spelt[SRPT_NAME_TEXT_LEN];
+	struct srpt_name name;
+
+	if (!srpt_parse_target_name(text, &name))
+		return false;
+	srpt_format_target_name(&name, spelt);
+	return !strcmp(text, spelt);
+}
+
+static struct t10_pr_registration *take_waiting(struct t10_reservation *state)
+{
+	struct t10_pr_registration *reg, *found = NULL;
+
+	spin_lock(&state->aptpl_reg_lock);
+	list_for_each_entry(reg, &state->aptpl_reg_list, pr_reg_aptpl_list) {
+		if (names_our_target(reg->pr_tport)) {
+			list_del_init(&reg->pr_reg_aptpl_list);
+			found = reg;
+			break;
+		}
+	}
+	spin_unlock(&state->aptpl_reg_lock);
+	return found;
+}
+
+static void put_in_force(struct se_device *dev, struct t10_pr_registration *reg)
+{
+	srpt_lock_device(dev);
+	list_add_tail(&reg->pr_reg_list, &dev->t10_pr.registration_list);
+	if (dev->dev_pr_res_holder)
+		reg->pr_res_holder = 0;
+	if (reg->pr_res_holder)
+		dev->dev_pr_res_holder = reg;
+	else
+		reg->pr_res_type = SRPT_UNRESERVED;
+	dev->t10_pr.pr_generation++;
+	dev->t10_pr.pr_aptpl_active = true;
+	srpt_unlock_device(dev);
+}
+
+/* Takes over from LIO's list each saved registration of this fabric. */
+void srpt_enforce_saved(struct se_lun *lun)
+{
+	struct se_device *dev = srpt_device_at(lun);
+	struct t10_pr_registration *reg;
+	struct stand_in *new;
+
+	while ((reg = take_waiting(&dev->t10_pr))) {
+		new = make_stand_in(lun);
+		strscpy(new->acl.se_acl.initiatorname, reg->pr_iport,
+			TRANSPORT_IQN_LEN);
+		strscpy(new->target, reg->pr_tport, sizeof(new->target));
+		reg->pr_reg_nacl = &new->acl.se_acl;
+		put_in_force(dev, reg);
+	}
+}
+
+/* Returns the name of the target, or NULL if @reg has no stand-in. */
+static const char *awaited_target(const struct t10_pr_registration *reg)
+{
+	return srpt_quirk_absent_target(reg->pr_reg_nacl->se_tpg);
+}
+
+/* Returns whether @reg has a stand-in, and was saved for this LUN of this TPG. */
+bool srpt_waits_for(const struct t10_pr_registration *reg, struct se_lun *lun)
+{
+	struct se_portal_group *se_tpg = lun->lun_tpg;
+	const char *target = awaited_target(reg);
+
+	return target && reg->pr_aptpl_target_lun == lun->unpacked_lun &&
+	       !strcmp(target, se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg));
+}
+
+static void claim_for_entry(struct se_node_acl *acl, struct se_dev_entry *entry)
+{
+	struct se_device *dev = srpt_device_of(entry);
+	struct t10_pr_registration *reg, *found = NULL;
+	bool registered = false;
+
+	srpt_lock_device(dev);
+	list_for_each_entry(reg, &dev->t10_pr.registration_list, pr_reg_list) {
+		registered |= reg->pr_reg_nacl == acl;
+		if (srpt_waits_for(reg, entry->se_lun) &&
+		    reg->pr_res_mapped_lun == entry->mapped_lun &&
+		    !strcmp(reg->pr_reg_nacl->initiatorname,
+			    acl->initiatorname))
+			found = reg;
+	}
+	/* LIO frees an entry's registration just after it has unlisted the entry. */
+	if (found && !registered &&
+	    srpt_acl_maps(acl, entry->mapped_lun, dev)) {
+		found->pr_reg_nacl = acl;
+		found->tg_pt_sep_rtpi = srpt_relative_port(entry->se_lun);
+		set_bit(DEF_PR_REG_ACTIVE, &entry->deve_flags);
+	}
+	srpt_unlock_device(dev);
+}
+
+/**
+ * srpt_quirk_claim_saved() - Give an ACL the saved registrations that are its own
+ * @acl: the ACL
+ * @lun: one that it has just mapped, or NULL for all of its LUNs
+ *
+ * Context: Process context. It doesn't sleep.
+ */
+void srpt_quirk_claim_saved(struct se_node_acl *acl, const struct se_lun *lun)
+{
+	struct se_dev_entry *entry;
+
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link)
+		if (!lun || entry->se_lun == lun)
+			claim_for_entry(acl, entry);
+	rcu_read_unlock();
+}
+
+/* A reservation of all registrants stays with any other fabric's. */
+static void take_out_of_force(struct se_device *dev,
+			      struct t10_pr_registration *reg)
+{
+	struct t10_pr_registration *heir;
+
+	list_del_init(&reg->pr_reg_list);
+	if (dev->dev_pr_res_holder != reg)
+		return;
+	heir = list_first_entry_or_null(&dev->t10_pr.registration_list,
+					typeof(*heir), pr_reg_list);
+	if (reg->pr_res_type < SRPT_WRITE_ALL_REGISTRANTS)
+		heir = NULL;
+	if (heir) {
+		swap(reg->pr_res_holder, heir->pr_res_holder);
+		swap(reg->pr_res_type, heir->pr_res_type);
+	}
+	dev->dev_pr_res_holder = heir;
+}
+
+static struct t10_pr_registration *take_stood_in(struct se_device *dev)
+{
+	struct t10_pr_registration *reg, *found = NULL;
+
+	srpt_lock_device(dev);
+	list_for_each_entry(reg, &dev->t10_pr.registration_list, pr_reg_list) {
+		if (awaited_target(reg)) {
+			take_out_of_force(dev, reg);
+			found = reg;
+			break;
+		}
+	}
+	srpt_unlock_device(dev);
+	return found;
+}
+
+/* The device may outlast this module, so our last LUN gives LIO its list back. */
+void srpt_return_saved(struct se_lun *lun)
+{
+	struct t10_reservation *state = &srpt_device_at(lun)->t10_pr;
+	struct se_portal_group *se_tpg = lun->lun_tpg;
+	struct t10_pr_registration *reg;
+
+	while ((reg = take_stood_in(srpt_device_at(lun)))) {
+		/* Another fabric's READ FULL STATUS may be describing it. */
+		while (atomic_read(&reg->pr_res_holders))
+			cond_resched();
+		strscpy(reg->pr_iport, reg->pr_reg_nacl->initiatorname,
+			sizeof(reg->pr_iport));
+		strscpy(reg->pr_tport, awaited_target(reg),
+			sizeof(reg->pr_tport));
+		reg->pr_reg_tpgt = se_tpg->se_tpg_tfo->tpg_get_tag(se_tpg);
+		reg->pr_reg_nacl = NULL;
+		spin_lock(&state->aptpl_reg_lock);
+		list_add_tail(&reg->pr_reg_aptpl_list, &state->aptpl_reg_list);
+		spin_unlock(&state->aptpl_reg_lock);
+	}
+}
