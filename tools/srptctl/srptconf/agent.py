@@ -93,11 +93,11 @@ def build_active(pair: Pair, keys: dict[str, list[gateway_keys.Record]]) -> None
     builder = gateway.Builder(pair, ACTIVE)
     builder.make_tpgs()
     builder.make_stores({name: disk["dev"] for name, disk in pair.disks.items()})
-    for name, store in builder.stores.items():
-        gateway_keys.load(store, keys[name])
+    loaded = [name for name, records in keys.items() if gateway_keys.load(
+        builder.stores[name], gateway_keys.file_of(pair, pair.disks[name]), records)]
     builder.make_exports()
-    for name, store in builder.stores.items():
-        if not gateway_keys.in_force(store, keys[name]):
+    for name in loaded:
+        if not gateway_keys.in_force(builder.stores[name], keys[name]):
             refuse(f"LIO did not take back every reservation of {name}; see dmesg")
     builder.open()
 
@@ -116,7 +116,8 @@ def prepare_promotion() -> tuple[Pair, dict[str, list[gateway_keys.Record]]]:
             refuse(f"{disk['dev']} has {device_size(disk)} bytes here, "
                    f"but {name} has {disk['size']}")
     unchanged = bool(last) and last.data == pair.data
-    keys = {name: gateway_keys.adopt(pair, disk, unchanged) for name, disk in pair.disks.items()}
+    keys = {name: records for name, disk in pair.disks.items()
+            if (records := gateway_keys.adopt(pair, disk, unchanged)) is not None}
     if not unchanged:
         pair.save(copy)
     return pair, keys

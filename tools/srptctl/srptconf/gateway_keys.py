@@ -6,14 +6,17 @@ A key whose names match no mapping is loaded all the same, and the module keeps 
 
 import re
 from pathlib import Path
+from typing import Optional
 
 from .files import Json, replace_file
 from .gateway import get, put
+from .key_file import last_saved, whole_text
 from .pair import Pair, disk_of
-from .words import directory_name, refuse
+from .words import complain, directory_name
 
 Record = dict[str, str]
 RECORD = re.compile(r"PR_REG_START: \d+\n(.*?)PR_REG_END: \d+\n", re.DOTALL)
+TARGET = re.compile(r"0x[0-9a-f]{32}")
 NO_RECORDS = "No Registrations or Reservations"
 HOLDER_FIELDS = "res_holder", "res_type", "res_scope"
 ABSENT = "acl_absent"
@@ -26,19 +29,25 @@ def file_of(pair: Pair, disk: Json) -> Path:
     return pair.reservations / f"aptpl_{disk['wwn']}"
 
 
-def way_out(file: Path) -> str:
-    return f"deleting {file} lets the disk serve, but also lets fenced hosts write"
+def give_up(file: Path) -> None:
+    """The module reserves a disk whose file lacks its NUL, so that only this one stops."""
+    complain(f"{file} is damaged, so its disk stays reserved until a host clears that")
+    if text := whole_text(file):
+        replace_file(file, text[:-1])
 
 
-def read_records(file: Path) -> list[Record]:
-    """LIO empties the file before each write, and ends it with a NUL."""
+def read_records(file: Path) -> Optional[list[Record]]:
+    """Return None if they are lost."""
     if not file.exists():
         return []
-    text = file.read_text(errors="replace")
-    if RECORD.sub("", text).replace(NO_RECORDS, "").lstrip("\n") != "\0":
-        refuse(f"the saved reservations are torn; {way_out(file)}")
-    return [dict(line.partition("=")[::2] for line in body.splitlines())
-            for body in RECORD.findall(text)]
+    text = last_saved(file)
+    records = [dict(line.partition("=")[::2] for line in body.splitlines())
+               for body in RECORD.findall(text)]
+    if RECORD.sub("", text).replace(NO_RECORDS, "").lstrip("\n") != "\0" or not all(
+            TARGET.fullmatch(record.get("target_node", "")) for record in records):
+        give_up(file)
+        return None
+    return records
 
 
 def write_records(file: Path, records: list[Record]) -> None:
@@ -82,7 +91,7 @@ def drop(records: list[Record], gone: list[Record]) -> list[Record]:
     return kept
 
 
-def adopt(pair: Pair, disk: Json, unchanged: bool) -> list[Record]:
+def adopt(pair: Pair, disk: Json, unchanged: bool) -> Optional[list[Record]]:
     """Rewrite a disk's file with this gateway's names, and return its records.
 
     Release 0.1.0 left a removed host's key in the file. That is told from a key that must
@@ -91,21 +100,28 @@ def adopt(pair: Pair, disk: Json, unchanged: bool) -> list[Record]:
     file, known = file_of(pair, disk), places(pair, disk["name"])
     own_ports = set(map(directory_name, pair.own.ports))
     saved = read_records(file)
+    if saved is None:
+        return None
     records = [with_own_names(pair, record) for record in saved]
     records = drop(records, [
         record for record in records if unchanged and place_of(record) not in known
         and record.get("target_node") in own_ports and ABSENT not in record])
     records = [record if place_of(record) in known else {**record, ABSENT: "1"}
                for record in records]
-    if records != saved:
+    if records != saved or file.exists() and not whole_text(file):
         write_records(file, records)
     return records
 
 
-def load(store: Path, records: list[Record]) -> None:
-    """This must come before the backstore's first LUN."""
-    for record in records:
-        put(store / "pr/res_aptpl_metadata", ",".join(map("=".join, record.items())))
+def load(store: Path, file: Path, records: list[Record]) -> bool:
+    """This must come before the backstore's first LUN. Return whether LIO took them."""
+    try:
+        for record in records:
+            put(store / "pr/res_aptpl_metadata", ",".join(map("=".join, record.items())))
+    except OSError:
+        give_up(file)
+        return False
+    return True
 
 
 def in_force(store: Path, records: list[Record]) -> bool:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The files in which LIO saves persistent reservations, under the names of both ports."""
 
+import contextlib
 import glob
 import re
 from pathlib import Path
@@ -10,7 +11,8 @@ from rtslib_fb import RTSRoot
 
 from .config import Json
 from .files import replace_file
-from .words import directory_name
+from .key_file import last_saved, whole_text
+from .words import Refused, directory_name
 
 RECORD = re.compile(r"PR_REG_START:.*?PR_REG_END:", re.DOTALL)
 
@@ -21,9 +23,17 @@ def file_of(disk: Json) -> Path:
     return Path(RTSRoot().dbroot, "pr", f"aptpl_{disk.get('wwn')}")
 
 
-def records_of(disk: Json) -> list[str]:
+def mend(disk: Json) -> None:
+    """This comes before rtslib makes the backstore, which it can't if the file is empty."""
     file = file_of(disk)
-    return RECORD.findall(file.read_text()) if file.exists() else []
+    # A file that can't be mended must not keep the other disks from being restored.
+    with contextlib.suppress(Refused, OSError):
+        if not whole_text(file) and (text := last_saved(file)):
+            replace_file(file, text)
+
+
+def records_of(disk: Json) -> list[str]:
+    return RECORD.findall(last_saved(file_of(disk)))
 
 
 def lines_for(nexus: Nexus) -> list[str]:
@@ -57,4 +67,4 @@ def rename(disk: Json, old: Nexus, new: Nexus) -> None:
         return record
 
     if any(is_of(record, old) for record in records_of(disk)):
-        replace_file(file_of(disk), RECORD.sub(renamed, file_of(disk).read_text()))
+        replace_file(file_of(disk), RECORD.sub(renamed, last_saved(file_of(disk))))

@@ -3,13 +3,10 @@
 
 import setup
 from cases import case
-from fail_agent import mend
-from gateways import DEVICE, RESERVATIONS, Gateways, expect, expect_in
-from machines import wait_for
+from gateways import DEVICE, Gateways, expect, expect_in
 
 HOST_KEY, RIVAL_KEY = "0x600d", "0xbad"
 IN_STANDBY, NO_SUCH_COMMAND = "2/04/0b", "5/20/00"
-FILE = f"{RESERVATIONS}/aptpl_*"
 
 
 def persist(cluster: Gateways, options: str) -> str:
@@ -48,34 +45,6 @@ def fenced_host_stays_out(cluster: Gateways) -> None:
     cluster.bring_back(old)
     cluster.move()
     expect_fenced(cluster)
-
-
-def nobody_is_promoted(cluster: Gateways, damage: str, cause: str) -> None:
-    reserve(cluster)
-    preempt(cluster)
-    old, new = cluster.active, cluster.standby
-    saved = old.run(f"base64 -w0 {FILE}")
-    old.run(damage)
-    new.run(cluster.move_command())
-    wait_for("the demotion", lambda: not old.is_active)
-    expect_in(cause, new.run("crm_mon -1"))
-    expect(not (old.is_active or new.is_active), "a gateway serves without the reservations")
-    holder = cluster.pair[cluster.on_both(f"ls {FILE} | wc -l || true")[1].endswith("1")]
-    mend(cluster, holder, f"base64 -d <<<{saved} >$(echo {FILE})")
-    expect_fenced(cluster)
-
-
-@case("reservations")
-def torn_file(cluster: Gateways) -> None:
-    """no gateway is promoted on a torn file of reservations"""
-    nobody_is_promoted(cluster, f"truncate -s -1 {FILE}", "reservations are torn")
-
-
-@case("reservations")
-def renamed_port(cluster: Gateways) -> None:
-    """no gateway is promoted on a key whose port has another name"""
-    nobody_is_promoted(cluster, f"sed -i s/target_node=0xfe80/target_node=0xfe81/ {FILE}",
-                       "has a key of")
 
 
 @case("standby")

@@ -127,6 +127,47 @@ verbs_change_both() {
 	round_trip "$DISK"
 }
 
+# file_of DISK
+file_of() {
+	echo "$KEYS/aptpl_$(jq -r ".disks[] | select(.name == \"$1\").wwn" $DESCRIPTION)"
+}
+
+torn_files() {
+	local file
+
+	file=$(file_of vm1)
+	become gw2
+	cp "$file" "${file/aptpl_/spare_}"
+	: >"$file"
+	: >"$(file_of vm2)"
+	agent promote
+	assert_write 1 $HOLDER 0
+	assert_write 1 $FENCED "$SG_CONFLICT"
+	find_disk 1
+	wait_for 5 sg_persist -n -k "$SG" &>/dev/null
+	assert_match "$(sg_persist -n -r "$SG")" 'Key=0xdead.*Exclusive Access' "the reservation"
+	assert_status 0 sg_persist --out --register-ignore --param-sark=1 "$SG"
+	assert_status 0 sg_persist --out --clear --param-rk=1 "$SG"
+	assert_status 0 sg_raw -s 512 -i /dev/zero "$SG" 2a 0 0 0 0 0 0 0 1 0
+}
+
+unmapped_holder() {
+	local file
+
+	file=$(file_of vm1)
+	srp_logout
+	agent demote
+	cp "$file" "$TMP/keys"
+	sed -i 's/^mapped_lun=0/acl_absent=1\nmapped_lun=7/' "$file"
+	become gw1
+	agent promote
+	assert_write 0 $FENCED "$SG_CONFLICT"
+	srp_logout
+	agent demote
+	cp "$TMP/keys" "$file"
+	agent promote
+}
+
 removed_key_stops_nothing() {
 	srp_logout
 	cp $DESCRIPTION "$TMP/old.json"
@@ -190,6 +231,8 @@ run_case "create refuses what can't work, and describes the pair" describe
 run_case "release keeps every key, and leaves nothing for the boot" release
 run_case "the other gateway is promoted with the keys, under its own names" keys_follow
 run_case "the verbs change the active gateway and the description, or refuse" verbs_change_both
+run_case "a torn file of reservations has a spare, or stops only its own disk" torn_files
+run_case "a reservation whose holder has no mapping outlasts a move" unmapped_holder
 run_case "the newer description wins, and a removed host's key stops nothing" \
 	removed_key_stops_nothing
 run_case "a gateway can stop with a damaged description, and reads one saved on Windows" \

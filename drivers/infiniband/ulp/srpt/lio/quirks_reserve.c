@@ -61,8 +61,7 @@ void srpt_quirk_guard_reservations(struct srpt_task *task)
 
 	if (READ_ONCE(acl->standby) && srpt_quirk_answer_as_standby(se_cmd))
 		return;
-	if (!READ_ONCE(se_cmd->se_dev->dev_attrib.emulate_pr) ||
-	    se_cmd->se_dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH_PGR)
+	if (!srpt_emulates_reservations(se_cmd->se_dev))
 		return;
 	switch (cdb[0]) {
 	case PERSISTENT_RESERVE_IN:

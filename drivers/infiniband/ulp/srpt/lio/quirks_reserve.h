@@ -4,6 +4,7 @@
 #define SRPT_QUIRKS_RESERVE_H
 
 #include <linux/rculist.h>
+#include <target/target_core_backend.h>
 
 #include "lio/cdb.h"
 #include "lio/task.h"
@@ -20,6 +21,7 @@ enum srpt_reservation_type {
 };
 
 #define SRPT_APTPL 0x01
+#define SRPT_RECORD_END "PR_REG_END:"
 
 struct srpt_transport_id {
 	u8 protocol;
@@ -98,6 +100,12 @@ static inline struct se_device *srpt_device_of(const struct se_dev_entry *entry)
 	return rcu_dereference(entry->se_lun->lun_se_dev);
 }
 
+static inline bool srpt_emulates_reservations(const struct se_device *dev)
+{
+	return READ_ONCE(dev->dev_attrib.emulate_pr) &&
+	       !(dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH_PGR);
+}
+
 /* The caller keeps the LUN linked. */
 static inline struct se_device *srpt_device_at(const struct se_lun *lun)
 {
@@ -150,6 +158,12 @@ char *srpt_plan_text(struct srpt_plan *plan, bool aptpl);
 /* lio/quirks_reserve_file.c */
 int srpt_aptpl_begin(struct se_device *dev, struct srpt_plan *plan, bool aptpl);
 int srpt_aptpl_finish(struct se_device *dev);
+char *srpt_aptpl_read(struct se_device *dev, bool *torn);
+struct configfs_attribute *srpt_lio_attribute(struct config_group *group,
+					      const char *name);
+
+/* lio/quirks_reserve_torn.c */
+void srpt_reload_torn(struct se_lun *lun, const char *spare);
 
 /* lio/quirks_reserve_demo.c */
 void srpt_quirk_prune_acls(struct se_portal_group *se_tpg);
@@ -161,13 +175,14 @@ void srpt_enforce_saved(struct se_lun *lun);
 bool srpt_waits_for(const struct t10_pr_registration *reg, struct se_lun *lun);
 void srpt_quirk_claim_saved(struct se_node_acl *acl, const struct se_lun *lun);
 void srpt_return_saved(struct se_lun *lun);
+void srpt_forget_saved(struct t10_pr_registration *reg);
+void srpt_forget_unrestored(struct se_device *dev);
 
 /* lio/quirks_reserve_restore.c */
 void srpt_quirk_restore_acls(struct se_portal_group *se_tpg);
 void srpt_quirk_link_lun(struct se_lun *lun);
 void srpt_quirk_unlink_lun(struct se_lun *lun);
 bool srpt_quirk_is_restoring(struct se_portal_group *se_tpg);
-void srpt_forget_unrestored(struct se_device *dev);
 
 /* lio/quirks_reserve_heir.c */
 int srpt_quirk_bequeath(struct se_node_acl *from, struct se_node_acl *to);

@@ -251,3 +251,27 @@ void srpt_return_saved(struct se_lun *lun)
 		spin_unlock(&state->aptpl_reg_lock);
 	}
 }
+
+/* LIO walks its list without the lock, so an entry is only made to match nothing. */
+void srpt_forget_saved(struct t10_pr_registration *reg)
+{
+	reg->pr_tport[0] = '\0';
+	reg->pr_res_holder = 0;
+}
+
+/*
+ * Defect: another fabric's saved registration can't be seen or preempted while
+ * its ACL is missing. If that ACL ever appears, LIO restores it, even in place of
+ * the real holder. So a change makes such leftovers match no ACL.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "does not displace".
+ */
+void srpt_forget_unrestored(struct se_device *dev)
+{
+	struct t10_pr_registration *reg;
+
+	spin_lock(&dev->t10_pr.aptpl_reg_lock);
+	list_for_each_entry(reg, &dev->t10_pr.aptpl_reg_list, pr_reg_aptpl_list)
+		srpt_forget_saved(reg);
+	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
+}

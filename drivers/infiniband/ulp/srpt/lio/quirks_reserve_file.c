@@ -24,16 +24,25 @@
 /* This is room for over 50,000 registrations. */
 #define MAX_FILE_SIZE SZ_16M
 
+/* Returns one of the files that LIO has in a directory of configfs, or NULL. */
+struct configfs_attribute *srpt_lio_attribute(struct config_group *group,
+					      const char *name)
+{
+	struct configfs_attribute *const *attr;
+
+	for (attr = group->cg_item.ci_type->ct_attrs; *attr; attr++)
+		if (!strcmp((*attr)->ca_name, name))
+			return *attr;
+	return NULL;
+}
+
 /* LIO reveals the directory only through its attribute in configfs. */
 static int read_dbroot(struct se_device *dev, char *page)
 {
-	struct config_item *root = &dev->dev_group.cg_subsys->su_group.cg_item;
-	struct configfs_attribute *const *attr;
+	struct config_group *root = &dev->dev_group.cg_subsys->su_group;
+	struct configfs_attribute *attr = srpt_lio_attribute(root, "dbroot");
 
-	for (attr = root->ci_type->ct_attrs; *attr; attr++)
-		if (!strcmp((*attr)->ca_name, "dbroot"))
-			return (*attr)->show(root, page);
-	return -ENOENT;
+	return attr ? attr->show(&root->cg_item, page) : -ENOENT;
 }
 
 static struct file *open_from_root(const char *path, int flags)
@@ -206,4 +215,19 @@ int srpt_aptpl_begin(struct se_device *dev, struct srpt_plan *plan, bool aptpl)
 		"the reservations of backstore %s can't be saved (%pe), so they stay as they are; check the directory pr in LIO's dbroot, and its free space\n",
 		config_item_name(&dev->dev_group.cg_item), ERR_PTR(ret));
 	return ret;
+}
+
+/*
+ * Returns what was last saved, for kvfree(), or an error. That is -EBADMSG if
+ * it is lost. @torn tells whether LIO's own file is. The reservations are locked.
+ */
+char *srpt_aptpl_read(struct se_device *dev, bool *torn)
+{
+	char *text = read_saved(dev, LIO_FILE);
+
+	*torn = text == ERR_PTR(-EBADMSG);
+	if (!*torn)
+		return text;
+	text = read_saved(dev, SPARE_FILE);
+	return IS_ERR(text) ? ERR_PTR(-EBADMSG) : text;
 }

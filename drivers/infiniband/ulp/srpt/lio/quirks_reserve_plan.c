@@ -139,7 +139,8 @@ static char *print_record(char *at, const struct srpt_saved *record, u32 number)
 	if (record->type)
 		at += sprintf(at, "res_type=%02x\nres_scope=00\n",
 			      record->type);
-	return at + sprintf(at, "%sPR_REG_END: %u\n", record->place, number);
+	return at +
+	       sprintf(at, "%s" SRPT_RECORD_END " %u\n", record->place, number);
 }
 
 /* The result is NULL, or for kvfree(). */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Puts saved reservations back in force before a fenced host can log in. */
 
+#include <linux/slab.h>
 #include <target/target_core_fabric.h>
 
 #include "lio/quirks_reserve.h"
@@ -57,6 +58,21 @@ void srpt_quirk_restore_acls(struct se_portal_group *se_tpg)
 	}
 }
 
+/* With an older LUN, what is in force is newer than a torn file. */
+static void restore_saved(struct se_lun *lun)
+{
+	struct se_device *dev = srpt_device_at(lun);
+	bool torn;
+	char *text = srpt_aptpl_read(dev, &torn);
+
+	if (IS_ERR(text))
+		text = NULL;
+	if (torn && READ_ONCE(dev->export_count) == 1)
+		srpt_reload_torn(lun, text);
+	srpt_enforce_saved(lun);
+	kvfree(text);
+}
+
 /**
  * srpt_quirk_link_lun() - Put a disk's saved reservations in force
  * @lun: a new LUN, which no ACL of the administrator's maps yet
@@ -67,8 +83,12 @@ void srpt_quirk_link_lun(struct se_lun *lun)
 {
 	struct se_device *dev = srpt_device_at(lun);
 
+	if (!srpt_emulates_reservations(dev))
+		return;
 	srpt_reservations_lock(dev);
-	srpt_enforce_saved(lun);
+	if (READ_ONCE(dev->export_count) == 1 ||
+	    !list_empty(&dev->t10_pr.aptpl_reg_list))
+		restore_saved(lun);
 	srpt_reservations_unlock(dev);
 }
 
@@ -142,24 +162,4 @@ bool srpt_quirk_is_restoring(struct se_portal_group *se_tpg)
 		found |= awaits_holder(lun);
 	mutex_unlock(&se_tpg->tpg_lun_mutex);
 	return found;
-}
-
-/*
- * Defect: another fabric's saved registration can't be seen or preempted while
- * its ACL is missing. If that ACL ever appears, LIO restores it, even in place of
- * the real holder. So a change makes such leftovers match no ACL.
- * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "does not displace".
- */
-void srpt_forget_unrestored(struct se_device *dev)
-{
-	struct t10_pr_registration *reg;
-
-	spin_lock(&dev->t10_pr.aptpl_reg_lock);
-	list_for_each_entry(reg, &dev->t10_pr.aptpl_reg_list,
-			    pr_reg_aptpl_list) {
-		reg->pr_iport[0] = '\0';
-		reg->pr_res_holder = 0;
-	}
-	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
 }

@@ -8,11 +8,12 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Callable, Iterator, Optional
 
 from bench import Bench, case, cases
 from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, status,
                      store, until, with_parameter)
+from reserve_cuts import Files, power_cuts
 from reserve_host import (READ_FULL_STATUS, Host, Registration, acl, cleared_afterwards,
                           demo_mode, directory, named_host, new_port_id, reserve_in)
 from reserve_model import (CLEAR, CONFLICT, GOOD, IGNORE_KEY, MOVE, NEXUS_LOSS, NOT_READY, PREEMPT,
@@ -27,7 +28,7 @@ from waits import for_data, host as new_login, with_data
 LIO = "/sys/kernel/config/target"
 SAVED_DIR = Path(read_line(f"{LIO}/dbroot"), "pr")
 LATE_LUN, LATE_BACKSTORE = 2, f"{LIO}/core/rd_mcp_0/late"
-LATE_FILE = SAVED_DIR / "aptpl_late"
+LATE_FILE, LATE_SPARE = SAVED_DIR / "aptpl_late", SAVED_DIR / "spare_late"
 TAKE = Request(REGISTER, 0, 1), Request(RESERVE, 1, type=3)
 
 
@@ -36,8 +37,14 @@ def demo_host(route: Route) -> Host:
 
 
 @contextlib.contextmanager
-def late_lun(route: Route, *saved: str) -> Iterator[None]:
-    """Export a new backstore, with saved registrations as targetcli restores them."""
+def late_lun(route: Route, *saved: str, files: Optional[Files] = None) -> Iterator[None]:
+    """Export a new backstore, with saved registrations or files as targetcli restores them."""
+    for file in LATE_FILE, LATE_SPARE:
+        file.unlink(missing_ok=True)
+    for file, content in (files or {}).items():
+        file.write_bytes(content)
+    if files:
+        saved = tuple(records(LATE_FILE.read_text()))
     with directory(f"{LIO}/core/rd_mcp_0"), directory(LATE_BACKSTORE) as backstore:
         store(f"{backstore}/control", "rd_pages=16")
         store(f"{backstore}/enable", 1)
@@ -313,6 +320,54 @@ def durable(bench: Bench) -> None:
                                   (Request(REGISTER, 7, 7), "No Registrations")):
                 host.must(request)
                 assert text in after_power_cut(Path(image.name)), request
+
+
+@contextlib.contextmanager
+def late_hosts(route: Route, *port_ids: bytes) -> Iterator[list[Host]]:
+    with contextlib.ExitStack() as stack:
+        for port_id in port_ids:
+            stack.enter_context(acl(route, port_id.hex(), [LATE_LUN]))
+        yield [Host(route, port_id, LATE_LUN) for port_id in port_ids]
+
+
+def in_force(host: Host) -> list[tuple[int, int]]:
+    host.take_attentions()
+    return sorted((each.key, each.type) for each in host.full_status())
+
+
+@case("after a power cut at any point of a change, the state is the one before it or after it")
+def torn(bench: Bench) -> None:
+    route, ids, outcomes = bench.route, [new_port_id() for _ in range(3)], []
+    with late_lun(route), late_hosts(route, *ids) as (a, b, c):
+        a.must(Request(REGISTER, 0, 1, aptpl=True), Request(RESERVE, 1, type=5))
+        for host, request, *named in (
+                (b, Request(REGISTER, 0, 2, aptpl=True)), (c, Request(REGISTER, 0, 3, aptpl=True)),
+                (a, Request(MOVE, 1, 2, aptpl=True), b), (c, Request(PREEMPT, 3, 1, type=5)),
+                (c, Request(PREEMPT_AND_ABORT, 3, 2, type=3)), (c, Request(RELEASE, 3, type=3)),
+                (c, Request(RESERVE, 3, type=1)), (c, Request(REGISTER, 3, 4, aptpl=True)),
+                (a, Request(REGISTER, 0, 1, aptpl=True)), (a, Request(PREEMPT, 1, 1, type=1)),
+                (c, Request(CLEAR, 4))):
+            before = in_force(host)
+            with power_cuts(LATE_FILE, LATE_SPARE) as cuts:
+                same((request, host.send(request, named)), (request, GOOD))
+            after = in_force(host)
+            assert cuts, request
+            for cut in cuts:
+                whole = next((text for text in cut.values() if text.endswith(b"\0")), b"")
+                assert whole and standings(whole.decode()) in (before, after), (request, cut)
+            outcomes.append((cuts[-1], after))
+    for cut, after in outcomes[2], outcomes[-1]:
+        with late_lun(route, files=cut), late_hosts(route, ids[0]) as (a,):
+            same(in_force(a), after)
+
+
+@case("a disk whose saved reservations are lost is reserved against all, until a host clears that")
+def lost(bench: Bench) -> None:
+    with late_lun(bench.route, files={LATE_FILE: b"PR_REG_START: 0\ninitiator_fa"}), \
+            late_hosts(bench.route, new_port_id()) as (host,):
+        same((host.write(), host.keys()), (CONFLICT, [0xdead]))
+        host.must(Request(REGISTER, 0, 1), Request(CLEAR, 1))
+        same(host.write(), GOOD)
 
 
 @contextlib.contextmanager
