@@ -71,8 +71,11 @@ set_up() {
 	lose_third_disk
 }
 
+# As in a shutdown, its keys stay saved since its TPG is not serving.
 lose_third_disk() {
+	put "$(tpg_of 0)/enable" 0
 	python3 -c 'import rtslib_fb; rtslib_fb.FileIOStorageObject("disk2").delete()'
+	put "$(tpg_of 0)/enable" 1
 }
 
 # The new card gets the old one's addresses, so the hosts keep their ACLs.

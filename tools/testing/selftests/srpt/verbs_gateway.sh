@@ -168,6 +168,18 @@ unmapped_holder() {
 	agent promote
 }
 
+remapped_key_stays_lost() {
+	srp_logout
+	assert_write 0 $FENCED "$SG_CONFLICT"
+	assert_status 0 sg_persist --out --register --param-sark=2 "$SG"
+	srp_logout
+	verb unmap vm1 fenced
+	verb map vm1 fenced
+	agent demote
+	agent promote
+	assert_write 0 $FENCED "$SG_CONFLICT"
+}
+
 removed_key_stops_nothing() {
 	srp_logout
 	cp $DESCRIPTION "$TMP/old.json"
@@ -233,6 +245,7 @@ run_case "the other gateway is promoted with the keys, under its own names" keys
 run_case "the verbs change the active gateway and the description, or refuse" verbs_change_both
 run_case "a torn file of reservations has a spare, or stops only its own disk" torn_files
 run_case "a reservation whose holder has no mapping outlasts a move" unmapped_holder
+run_case "a key that unmap has ended does not return at a promotion" remapped_key_stays_lost
 run_case "the newer description wins, and a removed host's key stops nothing" \
 	removed_key_stops_nothing
 run_case "a gateway can stop with a damaged description, and reads one saved on Windows" \

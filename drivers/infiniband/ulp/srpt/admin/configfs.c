@@ -102,7 +102,7 @@ static void set_enabled(struct srpt_tpg *tpg, bool enabled)
 {
 	srpt_report_rearm();
 	mutex_lock(&srpt_mutex);
-	tpg->enabled = enabled;
+	WRITE_ONCE(tpg->enabled, enabled);
 	if (!enabled)
 		srpt_close_nexuses_of_tpg(tpg, SRPT_TPG_DISABLED);
 	srpt_review_dynamic_nexuses();
@@ -146,7 +146,7 @@ static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 static void unlink_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
 	srpt_write_back_unlink(&srpt_to_tpg(se_tpg)->write_back, lun);
-	srpt_quirk_unlink_lun(lun);
+	srpt_quirk_unlink_lun(lun, srpt_is_serving(se_tpg));
 	srpt_paths_withdraw(lun);
 }
 

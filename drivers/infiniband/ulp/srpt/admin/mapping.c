@@ -9,6 +9,7 @@
 
 #include "admin/mapping.h"
 #include "lio/quirks_reserve.h"
+#include "nexus/target.h"
 
 /* LIO has one type of each kind for a fabric, so the first use makes its copy. */
 static DEFINE_MUTEX(types_mutex);
@@ -29,6 +30,14 @@ static struct se_lun *to_lun(struct config_item *item)
 	return container_of(to_config_group(item), struct se_lun, lun_group);
 }
 
+/* A TPG that is being taken apart as a whole has been disabled or fenced. */
+bool srpt_is_serving(struct se_portal_group *se_tpg)
+{
+	struct srpt_tpg *tpg = srpt_to_tpg(se_tpg);
+
+	return READ_ONCE(tpg->enabled) && !READ_ONCE(tpg->fenced);
+}
+
 /* Only LIO's success shows that @target is a LUN. */
 static int link_mapping(struct config_item *mapping, struct config_item *target)
 {
@@ -37,6 +46,19 @@ static int link_mapping(struct config_item *mapping, struct config_item *target)
 	if (!ret)
 		srpt_quirk_claim_saved(acl_of(mapping), to_lun(target));
 	return ret;
+}
+
+static void unlink_mapping(struct config_item *mapping,
+			   struct config_item *target)
+{
+	struct se_node_acl *acl = acl_of(mapping);
+	struct se_lun *lun = to_lun(target);
+	bool begun =
+		srpt_quirk_begin_unmap(lun, acl, srpt_is_serving(acl->se_tpg));
+
+	lio_mapping_type->ct_item_ops->drop_link(mapping, target);
+	if (begun)
+		srpt_quirk_end_unmap(lun);
 }
 
 static struct config_group *make_mapping(struct config_group *acl,
@@ -52,6 +74,7 @@ static struct config_group *make_mapping(struct config_group *acl,
 		lio_mapping_type = mapping->cg_item.ci_type;
 		mapping_ops = *lio_mapping_type->ct_item_ops;
 		mapping_ops.allow_link = link_mapping;
+		mapping_ops.drop_link = unlink_mapping;
 		mapping_type = *lio_mapping_type;
 		mapping_type.ct_item_ops = &mapping_ops;
 	}

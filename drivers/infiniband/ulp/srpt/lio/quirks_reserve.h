@@ -119,6 +119,8 @@ bool srpt_reservations_trylock_all(void);
 void srpt_reservations_unlock_all(void);
 bool srpt_acl_maps(const struct se_node_acl *acl, u64 mapped_lun,
 		   const struct se_device *dev);
+struct t10_pr_registration *srpt_registration_of(struct se_device *dev,
+						 const struct se_node_acl *acl);
 struct srpt_standing srpt_standing_of(struct se_device *dev,
 				      const struct se_node_acl *acl);
 void srpt_overwrite_key(struct se_device *dev, const struct se_node_acl *acl,
@@ -158,6 +160,7 @@ char *srpt_plan_text(struct srpt_plan *plan, bool aptpl);
 /* lio/quirks_reserve_file.c */
 int srpt_aptpl_begin(struct se_device *dev, struct srpt_plan *plan, bool aptpl);
 int srpt_aptpl_finish(struct se_device *dev);
+int srpt_aptpl_save(struct se_device *dev, struct srpt_plan *plan);
 char *srpt_aptpl_read(struct se_device *dev, bool *torn);
 struct configfs_attribute *srpt_lio_attribute(struct config_group *group,
 					      const char *name);
@@ -174,6 +177,7 @@ void srpt_free_stand_ins(struct se_device *dev);
 void srpt_enforce_saved(struct se_lun *lun);
 bool srpt_waits_for(const struct t10_pr_registration *reg, struct se_lun *lun);
 void srpt_quirk_claim_saved(struct se_node_acl *acl, const struct se_lun *lun);
+void srpt_keep_for_absent(struct se_lun *lun, const struct se_node_acl *acl);
 void srpt_return_saved(struct se_lun *lun);
 void srpt_forget_saved(struct t10_pr_registration *reg);
 void srpt_forget_unrestored(struct se_device *dev);
@@ -181,8 +185,13 @@ void srpt_forget_unrestored(struct se_device *dev);
 /* lio/quirks_reserve_restore.c */
 void srpt_quirk_restore_acls(struct se_portal_group *se_tpg);
 void srpt_quirk_link_lun(struct se_lun *lun);
-void srpt_quirk_unlink_lun(struct se_lun *lun);
 bool srpt_quirk_is_restoring(struct se_portal_group *se_tpg);
+
+/* lio/quirks_reserve_unmap.c */
+bool srpt_quirk_begin_unmap(struct se_lun *lun, const struct se_node_acl *acl,
+			    bool serving);
+void srpt_quirk_end_unmap(struct se_lun *lun);
+void srpt_quirk_unlink_lun(struct se_lun *lun, bool serving);
 
 /* lio/quirks_reserve_heir.c */
 int srpt_quirk_bequeath(struct se_node_acl *from, struct se_node_acl *to);

@@ -193,6 +193,38 @@ void srpt_quirk_claim_saved(struct se_node_acl *acl, const struct se_lun *lun)
 	rcu_read_unlock();
 }
 
+static void park(struct t10_pr_registration *reg, struct stand_in *new)
+{
+	struct se_node_acl *acl = reg->pr_reg_nacl;
+	struct se_portal_group *se_tpg = acl->se_tpg;
+	struct se_dev_entry *entry;
+
+	strscpy(new->acl.se_acl.initiatorname, acl->initiatorname,
+		TRANSPORT_IQN_LEN);
+	strscpy(new->target, se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg),
+		sizeof(new->target));
+	reg->pr_reg_nacl = &new->acl.se_acl;
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link)
+		if (entry->mapped_lun == reg->pr_res_mapped_lun)
+			clear_bit(DEF_PR_REG_ACTIVE, &entry->deve_flags);
+	rcu_read_unlock();
+}
+
+/* Gives the registration of @acl to a stand-in. @acl is only compared. */
+void srpt_keep_for_absent(struct se_lun *lun, const struct se_node_acl *acl)
+{
+	struct stand_in *new = make_stand_in(lun);
+	struct se_device *dev = srpt_device_at(lun);
+	struct t10_pr_registration *reg;
+
+	srpt_lock_device(dev);
+	reg = srpt_registration_of(dev, acl);
+	if (reg)
+		park(reg, new);
+	srpt_unlock_device(dev);
+}
+
 /* A reservation of all registrants stays with any other fabric's. */
 static void take_out_of_force(struct se_device *dev,
 			      struct t10_pr_registration *reg)

@@ -217,6 +217,16 @@ int srpt_aptpl_begin(struct se_device *dev, struct srpt_plan *plan, bool aptpl)
 	return ret;
 }
 
+/* Begins and finishes a change in which LIO leaves the file alone. */
+int srpt_aptpl_save(struct se_device *dev, struct srpt_plan *plan)
+{
+	int ret = srpt_aptpl_begin(dev, plan, true);
+
+	if (!ret)
+		empty_spare(dev);
+	return ret;
+}
+
 /*
  * Returns what was last saved, for kvfree(), or an error. That is -EBADMSG if
  * it is lost. @torn tells whether LIO's own file is. The reservations are locked.

@@ -64,13 +64,14 @@ bool srpt_acl_maps(const struct se_node_acl *acl, u64 mapped_lun,
 	rcu_read_lock();
 	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link)
 		found |= entry->mapped_lun == mapped_lun &&
-			 srpt_device_of(entry) == dev;
+			 srpt_device_of(entry) == dev &&
+			 !READ_ONCE(entry->se_lun->lun_shutdown);
 	rcu_read_unlock();
 	return found;
 }
 
-static struct t10_pr_registration *find(struct se_device *dev,
-					const struct se_node_acl *acl)
+struct t10_pr_registration *srpt_registration_of(struct se_device *dev,
+						 const struct se_node_acl *acl)
 {
 	struct t10_pr_registration *reg;
 
@@ -88,7 +89,7 @@ struct srpt_standing srpt_standing_of(struct se_device *dev,
 	struct srpt_standing standing = {};
 
 	srpt_lock_device(dev);
-	reg = find(dev, acl);
+	reg = srpt_registration_of(dev, acl);
 	holder = dev->dev_pr_res_holder;
 	if (reg)
 		standing.key = reg->pr_res_key;
@@ -111,7 +112,7 @@ void srpt_overwrite_key(struct se_device *dev, const struct se_node_acl *acl,
 	struct t10_pr_registration *reg;
 
 	srpt_lock_device(dev);
-	reg = find(dev, acl);
+	reg = srpt_registration_of(dev, acl);
 	if (reg)
 		reg->pr_res_key = key;
 	srpt_unlock_device(dev);
@@ -127,7 +128,7 @@ bool srpt_hand_over(struct se_device *dev, const struct se_node_acl *acl)
 
 	srpt_lock_device(dev);
 	from = dev->dev_pr_res_holder;
-	to = find(dev, acl);
+	to = srpt_registration_of(dev, acl);
 	/* LIO frees an unmapped registration without a second look at the holder. */
 	if (to && !srpt_acl_maps(acl, to->pr_res_mapped_lun, dev))
 		to = NULL;
@@ -153,7 +154,7 @@ static void forget_all_ports(struct se_device *dev,
 	struct t10_pr_registration *reg;
 
 	srpt_lock_device(dev);
-	reg = find(dev, acl);
+	reg = srpt_registration_of(dev, acl);
 	if (reg)
 		reg->pr_reg_all_tg_pt = 0;
 	srpt_unlock_device(dev);

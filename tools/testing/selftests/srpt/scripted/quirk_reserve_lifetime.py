@@ -8,10 +8,10 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Callable, Iterator, Optional
+from typing import Callable, ContextManager, Iterator, Optional
 
 from bench import Bench, case, cases
-from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, status,
+from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, setting, status,
                      store, until, with_parameter)
 from reserve_cuts import Files, power_cuts
 from reserve_host import (READ_FULL_STATUS, Host, Registration, acl, cleared_afterwards,
@@ -368,6 +368,38 @@ def lost(bench: Bench) -> None:
         same((host.write(), host.keys()), (CONFLICT, [0xdead]))
         host.must(Request(REGISTER, 0, 1), Request(CLEAR, 1))
         same(host.write(), GOOD)
+
+
+@cases("a saved reservation ends in the file too when its holder's {} is deleted",
+       {"mapping": False, "LUN, in demo mode,": True})
+def unmapped(bench: Bench, in_demo_mode: bool) -> None:
+    far, port_id = bench.other, new_port_id()
+    with late_lun(bench.route), late_hosts(bench.route, new_port_id()) as (other,):
+        other.must(Request(REGISTER, 0, 2, aptpl=True))
+        with directory(f"{far.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE), \
+                demo_mode(far) if in_demo_mode else acl(far, port_id.hex(), [LATE_LUN]):
+            Host(far, port_id, LATE_LUN).must(Request(REGISTER, 0, 1, aptpl=True),
+                                              Request(RESERVE, 1, type=3))
+        same((standings(LATE_FILE.read_text()), other.write()), ([(2, 0)], GOOD))
+
+
+@cases("a saved reservation stays when its holder's mapping is deleted {}",
+       {"in a shutdown": lambda route: setting(f"{route.tpg}/enable", 0),
+        "behind a fence": lambda route: setting(f"{route.tpg}/fence", 1),
+        "and that can't be saved": lambda _: mounted(SAVED_DIR, "-t", "tmpfs", "-o", "ro", "none")})
+def dismantled(bench: Bench, meanwhile: Callable[[Route], ContextManager]) -> None:
+    far, port_id = bench.other, new_port_id()
+    with late_lun(bench.route), late_hosts(bench.route, new_port_id()) as (fenced,), \
+            directory(f"{far.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
+        with contextlib.ExitStack() as mapped:
+            holder, = mapped.enter_context(late_hosts(far, port_id))
+            holder.must(Request(REGISTER, 0, 1, aptpl=True), Request(RESERVE, 1, type=3))
+            with meanwhile(far):
+                mapped.close()
+        fenced.must(Request(REGISTER, 0, 2, aptpl=True))
+        same((standings(LATE_FILE.read_text()), fenced.write()), ([(1, 3), (2, 0)], CONFLICT))
+        with late_hosts(far, port_id) as (holder,):
+            same(holder.write(), GOOD)
 
 
 @contextlib.contextmanager
