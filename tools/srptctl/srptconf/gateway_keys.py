@@ -61,9 +61,9 @@ def with_own_names(pair: Pair, record: Record) -> Record:
     ports = dict(zip(*(map(directory_name, side.ports) for side in (pair.peer, pair.own))))
     if record.get("target_node") not in ports:
         return record
-    acl = "ib." + record.get("initiator_node", "").removeprefix("0x")
-    return {**record, "target_node": ports[record["target_node"]],
-            "initiator_node": directory_name(pair.twin_acl(acl))}
+    names = {field: directory_name(pair.twin_acl("ib." + record[field].removeprefix("0x")))
+             for field in ("initiator_node", "initiator_port_id") if field in record}
+    return {**record, **names, "target_node": ports[record["target_node"]]}
 
 
 def place_of(record: Record) -> tuple:

@@ -21,6 +21,7 @@ enum srpt_reservation_type {
 };
 
 #define SRPT_APTPL 0x01
+#define SRPT_PORT_ID_FIELD "initiator_port_id="
 #define SRPT_RECORD_END "PR_REG_END:"
 
 struct srpt_transport_id {
@@ -135,10 +136,11 @@ bool srpt_acl_is_registered(struct se_node_acl *se_acl);
 void srpt_acl_set_port_id(struct se_node_acl *se_acl, const u8 *port_id);
 bool srpt_acl_last_port_id(struct se_node_acl *se_acl, u8 *port_id);
 void srpt_acl_note_login(struct se_node_acl *se_acl, const u8 *port_id);
-bool srpt_acl_port_id(struct se_node_acl *se_acl,
-		      const struct srpt_endpoints *ends, u8 *port_id);
-bool srpt_acl_spells_port_id(struct se_node_acl *se_acl,
-			     const struct srpt_endpoints *ends);
+void srpt_acl_copy_port_id(struct se_node_acl *from, struct se_node_acl *to);
+void srpt_acl_port_id(struct se_node_acl *se_acl, u8 *port_id);
+bool srpt_acl_spells_port_id(struct se_node_acl *se_acl);
+void srpt_acl_recall_port_id(struct se_node_acl *se_acl, const char *target,
+			     const char *text);
 
 /* lio/quirks_reserve_ports.c */
 struct srpt_registrant srpt_sender_of(const struct se_cmd *se_cmd);
@@ -174,7 +176,7 @@ void srpt_quirk_prune_acls(struct se_portal_group *se_tpg);
 /* lio/quirks_reserve_absent.c */
 char *srpt_quirk_absent_target(struct se_portal_group *se_tpg);
 void srpt_free_stand_ins(struct se_device *dev);
-void srpt_enforce_saved(struct se_lun *lun);
+void srpt_enforce_saved(struct se_lun *lun, const char *text);
 bool srpt_waits_for(const struct t10_pr_registration *reg, struct se_lun *lun);
 void srpt_quirk_claim_saved(struct se_node_acl *acl, const struct se_lun *lun);
 void srpt_keep_for_absent(struct se_lun *lun, const struct se_node_acl *acl);

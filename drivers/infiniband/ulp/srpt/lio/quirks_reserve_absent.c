@@ -117,8 +117,8 @@ static void put_in_force(struct se_device *dev, struct t10_pr_registration *reg)
 	srpt_unlock_device(dev);
 }
 
-/* Takes over from LIO's list each saved registration of this fabric. */
-void srpt_enforce_saved(struct se_lun *lun)
+/* Takes over from LIO's list each saved registration of ours. @text is their file. */
+void srpt_enforce_saved(struct se_lun *lun, const char *text)
 {
 	struct se_device *dev = srpt_device_at(lun);
 	struct t10_pr_registration *reg;
@@ -129,6 +129,7 @@ void srpt_enforce_saved(struct se_lun *lun)
 		strscpy(new->acl.se_acl.initiatorname, reg->pr_iport,
 			TRANSPORT_IQN_LEN);
 		strscpy(new->target, reg->pr_tport, sizeof(new->target));
+		srpt_acl_recall_port_id(&new->acl.se_acl, new->target, text);
 		reg->pr_reg_nacl = &new->acl.se_acl;
 		put_in_force(dev, reg);
 	}
@@ -168,6 +169,7 @@ static void claim_for_entry(struct se_node_acl *acl, struct se_dev_entry *entry)
 	/* LIO frees an entry's registration just after it has unlisted the entry. */
 	if (found && !registered &&
 	    srpt_acl_maps(acl, entry->mapped_lun, dev)) {
+		srpt_acl_copy_port_id(found->pr_reg_nacl, acl);
 		found->pr_reg_nacl = acl;
 		found->tg_pt_sep_rtpi = srpt_relative_port(entry->se_lun);
 		set_bit(DEF_PR_REG_ACTIVE, &entry->deve_flags);
@@ -203,6 +205,7 @@ static void park(struct t10_pr_registration *reg, struct stand_in *new)
 		TRANSPORT_IQN_LEN);
 	strscpy(new->target, se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg),
 		sizeof(new->target));
+	srpt_acl_copy_port_id(acl, &new->acl.se_acl);
 	reg->pr_reg_nacl = &new->acl.se_acl;
 	rcu_read_lock();
 	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link)

@@ -80,6 +80,7 @@ static struct srpt_plan *plan_move(struct bequest *bequest,
 
 	if (!plan)
 		return NULL;
+	srpt_acl_port_id(bequest->to.acl, bequest->to.port_id);
 	srpt_plan_set_key(plan, &bequest->to, from.key);
 	if (from.holds)
 		srpt_plan_reserve(plan, bequest->to.acl, from.type);
@@ -195,9 +196,8 @@ int srpt_quirk_bequeath(struct se_node_acl *from, struct se_node_acl *to)
 	bequest->task.se_cmd.se_tfo = to->se_tpg->se_tpg_tfo;
 	/* When only the target's port changes, the host keeps its port ID. */
 	if (!strcmp(from->initiatorname, to->initiatorname) &&
-	    !srpt_acl_last_port_id(to, port_id) &&
-	    srpt_acl_last_port_id(from, port_id))
-		srpt_acl_set_port_id(to, port_id);
+	    !srpt_acl_last_port_id(to, port_id))
+		srpt_acl_copy_port_id(from, to);
 	while (!ret) {
 		ret = bequeath_next(bequest, &next);
 		cond_resched();

@@ -61,8 +61,7 @@ static struct census take_census(const struct se_cmd *se_cmd)
 			continue;
 		}
 		census.ours++;
-		census.misnamed |=
-			!srpt_acl_spells_port_id(acl, srpt_ends_of(se_cmd));
+		census.misnamed |= !srpt_acl_spells_port_id(acl);
 	}
 	spin_unlock(&state->registration_lock);
 	return census;
@@ -83,7 +82,7 @@ static u16 current_relative_port(const struct t10_pr_registration *reg)
 	return port;
 }
 
-static bool describe(const struct se_cmd *se_cmd,
+static void describe(const struct se_cmd *se_cmd,
 		     const struct t10_pr_registration *reg,
 		     struct status_descriptor *out)
 {
@@ -98,8 +97,7 @@ static bool describe(const struct se_cmd *se_cmd,
 	out->relative_port = cpu_to_be16(current_relative_port(reg));
 	out->id_len = cpu_to_be32(sizeof(out->id));
 	out->id.protocol = SCSI_PROTOCOL_SRP;
-	return srpt_acl_port_id(reg->pr_reg_nacl, srpt_ends_of(se_cmd),
-				out->id.port_id);
+	srpt_acl_port_id(reg->pr_reg_nacl, out->id.port_id);
 }
 
 /*
@@ -125,8 +123,8 @@ static sense_reason_t read_full_status(const struct se_cmd *se_cmd,
 		if (count == room ||
 		    reg->pr_reg_nacl->se_tpg->se_tpg_tfo != se_cmd->se_tfo)
 			reason = TCM_LUN_BUSY;
-		else if (!describe(se_cmd, reg, &reply->descriptors[count++]))
-			reason = TCM_LOGICAL_UNIT_COMMUNICATION_FAILURE;
+		else
+			describe(se_cmd, reg, &reply->descriptors[count++]);
 	}
 	spin_unlock(&dev->t10_pr.registration_lock);
 	spin_unlock(&dev->dev_reservation_lock);

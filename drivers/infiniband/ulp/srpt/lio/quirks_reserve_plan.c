@@ -4,6 +4,7 @@
  * So the result can be saved, in LIO's format, before anything is in force.
  */
 
+#include <linux/module.h>
 #include <linux/slab.h>
 #include <target/target_core_fabric.h>
 
@@ -15,7 +16,7 @@
 
 /* LIO and rtslib pass over a line that they don't know. */
 static void describe(struct srpt_saved *record,
-		     const struct t10_pr_registration *reg)
+		     const struct t10_pr_registration *reg, const u8 *port_id)
 {
 	struct se_portal_group *se_tpg = reg->pr_reg_nacl->se_tpg;
 	const struct target_core_fabric_ops *ops = se_tpg->se_tpg_tfo;
@@ -29,6 +30,9 @@ static void describe(struct srpt_saved *record,
 	if (reg->isid_present_at_reg)
 		at += scnprintf(at, end - at, "initiator_sid=%s\n",
 				reg->pr_reg_isid);
+	if (port_id)
+		at += scnprintf(at, end - at, SRPT_PORT_ID_FIELD "0x%16phN\n",
+				port_id);
 	/* This tells a gateway that the key is no leftover of an older driver. */
 	if (srpt_quirk_absent_target(se_tpg))
 		at += scnprintf(at, end - at, "acl_absent=1\n");
@@ -40,17 +44,28 @@ static void describe(struct srpt_saved *record,
 		reg->tg_pt_sep_rtpi, reg->pr_aptpl_target_lun);
 }
 
+/* Returns @port_id, filled in, or NULL if it is unknown or the ACL is not ours. */
+static const u8 *port_id_of(struct se_node_acl *acl, u8 *port_id)
+{
+	if (acl->se_tpg->se_tpg_tfo->module != THIS_MODULE ||
+	    !srpt_acl_last_port_id(acl, port_id))
+		return NULL;
+	return port_id;
+}
+
 /* Returns how many registrations there are, of which @room are copied. */
 static u32 copy_registrations(struct se_device *dev, struct srpt_plan *plan,
 			      u32 room)
 {
 	struct t10_pr_registration *reg;
+	u8 port_id[SRPT_ID_LEN];
 	u32 count = 0;
 
 	srpt_lock_device(dev);
 	list_for_each_entry(reg, &dev->t10_pr.registration_list, pr_reg_list) {
 		if (count < room) {
-			describe(&plan->records[count], reg);
+			describe(&plan->records[count], reg,
+				 port_id_of(reg->pr_reg_nacl, port_id));
 			if (reg == dev->dev_pr_res_holder)
 				plan->records[count].type = reg->pr_res_type;
 		}
@@ -119,7 +134,7 @@ void srpt_plan_set_key(struct srpt_plan *plan,
 		return;
 	}
 	if (key)
-		describe(plan->end++, &reg);
+		describe(plan->end++, &reg, who->port_id);
 }
 
 /* Makes @acl the holder. With SRPT_UNRESERVED, there is none. */

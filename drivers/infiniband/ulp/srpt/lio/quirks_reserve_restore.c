@@ -69,7 +69,7 @@ static void restore_saved(struct se_lun *lun)
 		text = NULL;
 	if (torn && READ_ONCE(dev->export_count) == 1)
 		srpt_reload_torn(lun, text);
-	srpt_enforce_saved(lun);
+	srpt_enforce_saved(lun, text ?: "");
 	kvfree(text);
 }
 

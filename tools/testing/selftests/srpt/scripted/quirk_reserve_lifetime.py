@@ -15,7 +15,7 @@ from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, set
                      store, until, with_parameter)
 from reserve_cuts import Files, power_cuts
 from reserve_host import (READ_FULL_STATUS, Host, Registration, acl, cleared_afterwards,
-                          demo_mode, directory, named_host, new_port_id, reserve_in)
+                          demo_mode, directory, named_host, new_port_id)
 from reserve_model import (CLEAR, CONFLICT, GOOD, IGNORE_KEY, MOVE, NEXUS_LOSS, NOT_READY, PREEMPT,
                            PREEMPT_AND_ABORT, PREEMPTED, REGISTER, RELEASE, RESERVE,
                            WRITE_PROTECTED, Request)
@@ -252,16 +252,19 @@ def saved_for_other_fabric(bench: Bench) -> None:
                     same((early.write(), early.keys()), (GOOD, [2]))
 
 
-@case("READ FULL STATUS fails until the host of a restored GID has shown its port ID")
+@case("READ FULL STATUS has the port ID of a restored GID, or its name if LIO saved none")
 def saved_under_gid(bench: Bench) -> None:
     route, port_id, observer_id = bench.route, new_port_id(), new_port_id()
     name = f"0xfe80000000000000{port_id[8:].hex()}"
-    with late_lun(route, saved_holder(route, name)), acl(route, observer_id.hex(), [LATE_LUN]):
+    with late_lun(route, saved_holder(route, name)), late_hosts(route, observer_id) as (observer,):
+        port = observer.relative_port()
         with acl(route, name, [LATE_LUN]):
-            observer = Host(route, observer_id, LATE_LUN)
-            same(observer.run(reserve_in(READ_FULL_STATUS, 256), room=256), NOT_READY)
-            Host(route, port_id, LATE_LUN)
-            same(observer.full_status(), [Registration(port_id, observer.relative_port(), 1, 3)])
+            same(observer.full_status(), [Registration(bytes.fromhex(name[2:]), port, 1, 3)])
+            Host(route, port_id, LATE_LUN).must(Request(REGISTER, 1, 2, aptpl=True))
+            files = {LATE_FILE: LATE_FILE.read_bytes()}
+    with late_lun(route, files=files), late_hosts(route, observer_id) as (observer,):
+        with acl(route, name, [LATE_LUN]):
+            same(observer.full_status(), [Registration(port_id, observer.relative_port(), 2, 3)])
 
 
 @case("a registration that was saved with ALL_TG_PT can be changed without it")
