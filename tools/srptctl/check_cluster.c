@@ -19,6 +19,10 @@
 	"resources//primitive[@class='stonith'] or " \
 	"crm_config//nvpair[@name='stonith-watchdog-timeout' and @value!='0']"
 #define CIB_HAS_NO_MATCH "105"
+/* Release 0.1.0 printed the rule without this; see srptconf/engines.py. */
+#define RULE_IGNORES_DRBD                                                              \
+	"constraints/rsc_location[@rsc='srpt-drbd-clone']/rule[@id='srpt-links-rule']" \
+	"[not(expression[@attribute='master-srpt-drbd'])]"
 
 static void show_pacemaker(void)
 {
@@ -128,12 +132,28 @@ static void compare_gateways(const struct gateway *own,
 			"both gateways present the same disks");
 }
 
+/* Returns the exit status of a search in Pacemaker's configuration. */
+static const char *cib_search(const char *condition)
+{
+	return trimmed(program_output(format(
+		PACEMAKER_TOOL
+		"cibadmin --query --xpath \"/cib/configuration[%s]\" >/dev/null; echo $?",
+		condition)));
+}
+
+static void check_promotion_rule(void)
+{
+	if (strcmp(cib_search(RULE_IGNORES_DRBD), "0"))
+		return;
+	finding(LEVEL_ERROR, "cluster", "Pacemaker may promote old data");
+	because("The rule srpt-links gives a score to a gateway to which DRBD gives none. After both gateways have lost power, the one that lacks the last writes could serve.");
+	cure("cibadmin --modify --scope constraints --xml-text '<rule id=\"srpt-links-rule\"><expression id=\"srpt-links-data\" attribute=\"master-srpt-drbd\" operation=\"defined\"/></rule>'");
+}
+
 static void check_fencing(void)
 {
-	const char *status = trimmed(program_output(
-		PACEMAKER_TOOL
-		"cibadmin --query --xpath \"/cib/configuration[not(" FENCING_IS_OFF
-		") and (" HAS_FENCE_DEVICE ")]\" >/dev/null; echo $?"));
+	const char *status = cib_search("not(" FENCING_IS_OFF
+					") and (" HAS_FENCE_DEVICE ")");
 
 	if (!strcmp(status, "0")) {
 		finding(LEVEL_OK, "fencing", "Pacemaker has a way to fence");
@@ -210,8 +230,10 @@ void check_cluster(const struct system *sys)
 	check_roles(own, peer);
 	compare_gateways(own, peer);
 	check_fencing();
-	if (sys->cluster.uses_drbd)
+	if (sys->cluster.uses_drbd) {
 		check_drbd_fencing();
+		check_promotion_rule();
+	}
 	if (!has_role(own, "single"))
 		check_boot(sys);
 }

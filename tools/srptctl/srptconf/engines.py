@@ -24,7 +24,7 @@ DRBD_HEAD = """resource srpt {
 DRBD_SCORES = "0 10 1000 10000"
 PROMOTABLE = {"promotable": "true", "promoted-max": "1", "promoted-node-max": "1",
               "clone-max": "2", "clone-node-max": "1"}
-SCORE_ATTRIBUTE = "master-srpt-gateway"
+SCORE_ATTRIBUTE, DRBD_SCORE_ATTRIBUTE = "master-srpt-gateway", "master-srpt-drbd"
 
 
 def quoted(path: str) -> str:
@@ -109,6 +109,10 @@ def prefer_links(constraints: Element, base: str, role: str) -> None:
                       role=role)
     SubElement(rule, "expression", id="srpt-links-known", attribute=SCORE_ATTRIBUTE,
                operation="defined")
+    if role == "Promoted":
+        # DRBD's agent gives no score where the data may be old, and ours must not make one.
+        SubElement(rule, "expression", id="srpt-links-data", attribute=DRBD_SCORE_ATTRIBUTE,
+                   operation="defined")
 
 
 def pacemaker_configuration(pair: Pair) -> str:

@@ -4,8 +4,9 @@
 import time
 
 from cases import case
-from gateways import Gateways, expect, expect_in
+from gateways import DESCRIPTION, DEVICE, Gateways, expect, expect_in
 from machines import Machine, wait_for
+from setup import page
 
 # Corosync and DRBD have both given up on a peer within this many seconds.
 NOTICE_SECONDS = 25
@@ -44,22 +45,55 @@ def power_off_each(cluster: Gateways) -> None:
     stays_active(new, terms)
 
 
-@case("power")
+def await_decision(gateway: Machine, instances: int) -> None:
+    """Pacemaker has then started our agent on so many gateways, and done all that follows."""
+    gateway.until("[[ $(attrd_updater --query --all --name srpt-gateway | "
+                  f"grep -c 'value=\"[as]') == {instances} ]]")
+    gateway.run("crm_resource --wait")
+
+
+@case("stale")
 def stale_gateway_waits(cluster: Gateways) -> None:
-    """with both powered off, the one with old data starts first, and is not promoted"""
+    """old data is not promoted, alone or after a cleanup and beside a peer without its volumes"""
     stale = cluster.cut_active()
     fresh = cluster.other(stale)
-    time.sleep(3)
+    # The load keeps to the first blocks.
+    mark, block = "newer", f"$(echo {DEVICE}) bs=512 count=1"
+    cluster.host.run(f"printf %-512s {mark} | dd of={block} seek=8192 oflag=direct")
+    fresh.run("lvchange --setactivationskip y tank; sync")
     fresh.power_off()
     stale.power_on()
     stale.await_boot()
-    stale.until("grep -sx standby /sys/kernel/config/target/srpt/*/tpgt_1/role")
-    stale.until("crm_mon -1 | grep 'without access to UpToDate data'")
-    expect(not stale.is_active, "the gateway with old data was promoted")
+    await_decision(stale, 1)
     expect_in("no gateway is active", stale.start("srptctl doctor").finish()[1])
+    stale.run("crm_resource --cleanup; crm_resource --wait")
     fresh.power_on()
     fresh.await_boot()
+    await_decision(stale, 2)
+    expect(not stale.is_active, "the gateway with old data was promoted")
+    fresh.run("lvchange --setactivationskip n tank; vgchange -ay tank; drbdadm adjust srpt\n"
+              "crm_resource --cleanup")
+    cluster.await_takeover(cluster.active)
+    found = cluster.host.run(f"dd if={block} skip=8192 iflag=direct status=none | tr -d '\\0'")
+    expect(found == mark, f"{cluster.active.name} serves, and a write is gone")
     cluster.await_standby(cluster.standby)
+
+
+@case("stale")
+def add_volume(cluster: Gateways) -> None:
+    """a volume that has no good copy yet is added as the manual says, and no disk stops"""
+    active, terms = cluster.active, len(cluster.active.terms)
+    active.run(page("stand-back"))
+    cluster.on_both(page("add-volume"))
+    active.run(page("add-disk") + "crm_resource --wait")
+    cluster.await_standby(cluster.other(active))
+    stays_active(active, terms)
+    cluster.move()
+    cluster.active.run("srptctl disk remove vm2\n"
+                       f"scp {DESCRIPTION} {active.name}:{DESCRIPTION}")
+    cluster.deliver(active)
+    active.until("! ls /sys/kernel/config/target/core/*/vm2")
+    cluster.await_standby(active)
 
 
 @case("links")

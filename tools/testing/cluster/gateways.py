@@ -129,7 +129,8 @@ class Gateways:
     def await_standby(self, gateway: Machine) -> None:
         """It can take over when it has good data, and the host has its path."""
         if self.storage == "drbd":
-            gateway.until("[[ $(grep -sc ds:UpToDate/UpToDate /proc/drbd) == 2 ]]")
+            gateway.until("[[ $(grep -sc ds:UpToDate/UpToDate /proc/drbd) == "
+                          "$(drbdadm sh-dev srpt | wc -l) ]]")
             gateway.until("! cibadmin --query --scope constraints | grep drbd-fence")
         gateway.until("grep -s 'state=live.*commands=[1-9]' /sys/kernel/debug/ib_srpt/sessions")
         gateway.run("crm_resource --wait")

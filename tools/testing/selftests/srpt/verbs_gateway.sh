@@ -81,6 +81,64 @@ describe() {
 	assert_reported 'gw1 serves its disks outside the cluster'
 }
 
+# node_state NUMBER [DRBD-SCORE]: both agents run there, and neither is promoted.
+node_state() {
+	local resource score=''
+
+	[[ -z ${2:-} ]] || score="<nvpair id='data-$1' name='master-srpt-drbd' value='$2'/>"
+	echo "<node_state id='$1' uname='gw$1' in_ccm='true' crmd='online' join='member'
+		expected='member'><transient_attributes id='$1'><instance_attributes id='status-$1'>
+		<nvpair id='links-$1' name='master-srpt-gateway' value='500'/>$score
+		</instance_attributes></transient_attributes><lrm id='$1'><lrm_resources>"
+	for resource in linbit:drbd srpt-ng:gateway; do
+		echo "<lrm_resource id='srpt-${resource#*:}' class='ocf' provider='${resource%:*}'
+			type='${resource#*:}'><lrm_rsc_op id='${resource#*:}-$1' operation='start'
+			call-id='1' rc-code='0' op-status='0' interval='0'
+			transition-key='1:1:0:x'/></lrm_resource>"
+	done
+	echo '</lrm_resources></lrm></node_state>'
+}
+
+# write_cib CONFIGURATION [DRBD-SCORE]: of gw2. DRBD has given gw1 none.
+write_cib() {
+	cat >"$CIB_file" <<-END
+		<cib validate-with='pacemaker-3.7' epoch='1' num_updates='0' admin_epoch='0'
+			have-quorum='1'><configuration><crm_config><cluster_property_set id='options'>
+		<nvpair id='fencing' name='stonith-watchdog-timeout' value='10'/>
+		<nvpair id='watchdog' name='have-watchdog' value='true'/>
+		</cluster_property_set></crm_config>
+		<nodes><node id='1' uname='gw1'/><node id='2' uname='gw2'/></nodes>
+		$(sed 1d <<<"$1")<status>$(node_state 1 && node_state 2 "${2:-}")</status></cib>
+	END
+}
+
+# assert_promotes GATEWAY: or with an empty word, none.
+assert_promotes() {
+	crm_simulate --live-check --run >"$TMP/plan"
+	assert_eq "$(sed -n 's/.* srpt-drbd:.*-> Promoted \(gw[12]\).*/\1/p' "$TMP/plan")" "$1" \
+		"in $(<"$TMP/plan")"$'\n'"the gateway to promote"
+}
+
+old_data_waits() {
+	local -x CIB_file=$TMP/cib.xml
+	local configuration
+
+	cp $DESCRIPTION "$TMP/shared.json"
+	defer cp "$TMP/shared.json" $DESCRIPTION
+	jq '.drbd = {addresses: [], volumes: []}' "$TMP/shared.json" >$DESCRIPTION
+	configuration=$(srptctl cluster pacemaker)
+	write_cib "$configuration"
+	assert_promotes ''
+	write_cib "$configuration" 1000
+	assert_promotes gw2
+
+	write_cib "$(sed /srpt-links-data/d <<<"$configuration")"
+	doctor 1
+	paste_cure 'may promote old data'
+	assert_promotes ''
+	doctor 0
+}
+
 release() {
 	local host
 
@@ -240,6 +298,8 @@ SECOND=$LOOP
 single_gateway
 defer clean_up
 run_case "create refuses what can't work, and describes the pair" describe
+run_case "Pacemaker promotes no gateway whose data may be old, and doctor mends an older rule" \
+	old_data_waits
 run_case "release keeps every key, and leaves nothing for the boot" release
 run_case "the other gateway is promoted with the keys, under its own names" keys_follow
 run_case "the verbs change the active gateway and the description, or refuse" verbs_change_both
