@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Optional
 
-from . import gateway, gateway_keys, placeholder
+from . import durability, gateway, gateway_keys, placeholder
 from .files import Json
 from .gateway import ACTIVE, STANDBY, get, put
 from .pair import DESCRIPTION, JOURNAL, Pair, digest, holding_role, read_pair
@@ -111,6 +111,8 @@ def prepare_promotion() -> tuple[Pair, dict[str, list[gateway_keys.Record]]]:
     if last and last.generation > pair.generation:
         pair = last
         pair.save()
+    for port, tpg in pair.tpgs(pair.own).items():
+        durability.check_written_through(port, tpg, f"delete that line of {DESCRIPTION}")
     for name, disk in pair.disks.items():
         if device_size(disk) < disk["size"]:
             refuse(f"{disk['dev']} has {device_size(disk)} bytes here, "

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rtslib_fb import RTSRoot
 
-from . import backing, engines, gateway, gateway_keys
+from . import backing, durability, engines, gateway, gateway_keys
 from .apply import module_file
 from .commit import exclusively
 from .config import Config, Json, Port
@@ -36,6 +36,9 @@ def own_ports(config: Config) -> list[Port]:
         if port.in_demo_mode or not port.tpg.get("enable", True) or port.tpg["tag"] != 1:
             refuse(f"{port.wwn} is disabled, in demo mode, or not tpgt_1; each port of a "
                    "cluster must serve hosts that srptctl host add has named")
+        durability.check_written_through(
+            port.wwn, port.tpg,
+            f"first run: echo none >{gateway.tpg_of(port.wwn)}/attrib/write_back")
     return ports
 
 
@@ -131,6 +134,7 @@ def describe(args: Namespace) -> Pair:
                           f"make it for DRBD's metadata, or give --meta {key}=DEVICE")
              for key, volume in volumes.items() if args.drbd]
     check_spare([data["state"], *metas], list(volumes.values()))
+    durability.check_synced([data["state"], *metas, *volumes.values()])
     if args.drbd:
         replicate(data, args.drbd, metas)
     return Pair(data)

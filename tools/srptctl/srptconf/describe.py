@@ -29,7 +29,8 @@ def describe_tpg(port: Port) -> Json:
         return sorted((without(entry, "alias", *left_out) for entry in entries),
                       key=lambda entry: entry["index"])
 
-    return {"attributes": port.tpg.get("attributes", {}),
+    # A gateway has no choice of write_back, and one that is yet to be upgraded lacks it.
+    return {"attributes": without(port.tpg.get("attributes", {}), "write_back"),
             "luns": in_order(port.luns, "alua_tg_pt_gp_name"),
             "node_acls": [{**acl, "mapped_luns": in_order(acl["mapped_luns"])}
                           for acl in sorted(port.acls, key=lambda acl: acl["node_wwn"])]}

@@ -177,6 +177,8 @@ class Builder:
             if get(tpg / "fence") == "0":
                 put(tpg / "fence", 1)
             put(tpg / "enable", 0)
+            if (tpg / "attrib/write_back").exists():
+                put(tpg / "attrib/write_back", "none")
             put(tpg / "role", self.role if side == self.pair.own else PEER)
             # Linux 6.1 numbers a disk's ports in the order of their links, which is this one.
             if (tpg / "rtpi").exists():
@@ -233,7 +235,7 @@ class Builder:
             if side != self.pair.own:
                 continue
             for name, value in entry.get("attributes", {}).items():
-                if get(tpg / "attrib" / name) != str(value):
+                if name != "write_back" and get(tpg / "attrib" / name) != str(value):
                     put(tpg / "attrib" / name, value)
             for acl in entry["node_acls"]:
                 self.make_acl(tpg, acl)

@@ -6,7 +6,7 @@ import shlex
 from argparse import Namespace
 from typing import Iterator
 
-from . import drain, gateway, replace
+from . import drain, durability, gateway, replace
 from .change import Change
 from .config import Config, Json, Port, first_free, ports_of
 from .describe import is_clustered
@@ -54,6 +54,7 @@ class GatewayChange(Change):
         if disk["plugin"] != "block":
             refuse("a gateway can't export an image; add a volume to DRBD or to the shared "
                    "storage, and give its device")
+        durability.check_synced([disk["dev"]])
         disk["attributes"]["force_pr_aptpl"] = 1
         disk["alua_tpgs"] = [
             {"name": side.group, "tg_pt_gp_id": side.number,

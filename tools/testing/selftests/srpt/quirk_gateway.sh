@@ -59,6 +59,9 @@ peer_admits_nobody() {
 bad_values() {
 	assert_fails put "$TPG/role" master
 	assert_fails put "$TPG/fence" 2
+	put "$TPG/attrib/write_back" all
+	defer put "$TPG/attrib/write_back" none
+	assert_fails put "$TPG/role" active
 	assert_eq "$(<"$TPG/role") $(<"$TPG/fence")" 'single 0' "the role and the fence"
 }
 

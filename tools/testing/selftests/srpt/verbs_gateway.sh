@@ -1,11 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# timeout: 600
+# groups: zfs
+# timeout: 900
 #
 # srptctl cluster, the agent and the verbs, with no Pacemaker. One machine is each gateway
 # in turn: gw1 has rxe0, and gw2 has rxe1. tools/testing/cluster has the real thing.
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/verbs.sh"
+. "$SUITE_DIR/lib/zfs.sh"
 
 readonly AGENT=$SUITE_DIR/../../../srptctl/srpt-gateway DESCRIPTION=/etc/srpt-ng/cluster.json
 readonly HOLDER=2 FENCED=3 KEY=c0de NODE_NAME=/proc/sys/kernel/hostname
@@ -64,6 +66,15 @@ single_gateway() {
 	find_disk 0
 	assert_status 0 sg_persist --out --register --param-sark=$KEY "$SG"
 	assert_status 0 sg_persist --out --reserve --prout-type=5 --param-rk=$KEY "$SG"
+}
+
+unsafe_pairs() {
+	local create=(cluster create gw2 "$PEER" --shared --state "$STATE" --dry-run)
+
+	is_refused 'zfs set sync=standard tank/unsynced$' "${create[@]}" --volume "vm1=$ZVOL"
+	put "$(tpg_of 0)/attrib/write_back" all
+	defer put "$(tpg_of 0)/attrib/write_back" none
+	is_refused 'write_back=all' "${create[@]}" --volume "vm1=$VOLUME"
 }
 
 describe() {
@@ -164,6 +175,17 @@ keys_follow() {
 	test -d "$(tpg_of 1)/acls/0x$(port_id_for 1)"
 	assert_write 1 $FENCED "$SG_CONFLICT"
 	assert_write 1 $HOLDER 0
+}
+
+unsafe_changes() {
+	refuses 'sync=disabled' disk add vm2 "$ZVOL"
+	become gw2
+	cp $DESCRIPTION "$TMP/safe.json"
+	defer agent promote
+	defer cp "$TMP/safe.json" $DESCRIPTION
+	jq '.tpgs[0].attributes.write_back = "all"' "$TMP/safe.json" >$DESCRIPTION
+	agent promote $UNFIT
+	assert_said 'write_back=all'
 }
 
 verbs_change_both() {
@@ -295,13 +317,19 @@ loop_device "$TMP/volume" 1
 VOLUME=$LOOP
 loop_device "$TMP/second" 2
 SECOND=$LOOP
+load_zfs
+loop_device "$TMP/pool" 64
+zfs_pool tank "$LOOP"
+zvol tank/unsynced 1 -o sync=disabled
 single_gateway
 defer clean_up
+run_case "create refuses the settings under which a failover loses writes" unsafe_pairs
 run_case "create refuses what can't work, and describes the pair" describe
 run_case "Pacemaker promotes no gateway whose data may be old, and doctor mends an older rule" \
 	old_data_waits
 run_case "release keeps every key, and leaves nothing for the boot" release
 run_case "the other gateway is promoted with the keys, under its own names" keys_follow
+run_case "disk add and a promotion refuse the settings that lose writes" unsafe_changes
 run_case "the verbs change the active gateway and the description, or refuse" verbs_change_both
 run_case "a torn file of reservations has a spare, or stops only its own disk" torn_files
 run_case "a reservation whose holder has no mapping outlasts a move" unmapped_holder

@@ -117,6 +117,10 @@ ssize_t srpt_role_store(struct config_item *item, const char *text, size_t len)
 		pr_err("role must be single, active, standby or peer\n");
 		return -EINVAL;
 	}
+	if (role != SRPT_ROLE_SINGLE && READ_ONCE(tpg->write_back.list)) {
+		pr_err("a gateway's write_back must be none, since a failover would lose writes\n");
+		return -EPERM;
+	}
 	mutex_lock(&srpt_mutex);
 	busy = role != tpg->role && atomic_read(&tpg->nexuses);
 	if (!busy)
