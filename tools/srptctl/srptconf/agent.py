@@ -8,12 +8,12 @@ import sys
 from pathlib import Path
 from typing import Optional
 
-from . import durability, gateway, gateway_keys, placeholder
+from . import durability, gateway, gateway_keys, gateway_storage, placeholder
 from .files import Json
 from .gateway import ACTIVE, STANDBY, get, put
-from .pair import DESCRIPTION, JOURNAL, Pair, digest, holding_role, read_pair
+from .pair import DESCRIPTION, IDENTITIES, JOURNAL, Pair, holding_role, read_pair
 from .ports import RDMA_CLASS, rdma_ports
-from .words import SECTOR, Refused, refuse, say
+from .words import SECTOR, Refused, complain, refuse, say
 
 SUCCESS, ERR_GENERIC, ERR_ARGS, ERR_UNIMPLEMENTED = 0, 1, 2, 3
 NOT_RUNNING, RUNNING_PROMOTED, FAILED_PROMOTED = 7, 8, 9
@@ -60,7 +60,7 @@ def publish(pair: Pair, role: str) -> None:
     tell_pacemaker("crm_attribute", "--promotion", "--update", str(score))
     disks = (f"{name}/{disk['wwn']}/{device_size(disk) or disk['size']}/"
              f"{disk['attributes']['block_size']}" for name, disk in pair.disks.items())
-    facts = role, str(score), str(pair.generation), digest(pair.data), *disks
+    facts = role, str(score), str(pair.generation), pair.version, *disks
     tell_pacemaker("attrd_updater", "--private", "--name", ATTRIBUTE, "--update", " ".join(facts))
 
 
@@ -106,7 +106,7 @@ def prepare_promotion() -> tuple[Pair, dict[str, list[gateway_keys.Record]]]:
     """The volume for reservations has the description with which the disks were last served."""
     pair = read_pair()
     check_reservations_writable(pair)
-    copy = pair.reservations / DESCRIPTION.name
+    copy = pair.last_served
     last = read_pair(copy) if copy.exists() else None
     if last and last.generation > pair.generation:
         pair = last
@@ -117,10 +117,14 @@ def prepare_promotion() -> tuple[Pair, dict[str, list[gateway_keys.Record]]]:
         if device_size(disk) < disk["size"]:
             refuse(f"{disk['dev']} has {device_size(disk)} bytes here, "
                    f"but {name} has {disk['size']}")
-    unchanged = bool(last) and last.data == pair.data
+    identities = gateway_storage.verify(pair, {**pair.identities, **(last or pair).identities})
+    if identities != pair.identities:
+        pair.data[IDENTITIES] = identities
+        pair.save()
+    unchanged = bool(last) and last.version == pair.version
     keys = {name: records for name, disk in pair.disks.items()
             if (records := gateway_keys.adopt(pair, disk, unchanged)) is not None}
-    if not unchanged:
+    if not last or last.data != pair.data:
         pair.save(copy)
     return pair, keys
 
@@ -144,6 +148,21 @@ def state(pair: Optional[Pair]) -> int:
     return ERR_GENERIC if gateway.all_tpgs(pair) or gateway.all_stores(pair) else NOT_RUNNING
 
 
+def note_storage() -> None:
+    """The next monitor tries again, so a failure is no reason to stop a gateway."""
+    try:
+        # A verb may hold the lock for long.
+        with holding_role(wait=False):
+            pair = read_pair()
+            gateway_storage.note_backing(pair)
+            if gateway.whole_role() == ACTIVE:
+                gateway_storage.note_served(pair)
+    except BlockingIOError:
+        pass
+    except FAILURES as error:
+        complain(str(error))
+
+
 def monitor() -> int:
     pair = pair_if_readable()
     found = state(pair)
@@ -156,12 +175,14 @@ def monitor() -> int:
             explain(error)
             return FAILED_PROMOTED
         publish(pair, ACTIVE)
+        note_storage()
     elif pair and found == SUCCESS:
         # A standby carries no I/O, so it can follow a new description at once.
         with holding_role():
             if state(pair) == SUCCESS and not gateway.is_built_from(pair):
                 build_standby(pair)
         publish(pair, STANDBY)
+        note_storage()
     return found
 
 

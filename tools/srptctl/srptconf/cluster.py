@@ -15,7 +15,8 @@ from .commit import exclusively
 from .config import Config, Json, Port
 from .describe import describe_disk, describe_tpg, drop_clustered
 from .files import as_text
-from .pair import DESCRIPTION, VERSION, Pair, read_pair
+from .gateway_storage import with_new_disks
+from .pair import DESCRIPTION, IDENTITIES, VERSION, Pair, read_pair
 from .ports import rdma_ports
 from .saved import SAVED, merge, read_running, read_saved, write_saved
 from .words import command, parse_gid, plain, refuse, say
@@ -137,6 +138,8 @@ def describe(args: Namespace) -> Pair:
     durability.check_synced([data["state"], *metas, *volumes.values()])
     if args.drbd:
         replicate(data, args.drbd, metas)
+    else:
+        data[IDENTITIES] = with_new_disks(Pair(data))
     return Pair(data)
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from .backing import device_size
 from .config import Config, Json, Port, disk_id
-from .pair import DESCRIPTION, FIRST_GROUP, Pair, read_pair
+from .gateway_storage import with_new_disks
+from .pair import DESCRIPTION, FIRST_GROUP, IDENTITIES, Pair, read_pair
 from .parts import without
 from .saved import read_running
 from .words import gid_or_none
@@ -48,9 +49,10 @@ def save_running(data: Json) -> None:
     pair.data = {**data, "disks": [describe_disk(disk, disk["dev"]) for disk in disks],
                  "tpgs": [pair.as_seen_by(pair.own, describe_tpg(ports[wwn]))
                           for wwn in pair.own.ports]}
-    if pair.data != read_pair().data:
+    pair.data[IDENTITIES] = with_new_disks(Pair(pair.data))
+    if pair.version != read_pair().version:
         pair.data["generation"] += 1
-    pair.save(pair.reservations / DESCRIPTION.name)
+    pair.save(pair.last_served)
     pair.save()
 
 

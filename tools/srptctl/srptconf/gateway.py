@@ -15,7 +15,7 @@ from typing import Iterable, Iterator, Optional
 
 from . import placeholder
 from .files import Json
-from .pair import FIRST_GROUP, Pair, Side, digest, disk_of
+from .pair import FIRST_GROUP, Pair, Side, disk_of
 from .words import directory_name, refuse
 
 LIO = Path("/sys/kernel/config/target")
@@ -82,7 +82,7 @@ def is_built_from(pair: Pair) -> bool:
     """The link of each LUN is named after the description."""
     return all(tpg_of(port).exists() for port in pair.own.ports) and (
         {link.name for port in pair.own.ports for link in links(tpg_of(port).glob("lun/*"))}
-        == {digest(pair.data) for tpg in pair.data["tpgs"] if tpg["luns"]})
+        == {pair.version for tpg in pair.data["tpgs"] if tpg["luns"]})
 
 
 def alua_agrees(pair: Pair, role: str) -> bool:
@@ -206,7 +206,7 @@ class Builder:
             self.make_store(self.stores[name], disk, devices[name])
 
     def make_luns(self, side: Side, tpg: Path, entries: list[Json]) -> None:
-        alias = digest(self.pair.data)
+        alias = self.pair.version
         for entry in entries:
             lun = tpg / f"lun/lun_{entry['index']}"
             lun.mkdir()

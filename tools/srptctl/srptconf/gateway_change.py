@@ -6,14 +6,14 @@ import shlex
 from argparse import Namespace
 from typing import Iterator
 
-from . import drain, durability, gateway, replace
+from . import disks, drain, durability, gateway, gateway_storage, replace
 from .change import Change
 from .config import Config, Json, Port, first_free, ports_of
 from .describe import is_clustered
 from .pair import DESCRIPTION, Pair, read_pair
 from .saved import Clash, read_running
 from .status import Status
-from .words import parse_gid, refuse
+from .words import parse_gid, refuse, say
 
 
 def move_advice(pair: Pair) -> str:
@@ -34,13 +34,13 @@ class GatewayChange(Change):
 
     def read(self) -> tuple[Json, Config, list[Clash]]:
         running = read_running()
-        disks = list(filter(is_clustered, running["storage_objects"]))
+        stores = list(filter(is_clustered, running["storage_objects"]))
         own = [target for target in running["targets"] if target["wwn"] in self.pair.own.ports]
         peers = [target for target in running["targets"]
                  if gateway.role_of(gateway.tpg_of(target["wwn"])) == gateway.PEER]
         self.peer_targets = copy.deepcopy(peers)
-        return ({"storage_objects": disks, "targets": own + peers},
-                Config(copy.deepcopy({"storage_objects": disks, "targets": own}), []), [])
+        return ({"storage_objects": stores, "targets": own + peers},
+                Config(copy.deepcopy({"storage_objects": stores, "targets": own}), []), [])
 
     def use_all_ports(self) -> list[Port]:
         return self.config.ports
@@ -101,6 +101,12 @@ class GatewayChange(Change):
 
 def change_gateway(args: Namespace) -> int:
     pair, role = read_pair(), gateway.whole_role()
+    if args.edit is disks.accept:
+        result = gateway_storage.accept(pair, args.name, args.dry_run)
+        if args.dry_run:
+            say("A dry run changes nothing. This would be the result:")
+        say(result)
+        return 0
     if role != gateway.ACTIVE:
         refuse(f"this gateway is {'in standby' if role else 'not running'}; make the change on "
                "the active one, which srptctl status names")

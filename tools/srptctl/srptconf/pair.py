@@ -22,6 +22,7 @@ ROLE_LOCK = Path("/run/srpt-gateway.lock")
 JOURNAL = Path("/run/srptctl.journal")
 # Every clustered disk has this ALUA group, on either gateway.
 FIRST_GROUP = "gateway1"
+IDENTITIES = "identities"
 BLOCK_PREFIX = "/backstores/block/"
 
 
@@ -53,10 +54,17 @@ class Pair:
                       for number, side in enumerate(data["gateways"], 1)]
         self.disks: dict[str, Json] = {disk["name"]: disk for disk in data["disks"]}
         self.reservations = Path(data["reservations"])
+        self.last_served = self.reservations / DESCRIPTION.name
+        self.identities = dict(data.get(IDENTITIES, {}))
         self.generation = int(data["generation"])
         self._twins = {one: other for ports in zip(*(side.ports for side in self.sides))
                        for forms in zip(*map(extensions, ports))
                        for one, other in (forms, forms[::-1])}
+
+    @property
+    def version(self) -> str:
+        """Hosts can't see the identities, so learning one makes no new description."""
+        return digest({key: value for key, value in self.data.items() if key != IDENTITIES})
 
     @property
     def own(self) -> Side:
@@ -134,8 +142,8 @@ def read_pair(path: Path = DESCRIPTION) -> Pair:
 
 
 @contextlib.contextmanager
-def holding_role() -> Iterator[None]:
+def holding_role(wait: bool = True) -> Iterator[None]:
     """A role and a verb never change things at once. An open targetcli delays only the verb."""
     with ROLE_LOCK.open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield

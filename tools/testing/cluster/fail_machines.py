@@ -89,6 +89,9 @@ def add_volume(cluster: Gateways) -> None:
     cluster.await_standby(cluster.other(active))
     stays_active(active, terms)
     cluster.move()
+    for gateway in cluster.pair:
+        gateway.until("jq -e '.backing | length == 2' /etc/srpt-ng/storage.json")
+    expect_in("drbd:srpt/2", cluster.active.run(f"jq .identities {DESCRIPTION}"))
     cluster.active.run("srptctl disk remove vm2\n"
                        f"scp {DESCRIPTION} {active.name}:{DESCRIPTION}")
     cluster.deliver(active)

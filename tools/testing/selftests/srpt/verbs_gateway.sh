@@ -87,6 +87,7 @@ describe() {
 	changes_nothing verb "${create[@]}" --volume "vm1=$VOLUME" --dry-run
 	assert_fails test -e $DESCRIPTION
 	verb "${create[@]}" --volume "vm1=$VOLUME"
+	assert_match "$(jq -r '.identities[]' $DESCRIPTION)" ^file: "the volume's identity"
 	srptctl cluster pacemaker | xmllint --noout -
 	doctor 0
 	assert_reported 'gw1 serves its disks outside the cluster'
@@ -179,7 +180,7 @@ keys_follow() {
 
 unsafe_changes() {
 	refuses 'sync=disabled' disk add vm2 "$ZVOL"
-	become gw2
+	agent demote
 	cp $DESCRIPTION "$TMP/safe.json"
 	defer agent promote
 	defer cp "$TMP/safe.json" $DESCRIPTION
@@ -229,6 +230,8 @@ torn_files() {
 	assert_status 0 sg_persist --out --register-ignore --param-sark=1 "$SG"
 	assert_status 0 sg_persist --out --clear --param-rk=1 "$SG"
 	assert_status 0 sg_raw -s 512 -i /dev/zero "$SG" 2a 0 0 0 0 0 0 0 1 0
+	become gw1
+	agent promote
 }
 
 unmapped_holder() {
@@ -239,7 +242,6 @@ unmapped_holder() {
 	agent demote
 	cp "$file" "$TMP/keys"
 	sed -i 's/^mapped_lun=0/acl_absent=1\nmapped_lun=7/' "$file"
-	become gw1
 	agent promote
 	assert_write 0 $FENCED "$SG_CONFLICT"
 	srp_logout
@@ -258,6 +260,35 @@ remapped_key_stays_lost() {
 	agent demote
 	agent promote
 	assert_write 0 $FENCED "$SG_CONFLICT"
+}
+
+# point_volume_at FILE
+point_volume_at() {
+	losetup --detach "$VOLUME"
+	wait_for 10 losetup "$VOLUME" "$1"
+}
+
+other_volume() {
+	local file
+
+	for file in $DESCRIPTION "$KEYS/cluster.json"; do
+		jq 'del(.identities)' "$file" >"$TMP/older.json"
+		cp "$TMP/older.json" "$file"
+	done
+	agent monitor $PROMOTED
+	cp "$TMP/older.json" $DESCRIPTION
+	become gw2
+	cp "$TMP/volume" "$TMP/copy"
+	point_volume_at "$TMP/copy"
+	agent promote $UNFIT
+	assert_said 'but vm1 is file:.* srptctl disk accept vm1$'
+	verb disk accept vm1
+	agent promote
+	become gw1
+	point_volume_at "$TMP/volume"
+	agent promote $UNFIT
+	point_volume_at "$TMP/copy"
+	agent promote
 }
 
 removed_key_stops_nothing() {
@@ -329,12 +360,14 @@ run_case "Pacemaker promotes no gateway whose data may be old, and doctor mends 
 	old_data_waits
 run_case "release keeps every key, and leaves nothing for the boot" release
 run_case "the other gateway is promoted with the keys, under its own names" keys_follow
-run_case "disk add and a promotion refuse the settings that lose writes" unsafe_changes
 run_case "the verbs change the active gateway and the description, or refuse" verbs_change_both
-run_case "a torn file of reservations has a spare, or stops only its own disk" torn_files
-run_case "a reservation whose holder has no mapping outlasts a move" unmapped_holder
 run_case "a key that unmap has ended does not return at a promotion" remapped_key_stays_lost
+run_case "a reservation whose holder has no mapping outlasts a move" unmapped_holder
+run_case "another volume is served only once accepted, even under an older description" \
+	other_volume
+run_case "a torn file of reservations has a spare, or stops only its own disk" torn_files
 run_case "the newer description wins, and a removed host's key stops nothing" \
 	removed_key_stops_nothing
+run_case "disk add and a promotion refuse the settings that lose writes" unsafe_changes
 run_case "a gateway can stop with a damaged description, and reads one saved on Windows" \
 	damaged_description
