@@ -10,17 +10,13 @@ from typing import Optional
 
 from .files import Json, replace_file
 from .gateway import get, put
-from .key_file import last_saved, whole_text
-from .pair import Pair, disk_of
+from .key_file import (NO_RECORDS, RECORD, Record, drop, last_saved, place_of, places, records_in,
+                       whole_text, write_records)
+from .pair import BLOCK_PREFIX, Pair
 from .words import complain, directory_name
 
-Record = dict[str, str]
-RECORD = re.compile(r"PR_REG_START: \d+\n(.*?)PR_REG_END: \d+\n", re.DOTALL)
 TARGET = re.compile(r"0x[0-9a-f]{32}")
-NO_RECORDS = "No Registrations or Reservations"
-HOLDER_FIELDS = "res_holder", "res_type", "res_scope"
 ABSENT = "acl_absent"
-ALL_REGISTRANTS = "07", "08"
 # LIO's list of keys ends where a line of up to 384 bytes would pass a page.
 FULL_LIST = 4096 - 384
 
@@ -41,20 +37,12 @@ def read_records(file: Path) -> Optional[list[Record]]:
     if not file.exists():
         return []
     text = last_saved(file)
-    records = [dict(line.partition("=")[::2] for line in body.splitlines())
-               for body in RECORD.findall(text)]
+    records = records_in(text)
     if RECORD.sub("", text).replace(NO_RECORDS, "").lstrip("\n") != "\0" or not all(
             TARGET.fullmatch(record.get("target_node", "")) for record in records):
         give_up(file)
         return None
     return records
-
-
-def write_records(file: Path, records: list[Record]) -> None:
-    bodies = ("".join(f"{key}={value}\n" for key, value in record.items()) for record in records)
-    text = "".join(f"PR_REG_START: {number}\n{body}PR_REG_END: {number}\n"
-                   for number, body in enumerate(bodies))
-    replace_file(file, (text or NO_RECORDS) + "\0")
 
 
 def with_own_names(pair: Pair, record: Record) -> Record:
@@ -66,38 +54,14 @@ def with_own_names(pair: Pair, record: Record) -> Record:
     return {**record, **names, "target_node": ports[record["target_node"]]}
 
 
-def place_of(record: Record) -> tuple:
-    return tuple(map(record.get, ("target_node", "initiator_node", "target_lun", "mapped_lun")))
-
-
-def places(pair: Pair, name: str) -> set[tuple]:
-    """Return those in which a key of this disk can be restored."""
-    found = set()
-    for port, tpg in pair.tpgs(pair.own).items():
-        luns = {lun["index"] for lun in tpg["luns"] if disk_of(lun) == name}
-        found |= {(directory_name(port), directory_name(acl["node_wwn"]),
-                   str(mapping["tpg_lun"]), str(mapping["index"]))
-                  for acl in tpg["node_acls"] for mapping in acl["mapped_luns"]
-                  if mapping["tpg_lun"] in luns}
-    return found
-
-
-def drop(records: list[Record], gone: list[Record]) -> list[Record]:
-    """As in LIO, a reservation of all registrants lasts as long as one of them does."""
-    kept = [record for record in records if record not in gone]
-    for record in gone:
-        if kept and record.get("res_type") in ALL_REGISTRANTS:
-            kept[0] = {**kept[0], **{field: record[field] for field in HOLDER_FIELDS}}
-    return kept
-
-
 def adopt(pair: Pair, disk: Json, unchanged: bool) -> Optional[list[Record]]:
     """Rewrite a disk's file with this gateway's names, and return its records.
 
     Release 0.1.0 left a removed host's key in the file. That is told from a key that must
     stay only if the description is @unchanged since the disk was last served.
     """
-    file, known = file_of(pair, disk), places(pair, disk["name"])
+    file = file_of(pair, disk)
+    known = places(pair.tpgs(pair.own).items(), BLOCK_PREFIX + disk["name"])
     own_ports = set(map(directory_name, pair.own.ports))
     saved = read_records(file)
     if saved is None:

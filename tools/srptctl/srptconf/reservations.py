@@ -3,18 +3,16 @@
 
 import contextlib
 import glob
-import re
 from pathlib import Path
-from typing import Iterable
+from typing import Container, Iterable, Iterator
 
 from rtslib_fb import RTSRoot
 
-from .config import Json
+from .config import Config, Json
 from .files import replace_file
-from .key_file import last_saved, whole_text
+from .key_file import (Record, drop, last_saved, place_of, places, records_in, whole_text,
+                       write_records)
 from .words import Refused, directory_name
-
-RECORD = re.compile(r"PR_REG_START:.*?PR_REG_END:", re.DOTALL)
 
 Nexus = tuple[str, str]  # the names of a target and an ACL
 
@@ -32,39 +30,63 @@ def mend(disk: Json) -> None:
             replace_file(file, text)
 
 
-def records_of(disk: Json) -> list[str]:
-    return RECORD.findall(last_saved(file_of(disk)))
+def records_of(disk: Json) -> list[Record]:
+    return records_in(last_saved(file_of(disk)))
 
 
-def lines_for(nexus: Nexus) -> list[str]:
-    return [f"{key}={directory_name(wwn)}\n"
-            for key, wwn in zip(("target_node", "initiator_node"), nexus)]
+def names_of(nexus: Nexus) -> Record:
+    return dict(zip(("target_node", "initiator_node"), map(directory_name, nexus)))
 
 
-def is_of(record: str, nexus: Nexus) -> bool:
-    return all(line in record for line in lines_for(nexus))
+def is_of(record: Record, nexus: Nexus) -> bool:
+    return names_of(nexus).items() <= record.items()
 
 
-def holder_records(disks: Iterable[Json]) -> list[str]:
-    return [record for disk in disks for record in records_of(disk) if "res_holder=1" in record]
+def holder_records(disks: Iterable[Json]) -> list[Record]:
+    return [record for disk in disks for record in records_of(disk)
+            if record.get("res_holder") == "1"]
 
 
 def has_demo_keys(disk: Json, target: str) -> bool:
     """LIO lists the running registrations without their target, so any of those counts."""
     running = Path(RTSRoot().path).glob(f"core/*/{glob.escape(disk['name'])}/pr/*_registered_i_pts")
     return (any("/dynamic" in file.read_text() for file in running)
-            or any("/dynamic" in record and directory_name(target) in record
+            or any(record.get("initiator_node", "").endswith("/dynamic")
+                   and record.get("target_node") == directory_name(target)
                    for record in records_of(disk)))
 
 
 def rename(disk: Json, old: Nexus, new: Nexus) -> None:
-    """Change the file of a disk that is not running. LIO writes those of the others."""
-    def renamed(match: re.Match[str]) -> str:
-        record = match[0]
-        if is_of(record, old):
-            for before, after in zip(lines_for(old), lines_for(new)):
-                record = record.replace(before, after)
-        return record
+    """Change the file of a disk that is not running. The module writes those of the others."""
+    def renamed(record: Record) -> Record:
+        return {key: value for key, value in {**record, **names_of(new)}.items()
+                if key != "initiator_port_id" or old[1] == new[1]}
 
-    if any(is_of(record, old) for record in records_of(disk)):
-        replace_file(file_of(disk), RECORD.sub(renamed, last_saved(file_of(disk))))
+    records = records_of(disk)
+    if any(is_of(record, old) for record in records):
+        write_records(file_of(disk), [renamed(record) if is_of(record, old) else record
+                                      for record in records])
+
+
+def end_unmapped(before: Config, after: Config, running: Container[str]) -> None:
+    """End the keys whose mappings have gone, of the disks that the module doesn't have."""
+    for key, disk in before.disks.items():
+        if key in running:
+            continue
+        had, has = (places(((port.wwn, port.tpg) for port in config.ports), key)
+                    for config in (before, after))
+        records = records_of(disk) if had - has else []
+        if gone := [record for record in records if place_of(record) in had - has]:
+            write_records(file_of(disk), drop(records, gone))
+
+
+@contextlib.contextmanager
+def kept(disks: Iterable[Json]) -> Iterator[None]:
+    """Taking back a restore deletes mappings, and that must not end their saved keys."""
+    texts = {file: last_saved(file) for file in map(file_of, disks)}
+    try:
+        yield
+    finally:
+        for file, text in texts.items():
+            if text and whole_text(file) != text:
+                replace_file(file, text)
