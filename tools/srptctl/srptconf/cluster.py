@@ -16,6 +16,7 @@ from .config import Config, Json, Port
 from .describe import describe_disk, describe_tpg, drop_clustered
 from .files import as_text
 from .gateway_storage import with_new_disks
+from .known_luns import recall
 from .pair import DESCRIPTION, IDENTITIES, VERSION, Pair, read_pair
 from .ports import rdma_ports
 from .saved import SAVED, merge, read_running, read_saved, write_saved
@@ -129,6 +130,7 @@ def describe(args: Namespace) -> Pair:
         lun["storage_object"] = "/backstores/block/" + disks[lun["storage_object"]]["name"]
     data = {"version": VERSION, "generation": 1, "gateways": describe_gateways(args, ports),
             "reservations": f"{RTSRoot().dbroot}/pr", "tpgs": tpgs,
+            "numbers": recall(config).numbers,
             "state": block_device(args.state, "--state needs a spare volume of 64 MiB"),
             "disks": [describe_disk(disk, volumes[key]) for key, disk in disks.items()]}
     metas = [block_device(given_metas.get(key, volume + META_SUFFIX),

@@ -88,6 +88,7 @@ describe() {
 	assert_fails test -e $DESCRIPTION
 	verb "${create[@]}" --volume "vm1=$VOLUME"
 	assert_match "$(jq -r '.identities[]' $DESCRIPTION)" ^file: "the volume's identity"
+	assert_match "$(jq -c .numbers.fenced $DESCRIPTION)" '"0":.*"vm1"' "the known LUNs"
 	srptctl cluster pacemaker | xmllint --noout -
 	doctor 0
 	assert_reported 'gw1 serves its disks outside the cluster'
