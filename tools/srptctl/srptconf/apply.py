@@ -16,7 +16,7 @@ from rtslib_fb import (LUN, TPG, ALUATargetPortGroup, FabricModule, MappedLUN, N
 
 from .config import DEFAULT_GROUP, NON_OPTIMIZED, STANDBY, Json, is_blocked
 from .parts import Parts, TpgKey, changed, is_default_group, removed
-from .reservations import holder_records, is_of
+from .reservations import holder_records, is_of, mend
 from .status import wait_until_idle
 from .words import complain, directory_name, refuse
 
@@ -61,6 +61,7 @@ def make_disk(name: str, disk: Json) -> None:
         if half_made.is_configured() and half_made.status == "activated":
             return
         half_made.delete()
+    mend(disk)
     notes = RTSRoot().restore({"storage_objects": [disk]})
     if name not in running_disks():
         refuse("; ".join(notes))

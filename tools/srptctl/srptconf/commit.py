@@ -28,7 +28,7 @@ from .files import as_text, holding_room, replace_file
 from .ledger import update_ledger
 from .pair import DESCRIPTION, JOURNAL, holding_role
 from .parts import Parts, parts_of, removed
-from .saved import merge, read_running, room_to_save, write_saved
+from .saved import merge, read_running, read_saved, room_to_save, write_saved
 from .storage import learn
 from .words import Refused, complain, refuse
 
@@ -147,7 +147,9 @@ class Attempt:
             grown = [name for name in self.plan.resized
                      if self.new.disks[name]["dev"] in self.plan.image_sizes]
             learn(running["storage_objects"], self.plan.accepted + grown)
-            write_saved(merge(running, self.plan.after)[0].data)
+            before, after = Config(read_saved(), []), merge(running, self.plan.after)[0]
+            write_saved(after.data)
+            reservations.end_unmapped(before, after, {*self.old.disks, *self.new.disks})
 
     def room_needed(self) -> dict[Path, int]:
         """What runs is saved with its defaults, which the plan leaves out of a new part."""
@@ -173,7 +175,8 @@ class Attempt:
 
     def go_back(self) -> None:
         """What has grown stays so, since a host may be using the new blocks."""
-        apply(self.new, self.old, self.return_reservations)
+        with reservations.kept(map(self.new.disks.get, removed(self.new.disks, self.old.disks))):
+            apply(self.new, self.old, self.return_reservations)
         if self.plan.listens and LISTENER.exists() and int(LISTENER.read_text()) == LISTENER_PORT:
             LISTENER.write_text("0")
         for image in map(Path, self.plan.new_images):

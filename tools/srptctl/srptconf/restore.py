@@ -9,7 +9,7 @@ from typing import Iterator, Optional
 import pyudev
 from rtslib_fb import RTSRoot
 
-from . import service_guid
+from . import reservations, service_guid
 from .apply import running_disks
 from .backing import FICKLE_NAME, why_absent
 from .change import Change
@@ -75,6 +75,8 @@ def at_boot() -> int:
             if reason := why_left_out(disk, ledger["disks"]):
                 complain(f"left out {disk['name']}: {reason}")
                 config["storage_objects"].remove(disk)
+            else:
+                reservations.mend(disk)
         for note in RTSRoot().restore(config):
             complain(note)
         take_note()

@@ -112,6 +112,44 @@ after_a_restore() {
 	assert_fence 0 $NEW_HOLDER 0 2
 }
 
+third_file() {
+	echo "${SAVED_CONFIG%/*}/pr/aptpl_$(jq -r '.storage_objects[] | select(.name == "disk2").wwn' \
+		"$SAVED_CONFIG")"
+}
+
+# torn_file OPTION
+torn_file() {
+	local file
+
+	file=$(third_file)
+	lose_third_disk
+	cp "$file" "${file/aptpl_/spare_}"
+	: >"$file"
+	verb restore "$1"
+	assert_fence 0 $NEW_HOLDER 2
+}
+
+# The step that fails comes after the mappings.
+failed_restore() {
+	lose_third_disk
+	PYTHONPATH=$SUITE_DIR/../../../srptctl python3 -B - restore --missing <<-'END'
+		from unittest import mock
+		from srptconf import cli
+		with mock.patch("srptconf.apply.set_acls", side_effect=[OSError("it fails"), None]):
+		    assert cli.main()
+	END
+	verb restore --missing
+	assert_fence 0 $NEW_HOLDER 2
+}
+
+unmapped_while_absent() {
+	lose_third_disk
+	verb unmap disk2 holder
+	verb restore --missing
+	assert_match "$(<"$(echo "$LIO"/core/*/disk2)/pr/res_holder")" '^No ' "the holder"
+	verb map disk2 holder
+}
+
 bad_heirs() {
 	local heir holder text
 
@@ -150,5 +188,9 @@ set_up
 run_case "a target's new port keeps its reservations" new_target_port
 run_case "a host's new port keeps its reservations, and its name" new_host_port
 run_case "the moved reservations are restored" after_a_restore
+run_case "a late disk whose file is empty is restored from the spare" torn_file --missing
+run_case "a boot restores a disk whose file is empty from the spare" torn_file --boot
+run_case "a restore that is taken back keeps the saved keys" failed_restore
+run_case "unmap ends the keys of an absent disk" unmapped_while_absent
 run_case "an heir that lacks the disks, or a bad name, takes no key" bad_heirs
 run_case "no key leaves an ACL that is in use, or displaces another" unfit_moments
