@@ -43,6 +43,7 @@ static const char *default_of(const char *attribute)
 		{ "srp_max_rsp_size", "256" },
 		{ "srp_sq_size", "4096" },
 		{ "demo_mode_write_protect", "1" },
+		{ "write_back", "none" },
 	};
 	const struct record defaults = { ARRAY_SIZE(fields), fields };
 	const char *value = record_text(&defaults, attribute);

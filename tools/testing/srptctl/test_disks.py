@@ -3,9 +3,10 @@
 
 import json
 import os
+from typing import Optional
 
 from tree import (ACL, DISK, FABRIC, GID, LIO, PEER_ID, PORT, SAVED, SPARE_GUID, STATUS,
-                  TPG, TreeTest)
+                  TPG, TreeTest, saved_config)
 
 IMAGE = "srv/my disk.img"
 SECOND_TPG = f"{FABRIC}/0x{GID[:16]}{SPARE_GUID}/tpgt_1"
@@ -58,6 +59,28 @@ class Images(TreeTest):
         self.put("proc/mounts", "/dev/sdb /mnt ext4 rw 0 0")
         self.doctor(0)
         self.expect("warning", "disks", "wwn-1 is mounted on /mnt")
+
+
+class TextAttribute(TreeTest):
+    def compare(self, running: str, saved: Optional[str]) -> None:
+        config = saved_config()
+        if saved:
+            config["targets"][0]["tpgs"][0]["attributes"]["write_back"] = saved
+        self.put(SAVED, json.dumps(config))
+        self.put(f"{TPG}/attrib/write_back", running)
+        self.doctor(0)
+        self.assertEqual(len(json.loads(self.output("status", "--json"))["exports"]), 1)
+
+    def test_a_file_from_before_the_attribute_has_its_default(self) -> None:
+        self.compare("none", None)
+        self.expect_only_ok()
+
+    def test_it_is_compared_as_text(self) -> None:
+        self.compare("block/a,fileio/b", "block/a,fileio/b")
+        self.expect_only_ok()
+        for running, saved in ("block/a", "block/b"), ("all", "none"), ("all", None):
+            self.compare(running, saved)
+            self.expect("warning", "saved", "has another write_back")
 
 
 class Paths(TreeTest):
