@@ -131,6 +131,7 @@ static void check_knowledge(const struct system *sys, const struct host *host)
 
 void check_hosts(const struct system *sys)
 {
+	check_owners(sys);
 	for_each(host, sys->hosts.hosts, sys->hosts.count) {
 		check_routes(sys, host);
 		check_knowledge(sys, host);

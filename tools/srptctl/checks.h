@@ -27,6 +27,7 @@ void check_cluster(const struct system *sys);
 void check_reservations(const struct system *sys);
 void check_commands(const struct system *sys);
 
+void check_owners(const struct system *sys);
 void check_image_space(struct backstore *store, const struct stat *st);
 void check_thin_pool(struct backstore *store);
 void check_zfs_pool(struct backstore *store);

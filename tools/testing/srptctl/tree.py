@@ -136,7 +136,7 @@ class TreeTest(unittest.TestCase):
     """Each test starts with a healthy target."""
 
     def setUp(self) -> None:
-        self.root = Path(tempfile.mkdtemp())
+        self.root = Path(tempfile.mkdtemp()).resolve()
         self.addCleanup(shutil.rmtree, self.root)
         self.findings: list[Json] = []
         self.add_software()
@@ -155,7 +155,7 @@ class TreeTest(unittest.TestCase):
     def link(self, name: str, target: str) -> None:
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.symlink_to(os.path.relpath(self.root / target, path.parent))
+        path.symlink_to(os.path.relpath(self.root / target, path.parent.resolve()))
 
     def move(self, old: str, new: str) -> None:
         (self.root / old).rename(self.root / new)
@@ -269,6 +269,11 @@ class TreeTest(unittest.TestCase):
                 return finding
         self.fail(f"no {level} about {check} with {words} and {cure} in "
                   + json.dumps(self.findings, indent=1))
+
+    def expect_one_error(self, check: str, *words: str, cure: Optional[str] = None) -> None:
+        self.doctor(1)
+        self.assertEqual([finding for finding in self.findings if finding["level"] == "error"],
+                         [self.expect("error", check, *words, cure=cure)])
 
     def expect_no_cure(self, *words: str) -> None:
         self.assertEqual([step["command"] for finding in self.findings for step in finding["cure"]
