@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* LIO's backstores, from configfs. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +9,8 @@
 #include "local.h"
 #include "names.h"
 
-#define SECTOR_BYTES 512
+#define LIO_COMPANY_ID 0x001405
+#define NAA_SERIAL_DIGITS 25
 
 /* Turns "iblock_0/disk" into "/backstores/block/disk". */
 const char *backstore_id(const char *under_core)
@@ -35,17 +37,26 @@ static const char *device_of(const char *path, const char *info)
 	return *device ? device : fs_text(path, "udev_path");
 }
 
+/* In sysfs, a name such as "cciss/c0d0" has "!" for its slash. */
+static const char *held_device(const char *info)
+{
+	char *name = format("%s", between(info, "iBlock device: ", " "));
+
+	for (char *slash; (slash = strchr(name, '/'));)
+		*slash = '!';
+	return name;
+}
+
 /* An image is as large as LIO was told, whatever its file's length. */
 static uint64_t size_of(const char *info, const char *device)
 {
-	const char *name = between(info, "iBlock device: ", " ");
+	const char *name = held_device(info);
 
 	if (!*name && !strncmp(device, "/dev/", strlen("/dev/")))
 		name = local_block_name(device) ?: "";
 	if (!*name)
 		return strtoull(between(info, "  Size: ", NULL), NULL, 10);
-	return SECTOR_BYTES *
-	       fs_number("/sys/class/block", format("%s/size", name));
+	return SECTOR_BYTES * fs_number(BLOCK_DIR, format("%s/size", name));
 }
 
 static struct backstore load_backstore(const char *path)
@@ -58,9 +69,9 @@ static struct backstore load_backstore(const char *path)
 		.id = backstore_id(path + strlen(LIO_DIR "/core/")),
 		.path = path,
 		.device = device,
+		.held = held_device(info),
 		.bytes = size_of(info, device),
 		.serial = between(serial, ": ", NULL),
-		.write_back = strstr(info, "Mode: Buffered-WCE"),
 	};
 }
 
@@ -104,6 +115,22 @@ const struct backstore *backstore_find(const struct backstore_list *list,
 
 	return bsearch(&key, list->stores, list->count, sizeof(key),
 		       compare_ids);
+}
+
+/* The NAA name that initiators see, or NULL if the backstore has no serial. */
+const char *backstore_wwid(const struct backstore *store)
+{
+	const char *serial = store->serial;
+	unsigned int company = fs_number(store->path, "wwn/company_id") ?:
+				       LIO_COMPANY_ID;
+	char *digits = format("%0*d", NAA_SERIAL_DIGITS, 0);
+
+	if (!*serial)
+		return NULL;
+	for (int len = 0; *serial && len < NAA_SERIAL_DIGITS; serial++)
+		if (isxdigit((unsigned char)*serial))
+			digits[len++] = tolower(*serial);
+	return format("naa.6%06x%s", company, digits);
 }
 
 bool backstore_is(const struct backstore *store, const char *plugin)

@@ -25,7 +25,7 @@ static const struct lun *first_writable_lun(const struct srp_export *exp,
  */
 static void suggest_mount(const struct lun *lun)
 {
-	const char *wwid = lun ? lun_wwid(lun) : NULL;
+	const char *wwid = lun ? backstore_wwid(lun->store) : NULL;
 	const char *disk;
 
 	if (!wwid)

@@ -14,10 +14,8 @@
 #include "program.h"
 #include "watchdog.h"
 
-#define ZFS_SUPER_MAGIC 0x2fc12fc1
 #define WARNING_PERCENT 90
 #define MIB (1 << 20)
-#define ZVOL_DIR "/dev/zvol/"
 
 static unsigned int percent(uint64_t used, uint64_t total)
 {
@@ -70,18 +68,6 @@ void check_image_space(struct backstore *store, const struct stat *st)
 		shell_word(store->device));
 }
 
-/* Returns the first line that @command prints. It may hang as @path would. */
-static const char *first_line(const char *path, const char *command)
-{
-	const char *output;
-
-	if (!watchdog_enter(path))
-		return "";
-	output = program_output(command);
-	watchdog_leave();
-	return arena_copy(output, strcspn(output, "\n"));
-}
-
 /* Without --noflush, asking would commit the pool's metadata. */
 static const char *pool_status(const char *dir)
 {
@@ -89,8 +75,9 @@ static const char *pool_status(const char *dir)
 
 	if (sscanf(fs_text(dir, "dev"), "%u:%u", &major, &minor) != 2)
 		return "";
-	return first_line(dir, format("dmsetup status --noflush -j %u -m %u",
-				      major, minor));
+	return program_first_line(dir,
+				  format("dmsetup status --noflush -j %u -m %u",
+					 major, minor));
 }
 
 static void check_pool(struct backstore *store, const char *dir)
@@ -129,7 +116,7 @@ static void check_pool(struct backstore *store, const char *dir)
 static void check_layers_below(struct backstore *store, const char *name)
 {
 	struct path_list lower =
-		fs_list(format("/sys/class/block/%s/slaves", name), "dm-*");
+		fs_list(format(BLOCK_DIR "/%s/slaves", name), "dm-*");
 
 	for_each(dir, lower.paths, lower.count) {
 		check_pool(store, *dir);
@@ -145,26 +132,17 @@ void check_thin_pool(struct backstore *store)
 /* Returns the dataset of a ZFS volume, by whichever name it was exported, or NULL. */
 static const char *dataset_of(const char *device)
 {
-	const char *name = local_block_name(device);
-	struct path_list links;
-
 	if (!strncmp(device, ZVOL_DIR, strlen(ZVOL_DIR)))
 		return device + strlen(ZVOL_DIR);
-	if (strncmp(name, "zd", strlen("zd")))
-		return NULL;
-	links = fs_glob(ZVOL_DIR "*/{*,*/*,*/*/*,*/*/*/*}");
-	for_each(link, links.paths, links.count)
-		if (!strcmp(base_name(fs_link(*link) ?: ""), name))
-			return *link + strlen(ZVOL_DIR);
-	return NULL;
+	return local_zvol(local_block_name(device));
 }
 
 static const char *ask_zfs(const struct backstore *store, const char *dataset,
 			   const char *properties)
 {
-	return first_line(store->device,
-			  format("zfs list -Hp -o %s %s", properties,
-				 shell_word(dataset)));
+	return program_first_line(store->device,
+				  format("zfs list -Hp -o %s %s", properties,
+					 shell_word(dataset)));
 }
 
 /*

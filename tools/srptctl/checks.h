@@ -27,12 +27,16 @@ void check_cluster(const struct system *sys);
 void check_reservations(const struct system *sys);
 void check_commands(const struct system *sys);
 
+void check_twins(const struct system *sys);
+void check_zfs_sync(const struct system *sys);
+void check_write_back(const struct system *sys, const struct backstore *store);
 void check_owners(const struct system *sys);
 void check_image_space(struct backstore *store, const struct stat *st);
 void check_thin_pool(struct backstore *store);
 void check_zfs_pool(struct backstore *store);
 
 void report_unsaved(void);
+bool explain_writer(const char *image);
 unsigned int pcie_ceiling(const char *device);
 const char *peer_name(const char *host, const struct record *record);
 bool refusal_is_recent(const struct record *refusal);

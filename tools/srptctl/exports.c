@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Targets, TPGs, LUNs and ACLs, from configfs. */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "exports.h"
 #include "fs.h"
 #include "names.h"
-
-#define LIO_COMPANY_ID 0x001405
-#define NAA_SERIAL_DIGITS 25
 
 static unsigned int lun_number(const char *path)
 {
@@ -174,20 +170,4 @@ bool acl_is_blocked(const struct acl *acl)
 bool export_is_empty(const struct srp_export *exp)
 {
 	return !exp->nr_luns && !exp->nr_acls;
-}
-
-/* The NAA name that initiators see, or NULL if the backstore has no serial. */
-const char *lun_wwid(const struct lun *lun)
-{
-	const char *dir = format(LIO_DIR "/core/%s/wwn", lun->backstore);
-	const char *serial = lun->store->serial;
-	unsigned int company = fs_number(dir, "company_id") ?: LIO_COMPANY_ID;
-	char *digits = format("%0*d", NAA_SERIAL_DIGITS, 0);
-
-	if (!*serial)
-		return NULL;
-	for (int len = 0; *serial && len < NAA_SERIAL_DIGITS; serial++)
-		if (isxdigit((unsigned char)*serial))
-			digits[len++] = tolower(*serial);
-	return format("naa.6%06x%s", company, digits);
 }

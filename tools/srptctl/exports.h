@@ -76,6 +76,5 @@ const struct mapped_lun *acl_find_lun(const struct acl *acl,
 				      unsigned int number);
 bool acl_is_blocked(const struct acl *acl);
 bool export_is_empty(const struct srp_export *exp);
-const char *lun_wwid(const struct lun *lun);
 
 #endif

@@ -3,5 +3,6 @@
 #define SRPTCTL_PROGRAM_H
 
 const char *program_output(const char *command);
+const char *program_first_line(const char *path, const char *command);
 
 #endif

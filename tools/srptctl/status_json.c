@@ -72,7 +72,7 @@ static void add_export(struct json_object *object, const struct system *sys,
 
 		json_add_number(entry, "lun", lun->number);
 		json_add_text(entry, "backstore", lun->backstore);
-		json_add_text(entry, "wwid", lun_wwid(lun));
+		json_add_text(entry, "wwid", backstore_wwid(lun->store));
 	}
 	array = json_add_array(object, "acls");
 	for_each(acl, exp->acls, exp->nr_acls)

@@ -17,7 +17,7 @@ class Images(TreeTest):
         store = f"{LIO}/core/fileio_1/image"
         self.put(IMAGE, "data")
         self.add_backstore(store, f"TCM FILEIO ID: 0        File: /{file}  Size: 5  "
-                           f"Mode: {mode} Async: 0")
+                           f"Mode: {mode} Async: 0", serial="1")
         self.link(f"{TPG}/lun/lun_1/x", store)
 
     def test_a_sound_image(self) -> None:
@@ -26,10 +26,40 @@ class Images(TreeTest):
         self.expect("ok", "disks", f"/backstores/fileio/image is on /{IMAGE}")
         self.expect_only_ok("disks", "space")
 
-    def test_write_back_is_advice(self) -> None:
+    def opt_out(self, value: str) -> None:
         self.export_image("Buffered-WCE")
+        self.put(f"{LIO}/core/fileio_1/image/attrib/emulate_write_cache", 1)
+        self.put("sys/class/block/sdb/queue/write_cache", "write back")
+        self.put(f"{TPG}/attrib/write_back", value)
         self.doctor(0)
-        self.expect("advice", "disks", "write-back", "power cut")
+
+    def test_a_cache_is_no_risk_by_itself(self) -> None:
+        self.opt_out("none")
+        self.expect_only_ok("disks")
+
+    def test_a_disk_that_is_opted_out(self) -> None:
+        self.opt_out("block/disk2,fileio/image,block/dis")
+        self.expect("advice", "disks", "fileio/image is write-back", f"ib.{GID}", "power cut")
+        self.expect("ok", "disks", "block/disk is on")
+
+    def test_opting_all_out_concerns_those_with_a_cache(self) -> None:
+        self.opt_out("all")
+        self.expect("advice", "disks", "block/disk is write-back")
+        self.put("sys/class/block/sdb/queue/write_cache", "write through")
+        self.put(f"{LIO}/core/fileio_1/image/attrib/emulate_write_cache", 0)
+        self.doctor(0)
+        self.expect_only_ok("disks")
+
+    def test_an_image_that_a_program_writes_to(self) -> None:
+        self.export_image()
+        self.put("proc/77/comm", "qemu")
+        self.put("proc/77/fdinfo/3", "pos:\t0\nflags:\t0100000")
+        (self.root / "proc/77/fd").mkdir()
+        (self.root / "proc/77/fd/3").symlink_to(f"/{IMAGE}")
+        self.doctor(0)
+        self.put("proc/77/fdinfo/3", "pos:\t0\nflags:\t0100002")
+        self.doctor(1)
+        self.expect("error", "disks", "fileio/image has a second writer", "qemu (process 77)")
 
     def test_a_deleted_image(self) -> None:
         self.export_image()
@@ -54,9 +84,11 @@ class Images(TreeTest):
         self.expect("warning", "disks", f"/{IMAGE} is mounted on /mnt")
 
     def test_a_device_that_is_mounted_under_another_name(self) -> None:
-        self.link("dev/disk/by-id/wwn-1", "dev/sdb")
+        self.put("dev/sdc")
+        self.put("sys/class/block/sdc/size", 2048)
+        self.link("dev/disk/by-id/wwn-1", "dev/sdc")
         self.export_image(file="dev/disk/by-id/wwn-1")
-        self.put("proc/mounts", "/dev/sdb /mnt ext4 rw 0 0")
+        self.put("proc/mounts", "/dev/sdc /mnt ext4 rw 0 0")
         self.doctor(0)
         self.expect("warning", "disks", "wwn-1 is mounted on /mnt")
 

@@ -15,13 +15,13 @@ export_backstore() {
 	enable_tpg
 }
 
-# export_image [CONTROL]: a 16 MiB image, on a file system with room for half of it.
+# A 16 MiB image, on a file system with room for half of it.
 export_image() {
 	mkdir -p "$POOL"
 	mount -t tmpfs -o size=8M pool "$POOL"
 	defer umount "$POOL"
 	truncate -s 16M "$IMAGE"
-	backstore file_device image "$IMAGE,fd_dev_size=$((16 << 20))${1:+,$1}"
+	backstore file_device image "$IMAGE,fd_dev_size=$((16 << 20))"
 	export_backstore
 }
 
@@ -50,7 +50,7 @@ lost_image() {
 }
 
 image_in_use_here() {
-	export_image fd_buffered_io=1
+	export_image
 	loop_device "$IMAGE" 16
 	mkfs.ext4 -q -O ^has_journal "$LOOP"
 	mkdir "$TMP/mnt"
@@ -58,7 +58,6 @@ image_in_use_here() {
 	defer umount "$TMP/mnt"
 	doctor 0
 	assert_reported "warning +disks: $IMAGE is mounted on $TMP/mnt"
-	assert_reported 'advice +disks: /backstores/fileio/image is write-back'
 	paste_cure 'is mounted on'
 }
 
@@ -126,7 +125,7 @@ failing_reads() {
 	paste_cure 'has failed'
 }
 
-# The guests have no ZFS. zfs_says VOLUME POOL gives the figures of a stand-in for it.
+# zfs_says VOLUME POOL: the figures of a stand-in for ZFS.
 zfs_says() {
 	cat >"$TMP/bin/zfs" <<-END
 		#!/bin/sh
@@ -207,7 +206,7 @@ rxe_up
 load_target
 listen
 run_case "an image that is empty, gone or mounted over is named" lost_image
-run_case "an image that is mounted here, and is write-back" image_in_use_here
+run_case "an image that is mounted here" image_in_use_here
 run_case "a file system that is full, or nearly" full_file_system
 run_case "a write that fails for lack of space is explained" write_to_full_file_system
 run_case "a disk that fails a read is named, with its host" failing_reads
