@@ -98,6 +98,9 @@ static bool awaits_holder(struct se_lun *lun)
 	struct t10_pr_registration *reg;
 	bool found = false;
 
+	if (!srpt_emulates_reservations(srpt_device_at(lun)) ||
+	    READ_ONCE(lun->lun_shutdown))
+		return false;
 	spin_lock(&state->aptpl_reg_lock);
 	list_for_each_entry(reg, &state->aptpl_reg_list, pr_reg_aptpl_list)
 		found |= reg->pr_res_holder;

@@ -37,8 +37,8 @@ def demo_host(route: Route) -> Host:
 
 
 @contextlib.contextmanager
-def late_lun(route: Route, *saved: str, files: Optional[Files] = None) -> Iterator[None]:
-    """Export a new backstore, with saved registrations or files as targetcli restores them."""
+def late_backstore(*saved: str, files: Optional[Files] = None) -> Iterator[None]:
+    """Make a new backstore, with saved registrations or files as targetcli restores them."""
     for file in LATE_FILE, LATE_SPARE:
         file.unlink(missing_ok=True)
     for file, content in (files or {}).items():
@@ -51,8 +51,14 @@ def late_lun(route: Route, *saved: str, files: Optional[Files] = None) -> Iterat
         store(f"{backstore}/wwn/vpd_unit_serial", "late")
         for registration in saved:
             store(f"{backstore}/pr/res_aptpl_metadata", registration)
-        with directory(f"{route.tpg}/lun/lun_{LATE_LUN}", backstore):
-            yield
+        yield
+
+
+@contextlib.contextmanager
+def late_lun(route: Route, *saved: str, files: Optional[Files] = None) -> Iterator[None]:
+    with late_backstore(*saved, files=files), \
+            directory(f"{route.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
+        yield
 
 
 def records(text: str) -> list[str]:
@@ -250,6 +256,15 @@ def saved_for_other_fabric(bench: Bench) -> None:
                 store(f"{tpg}/nexus", "naa.50014050000000f2")
                 with directory(f"{tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
                     same((early.write(), early.keys()), (GOOD, [2]))
+
+
+@case("a saved reservation holds up no login where LIO emulates none")
+def saved_but_not_emulated(bench: Bench) -> None:
+    route = bench.route
+    with late_backstore(saved_holder(route, new_port_id().hex())):
+        store(f"{LATE_BACKSTORE}/attrib/emulate_pr", 0)
+        with directory(f"{route.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
+            same(named_host(route).write(), GOOD)
 
 
 @case("READ FULL STATUS has the port ID of a restored GID, or its name if LIO saved none")
