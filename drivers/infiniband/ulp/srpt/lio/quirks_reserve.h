@@ -148,6 +148,7 @@ u16 srpt_relative_port(const struct se_lun *lun);
 int srpt_add_named(struct list_head *others, const struct se_cmd *se_cmd,
 		   u16 relative_port, const struct srpt_transport_id *id);
 int srpt_add_other_ports(struct list_head *others, const struct se_cmd *se_cmd);
+bool srpt_has_other_lun(struct se_lun *lun);
 void srpt_put_registrants(struct list_head *others);
 
 /* lio/quirks_reserve_plan.c */

@@ -234,3 +234,20 @@ void srpt_put_registrants(struct list_head *others)
 		kfree(other);
 	}
 }
+
+/* Returns whether this fabric has another LUN of the device, which is to stay. */
+bool srpt_has_other_lun(struct se_lun *lun)
+{
+	struct se_device *dev = srpt_device_at(lun);
+	struct se_lun *other;
+	bool found = false;
+
+	spin_lock(&dev->se_port_lock);
+	list_for_each_entry(other, &dev->dev_sep_list, lun_dev_link)
+		found |= other != lun &&
+			 other->lun_tpg->se_tpg_tfo ==
+				 lun->lun_tpg->se_tpg_tfo &&
+			 !READ_ONCE(other->lun_shutdown);
+	spin_unlock(&dev->se_port_lock);
+	return found;
+}

@@ -58,7 +58,7 @@ void srpt_quirk_restore_acls(struct se_portal_group *se_tpg)
 	}
 }
 
-/* With an older LUN, what is in force is newer than a torn file. */
+/* With an older LUN of ours, what is in force is newer than a torn file. */
 static void restore_saved(struct se_lun *lun)
 {
 	struct se_device *dev = srpt_device_at(lun);
@@ -67,7 +67,7 @@ static void restore_saved(struct se_lun *lun)
 
 	if (IS_ERR(text))
 		text = NULL;
-	if (torn && READ_ONCE(dev->export_count) == 1)
+	if (torn && !srpt_has_other_lun(lun))
 		srpt_reload_torn(lun, text);
 	srpt_enforce_saved(lun, text ?: "");
 	kvfree(text);
@@ -86,7 +86,7 @@ void srpt_quirk_link_lun(struct se_lun *lun)
 	if (!srpt_emulates_reservations(dev))
 		return;
 	srpt_reservations_lock(dev);
-	if (READ_ONCE(dev->export_count) == 1 ||
+	if (!srpt_has_other_lun(lun) ||
 	    !list_empty(&dev->t10_pr.aptpl_reg_list))
 		restore_saved(lun);
 	srpt_reservations_unlock(dev);

@@ -71,16 +71,43 @@ static void fence_all(struct se_lun *lun, char *record,
 	       config_item_name(&dev->dev_group.cg_item), LOST_KEY);
 }
 
-/* @lun is the device's first. @spare is the text to load, or NULL if there is none. */
+/* LIO has restored it from the torn file, if its mapping came before our LUN. */
+static bool is_in_force(struct se_device *dev,
+			const struct t10_pr_registration *saved)
+{
+	struct t10_pr_registration *reg;
+	struct se_portal_group *se_tpg;
+	bool found = false;
+
+	srpt_lock_device(dev);
+	list_for_each_entry(reg, &dev->t10_pr.registration_list, pr_reg_list) {
+		se_tpg = reg->pr_reg_nacl->se_tpg;
+		found |= reg->pr_reg_bin_isid == saved->pr_reg_bin_isid &&
+			 !strcmp(reg->pr_reg_nacl->initiatorname,
+				 saved->pr_iport) &&
+			 !strcmp(se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg),
+				 saved->pr_tport) &&
+			 se_tpg->se_tpg_tfo->tpg_get_tag(se_tpg) ==
+				 saved->pr_reg_tpgt;
+	}
+	srpt_unlock_device(dev);
+	return found;
+}
+
+/* @lun is our first of its device. @spare is the text to load, or NULL if there is none. */
 void srpt_reload_torn(struct se_lun *lun, const char *spare)
 {
 	char *record = kmalloc(RECORD_ROOM, GFP_KERNEL | __GFP_NOFAIL);
 	struct se_device *dev = srpt_device_at(lun);
+	struct t10_pr_registration *reg;
 	LIST_HEAD(parsed);
 
 	if (!spare || parse_all(dev, spare, record, &parsed))
 		fence_all(lun, record, &parsed);
 	kfree(record);
+	list_for_each_entry(reg, &parsed, pr_reg_aptpl_list)
+		if (is_in_force(dev, reg))
+			srpt_forget_saved(reg);
 	srpt_forget_unrestored(dev);
 	spin_lock(&dev->t10_pr.aptpl_reg_lock);
 	list_splice_tail(&parsed, &dev->t10_pr.aptpl_reg_list);

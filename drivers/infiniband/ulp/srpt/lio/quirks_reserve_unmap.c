@@ -113,21 +113,6 @@ void srpt_quirk_end_unmap(struct se_lun *lun)
 	percpu_ref_put(&lun->lun_ref);
 }
 
-static bool has_other_lun(struct se_lun *lun)
-{
-	struct se_device *dev = srpt_device_at(lun);
-	struct se_lun *other;
-	bool found = false;
-
-	spin_lock(&dev->se_port_lock);
-	list_for_each_entry(other, &dev->dev_sep_list, lun_dev_link)
-		found |= other->lun_tpg->se_tpg_tfo ==
-				 lun->lun_tpg->se_tpg_tfo &&
-			 !READ_ONCE(other->lun_shutdown);
-	spin_unlock(&dev->se_port_lock);
-	return found;
-}
-
 /**
  * srpt_quirk_unlink_lun() - Prepare the reservations for the end of a LUN
  * @lun: the LUN
@@ -143,7 +128,7 @@ void srpt_quirk_unlink_lun(struct se_lun *lun, bool serving)
 	withdraw(lun, NULL, serving);
 	/* LIO sets this next. Of two LUNs that go at once, one must be the last. */
 	WRITE_ONCE(lun->lun_shutdown, true);
-	if (!has_other_lun(lun))
+	if (!srpt_has_other_lun(lun))
 		srpt_return_saved(lun);
 	srpt_free_stand_ins(dev);
 	srpt_reservations_unlock(dev);

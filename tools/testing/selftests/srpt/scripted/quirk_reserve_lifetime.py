@@ -29,6 +29,7 @@ LIO = "/sys/kernel/config/target"
 SAVED_DIR = Path(read_line(f"{LIO}/dbroot"), "pr")
 LATE_LUN, LATE_BACKSTORE = 2, f"{LIO}/core/rd_mcp_0/late"
 LATE_FILE, LATE_SPARE = SAVED_DIR / "aptpl_late", SAVED_DIR / "spare_late"
+LOOPBACK_TARGET, LOOPBACK_HOST = "naa.50014050000000f1", "naa.50014050000000f2"
 TAKE = Request(REGISTER, 0, 1), Request(RESERVE, 1, type=3)
 
 
@@ -240,22 +241,43 @@ def saved_for_deleted_acl(bench: Bench) -> None:
             same((heir.write(), Host(route, missing, LATE_LUN).write()), (GOOD, CONFLICT))
 
 
+@contextlib.contextmanager
+def loopback_lun() -> Iterator[None]:
+    with directory(f"{LIO}/loopback/{LOOPBACK_TARGET}") as target, \
+            directory(f"{target}/tpgt_1") as tpg:
+        store(f"{tpg}/nexus", LOOPBACK_HOST)
+        with directory(f"{tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
+            yield
+
+
+def loopback_holder(route: Route) -> str:
+    return saved_holder(route, LOOPBACK_HOST).replace(Path(route.tpg).parent.name, LOOPBACK_TARGET)
+
+
 @case("logins wait for a saved reservation of another fabric, which does not displace a later one")
 def saved_for_other_fabric(bench: Bench) -> None:
-    route, loopback = bench.route, f"{LIO}/loopback/naa.50014050000000f1"
-    saved = saved_holder(route, "naa.50014050000000f2").replace(
-        Path(route.tpg).parent.name, Path(loopback).name)
+    route = bench.route
     with demo_mode(route):
         early = demo_host(route)
-        with late_lun(route, saved):
+        with late_lun(route, loopback_holder(route)):
             assert route.refusal(local_login(new_port_id()))
             early.lun = LATE_LUN
             early.take_attentions()
             early.must(Request(REGISTER, 0, 2), Request(RESERVE, 2, type=3))
-            with directory(loopback), directory(f"{loopback}/tpgt_1") as tpg:
-                store(f"{tpg}/nexus", "naa.50014050000000f2")
-                with directory(f"{tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE):
-                    same((early.write(), early.keys()), (GOOD, [2]))
+            with loopback_lun():
+                same((early.write(), early.keys()), (GOOD, [2]))
+
+
+@case("a torn file's spare is used although another fabric has had the first LUN")
+def torn_beside_other_fabric(bench: Bench) -> None:
+    route = bench.route
+    foreign = loopback_holder(route).replace("key=1,res_holder=1", "key=2,res_holder=0")
+    text = "".join(f"PR_REG_START: 0,{record},PR_REG_END: 0,".replace(",", "\n")
+                   for record in (foreign, saved_holder(route, new_port_id().hex()))).encode()
+    with late_backstore(files={LATE_FILE: text[:-40], LATE_SPARE: text + b"\0"}), \
+            loopback_lun(), directory(f"{route.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE), \
+            late_hosts(route, new_port_id()) as (host,):
+        same((host.write(), host.keys()), (CONFLICT, [1, 2]))
 
 
 @case("a saved reservation holds up no login where LIO emulates none")
