@@ -137,15 +137,15 @@ static int write_saved(struct se_device *dev, const char *prefix,
 	return ret;
 }
 
-static int sync_directory(struct se_device *dev)
+static int sync_saved(struct se_device *dev, const char *prefix)
 {
-	struct file *directory = open_saved(dev, NULL, O_DIRECTORY);
+	struct file *file = open_saved(dev, prefix, O_RDONLY);
 	int ret;
 
-	if (IS_ERR(directory))
-		return PTR_ERR(directory);
-	ret = vfs_fsync(directory, 0);
-	fput(directory);
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	ret = vfs_fsync(file, 0);
+	fput(file);
 	return ret;
 }
 
@@ -176,6 +176,12 @@ int srpt_aptpl_finish(struct se_device *dev)
 	return ret;
 }
 
+/* A restore uses the spare once LIO's file is torn on the disk too. */
+static int rely_on_spare(struct se_device *dev)
+{
+	return sync_saved(dev, LIO_FILE) ?: sync_saved(dev, NULL);
+}
+
 static int write_both(struct se_device *dev, const char *text)
 {
 	int ret = 0;
@@ -185,11 +191,11 @@ static int write_both(struct se_device *dev, const char *text)
 		ret = srpt_aptpl_finish(dev);
 	if (ret)
 		return ret;
-	ret = write_saved(dev, SPARE_FILE, text) ?: sync_directory(dev);
+	ret = write_saved(dev, SPARE_FILE, text) ?: sync_saved(dev, NULL);
 	if (!ret) {
-		ret = write_saved(dev, LIO_FILE, text) ?: sync_directory(dev);
-		if (ret)
-			srpt_aptpl_finish(dev);
+		ret = write_saved(dev, LIO_FILE, text) ?: sync_saved(dev, NULL);
+		if (ret && srpt_aptpl_finish(dev) && !is_whole(dev, LIO_FILE))
+			return rely_on_spare(dev);
 	}
 	if (ret)
 		empty_spare(dev);

@@ -472,16 +472,18 @@ def unsaved(bench: Bench) -> None:
                 same((holder.write(), other.write()), (GOOD, CONFLICT))
 
 
-@case("a first change that can't be saved in both files leaves neither with it")
+@case("a change that fits only in the spare file is made, and no other until both are whole")
 def half_saved(bench: Bench) -> None:
     host = named_host(bench.route)
     with mounted(SAVED_DIR, "-t", "tmpfs", "-o", "size=64k", "none"), \
             cleared_afterwards(bench.route):
-        with filled(leaving=0):
-            same((host.send(Request(REGISTER, 0, 1, aptpl=True)), host.keys()), (NOT_READY, []))
         with filled(leaving=1):
-            same((host.send(Request(REGISTER, 0, 1, aptpl=True)), host.keys()), (NOT_READY, []))
-        assert not any("sa_res_key" in file.read_text() for file in SAVED_DIR.iterdir())
+            host.must(Request(REGISTER, 0, 1, aptpl=True))
+            same((host.send(Request(REGISTER, 1, 2, aptpl=True)), host.keys()), (NOT_READY, [1]))
+            spare, = SAVED_DIR.glob("spare_*")
+            same((saved_in(SAVED_DIR), standings(spare.read_text())), ("", [(1, 0)]))
+        host.must(Request(RESERVE, 1, type=3))
+        same((standings(saved_in(SAVED_DIR)), spare.read_text()), ([(1, 3)], ""))
 
 
 @case("a registration whose LUN is remapped while it waits is refused")
