@@ -228,24 +228,29 @@ void srpt_keep_for_absent(struct se_lun *lun, const struct se_node_acl *acl)
 	srpt_unlock_device(dev);
 }
 
-/* A reservation of all registrants stays with any other fabric's. */
-static void take_out_of_force(struct se_device *dev,
-			      struct t10_pr_registration *reg)
+/*
+ * A reservation of all registrants goes to one that outlasts our last LUN: another
+ * fabric's, which keeps it in force, or else one with a stand-in.
+ */
+static void find_lasting_holder(struct se_lun *lun)
 {
-	struct t10_pr_registration *heir;
+	const struct target_core_fabric_ops *ours = lun->lun_tpg->se_tpg_tfo;
+	struct t10_pr_registration *reg, *holder, *heir = NULL;
+	struct se_device *dev = srpt_device_at(lun);
 
-	list_del_init(&reg->pr_reg_list);
-	if (dev->dev_pr_res_holder != reg)
-		return;
-	heir = list_first_entry_or_null(&dev->t10_pr.registration_list,
-					typeof(*heir), pr_reg_list);
-	if (reg->pr_res_type < SRPT_WRITE_ALL_REGISTRANTS)
-		heir = NULL;
-	if (heir) {
-		swap(reg->pr_res_holder, heir->pr_res_holder);
-		swap(reg->pr_res_type, heir->pr_res_type);
+	srpt_lock_device(dev);
+	holder = dev->dev_pr_res_holder;
+	list_for_each_entry(reg, &dev->t10_pr.registration_list, pr_reg_list)
+		if (reg->pr_reg_nacl->se_tpg->se_tpg_tfo != ours ||
+		    (!heir && awaited_target(reg)))
+			heir = reg;
+	if (heir && holder &&
+	    holder->pr_res_type >= SRPT_WRITE_ALL_REGISTRANTS) {
+		swap(holder->pr_res_holder, heir->pr_res_holder);
+		swap(holder->pr_res_type, heir->pr_res_type);
+		dev->dev_pr_res_holder = heir;
 	}
-	dev->dev_pr_res_holder = heir;
+	srpt_unlock_device(dev);
 }
 
 static struct t10_pr_registration *take_stood_in(struct se_device *dev)
@@ -255,7 +260,9 @@ static struct t10_pr_registration *take_stood_in(struct se_device *dev)
 	srpt_lock_device(dev);
 	list_for_each_entry(reg, &dev->t10_pr.registration_list, pr_reg_list) {
 		if (awaited_target(reg)) {
-			take_out_of_force(dev, reg);
+			list_del_init(&reg->pr_reg_list);
+			if (dev->dev_pr_res_holder == reg)
+				dev->dev_pr_res_holder = NULL;
 			found = reg;
 			break;
 		}
@@ -271,6 +278,7 @@ void srpt_return_saved(struct se_lun *lun)
 	struct se_portal_group *se_tpg = lun->lun_tpg;
 	struct t10_pr_registration *reg;
 
+	find_lasting_holder(lun);
 	while ((reg = take_stood_in(srpt_device_at(lun)))) {
 		/* Another fabric's READ FULL STATUS may be describing it. */
 		while (atomic_read(&reg->pr_res_holders))

@@ -442,6 +442,19 @@ def dismantled(bench: Bench, meanwhile: Callable[[Route], ContextManager]) -> No
             same(holder.write(), GOOD)
 
 
+@case("a reservation of all registrants outlasts the last LUN with one whose ACL is missing")
+def relinked(bench: Bench) -> None:
+    route = bench.route
+    lun = f"{route.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE
+    saved = saved_holder(route, new_port_id().hex()).replace("res_type=03", "res_type=07")
+    with late_backstore(saved), demo_mode(route):
+        with directory(*lun):
+            Host(route, new_port_id(), LATE_LUN).must(Request(REGISTER, 0, 2, aptpl=True))
+        with directory(*lun):
+            fenced = Host(route, new_port_id(), LATE_LUN)
+            same((fenced.write(), fenced.keys()), (CONFLICT, [1]))
+
+
 @contextlib.contextmanager
 def filled(leaving: int) -> Iterator[None]:
     """Leave this many pages free where reservations are saved."""
