@@ -115,6 +115,7 @@ static inline struct se_device *srpt_device_at(const struct se_lun *lun)
 
 /* lio/quirks_reserve_state.c */
 void srpt_reservations_lock(const struct se_device *dev);
+void srpt_reservations_lock_for_deletion(const struct se_device *dev);
 void srpt_reservations_unlock(const struct se_device *dev);
 bool srpt_reservations_trylock_all(void);
 void srpt_reservations_unlock_all(void);

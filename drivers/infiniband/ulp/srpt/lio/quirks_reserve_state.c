@@ -19,6 +19,8 @@
  */
 #define DEVICE_BITS 4096U
 static DECLARE_BITMAP(locked_devices, DEVICE_BITS);
+/* These have had their bit given up in the middle of a PREEMPT AND ABORT. */
+static DECLARE_BITMAP(aborting_devices, DEVICE_BITS);
 /* Whoever has a device's bit also has this for reading. */
 static DECLARE_RWSEM(reservations_sem);
 
@@ -37,6 +39,21 @@ void srpt_reservations_unlock(const struct se_device *dev)
 {
 	up_read(&reservations_sem);
 	clear_and_wake_up_bit(bit_of(dev), locked_devices);
+}
+
+/*
+ * LIO spins in the deletion of a registration that a PREEMPT AND ABORT is using,
+ * and that may be waiting for a command that wants the lock.
+ */
+void srpt_reservations_lock_for_deletion(const struct se_device *dev)
+{
+	srpt_reservations_lock(dev);
+	while (test_bit(bit_of(dev), aborting_devices)) {
+		srpt_reservations_unlock(dev);
+		wait_on_bit(aborting_devices, bit_of(dev),
+			    TASK_UNINTERRUPTIBLE);
+		srpt_reservations_lock(dev);
+	}
 }
 
 bool srpt_reservations_trylock_all(void)
@@ -167,6 +184,21 @@ struct proxy {
 	struct scatterlist sg;
 };
 
+/* LIO waits for the commands that it aborts, which may want the lock. */
+static sense_reason_t execute_unlocked(const struct srpt_task *task,
+				       struct se_cmd *se_cmd)
+{
+	const struct se_device *dev = se_cmd->se_dev;
+	sense_reason_t reason;
+
+	set_bit(bit_of(dev), aborting_devices);
+	srpt_reservations_unlock(dev);
+	reason = task->reserve_execute(se_cmd);
+	srpt_reservations_lock(dev);
+	clear_and_wake_up_bit(bit_of(dev), aborting_devices);
+	return reason;
+}
+
 /*
  * Defect: LIO's operations end the command themselves, so nothing can be added
  * to them. They get a proxy instead, which is marked as stopped: LIO then only
@@ -204,12 +236,10 @@ sense_reason_t srpt_run_as(const struct srpt_task *task,
 	init_completion(&se_cmd->t_transport_stop_comp);
 
 	forget_all_ports(se_cmd->se_dev, who->acl);
-	/* LIO waits for the commands that it aborts, which may want the lock. */
 	if (action == SRPT_PR_PREEMPT_AND_ABORT)
-		srpt_reservations_unlock(se_cmd->se_dev);
-	reason = task->reserve_execute(se_cmd);
-	if (action == SRPT_PR_PREEMPT_AND_ABORT)
-		srpt_reservations_lock(se_cmd->se_dev);
+		reason = execute_unlocked(task, se_cmd);
+	else
+		reason = task->reserve_execute(se_cmd);
 	*len = se_cmd->data_length;
 	kfree(proxy);
 	return reason;

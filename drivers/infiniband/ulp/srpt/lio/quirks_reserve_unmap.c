@@ -93,7 +93,7 @@ bool srpt_quirk_begin_unmap(struct se_lun *lun, const struct se_node_acl *acl,
 	if (!rcu_access_pointer(lun->lun_se_dev) ||
 	    !percpu_ref_tryget_live(&lun->lun_ref))
 		return false;
-	srpt_reservations_lock(srpt_device_at(lun));
+	srpt_reservations_lock_for_deletion(srpt_device_at(lun));
 	/* Otherwise srpt_quirk_unlink_lun() has seen to it. */
 	if (!READ_ONCE(lun->lun_shutdown))
 		withdraw(lun, acl, serving);
@@ -124,7 +124,7 @@ void srpt_quirk_unlink_lun(struct se_lun *lun, bool serving)
 {
 	struct se_device *dev = srpt_device_at(lun);
 
-	srpt_reservations_lock(dev);
+	srpt_reservations_lock_for_deletion(dev);
 	withdraw(lun, NULL, serving);
 	/* LIO sets this next. Of two LUNs that go at once, one must be the last. */
 	WRITE_ONCE(lun->lun_shutdown, true);
