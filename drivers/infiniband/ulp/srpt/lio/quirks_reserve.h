@@ -177,6 +177,8 @@ void srpt_quirk_prune_acls(struct se_portal_group *se_tpg);
 
 /* lio/quirks_reserve_absent.c */
 char *srpt_quirk_absent_target(struct se_portal_group *se_tpg);
+int srpt_parse_record(struct se_device *dev, const char *record,
+		      struct list_head *parsed);
 void srpt_free_stand_ins(struct se_device *dev);
 void srpt_enforce_saved(struct se_lun *lun, const char *text);
 bool srpt_waits_for(const struct t10_pr_registration *reg, struct se_lun *lun);

@@ -86,20 +86,84 @@ static bool names_our_target(const char *text)
 	return !strcmp(text, spelt);
 }
 
-static struct t10_pr_registration *take_waiting(struct t10_reservation *state)
+/*
+ * Defect: only LIO can allocate a registration, and it takes no saved one once
+ * the device has a LUN. So its parser is given a blank device, of which it reads
+ * some flags and uses one list.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_reservations.sh, "a power cut at any point".
+ */
+int srpt_parse_record(struct se_device *dev, const char *record,
+		      struct list_head *parsed)
 {
-	struct t10_pr_registration *reg, *found = NULL;
+	struct configfs_attribute *attr =
+		srpt_lio_attribute(&dev->dev_pr_group, "res_aptpl_metadata");
+	struct se_device *blank = kvzalloc(sizeof(*blank), GFP_KERNEL);
+	ssize_t ret = -ENOMEM;
+
+	if (attr && blank) {
+		blank->dev_attrib.emulate_pr = true;
+		INIT_LIST_HEAD(&blank->t10_pr.aptpl_reg_list);
+		ret = attr->store(&blank->dev_pr_group.cg_item, record,
+				  strlen(record));
+		list_splice_tail(&blank->t10_pr.aptpl_reg_list, parsed);
+	}
+	kvfree(blank);
+	return min_t(ssize_t, ret, 0);
+}
+
+static struct t10_pr_registration *find_waiting(struct t10_reservation *state)
+{
+	struct t10_pr_registration *reg;
+
+	lockdep_assert_held(&state->aptpl_reg_lock);
+	list_for_each_entry(reg, &state->aptpl_reg_list, pr_reg_aptpl_list)
+		if (names_our_target(reg->pr_tport))
+			return reg;
+	return NULL;
+}
+
+static bool has_waiting(struct t10_reservation *state)
+{
+	bool found;
 
 	spin_lock(&state->aptpl_reg_lock);
-	list_for_each_entry(reg, &state->aptpl_reg_list, pr_reg_aptpl_list) {
-		if (names_our_target(reg->pr_tport)) {
-			list_del_init(&reg->pr_reg_aptpl_list);
-			found = reg;
-			break;
-		}
-	}
+	found = find_waiting(state);
 	spin_unlock(&state->aptpl_reg_lock);
 	return found;
+}
+
+/* Returns a copy. With no memory for it, a holder is left to keep logins out. */
+static struct t10_pr_registration *take_waiting(struct se_device *dev)
+{
+	struct t10_reservation *state = &dev->t10_pr;
+	struct t10_pr_registration *reg, *copy;
+	LIST_HEAD(parsed);
+
+	if (!has_waiting(state) ||
+	    srpt_parse_record(dev,
+			      "initiator_node=-,target_node=-,sa_res_key=1",
+			      &parsed))
+		return NULL;
+	copy = list_first_entry(&parsed, typeof(*copy), pr_reg_aptpl_list);
+	list_del_init(&copy->pr_reg_aptpl_list);
+	spin_lock(&state->aptpl_reg_lock);
+	reg = find_waiting(state);
+	if (reg) {
+		strscpy(copy->pr_iport, reg->pr_iport, sizeof(copy->pr_iport));
+		strscpy(copy->pr_tport, reg->pr_tport, sizeof(copy->pr_tport));
+		copy->pr_res_key = reg->pr_res_key;
+		copy->pr_res_holder = reg->pr_res_holder;
+		copy->pr_res_type = reg->pr_res_type;
+		copy->pr_res_mapped_lun = reg->pr_res_mapped_lun;
+		copy->pr_aptpl_target_lun = reg->pr_aptpl_target_lun;
+		srpt_forget_saved(reg);
+	} else {
+		/* LIO has just restored it, and frees this one with the device. */
+		list_add_tail(&copy->pr_reg_aptpl_list, &state->aptpl_reg_list);
+	}
+	spin_unlock(&state->aptpl_reg_lock);
+	return reg ? copy : NULL;
 }
 
 static void put_in_force(struct se_device *dev, struct t10_pr_registration *reg)
@@ -124,7 +188,7 @@ void srpt_enforce_saved(struct se_lun *lun, const char *text)
 	struct t10_pr_registration *reg;
 	struct stand_in *new;
 
-	while ((reg = take_waiting(&dev->t10_pr))) {
+	while ((reg = take_waiting(dev))) {
 		new = make_stand_in(lun);
 		strscpy(new->acl.se_acl.initiatorname, reg->pr_iport,
 			TRANSPORT_IQN_LEN);

@@ -2,9 +2,7 @@
 /*
  * Loads a device's saved registrations anew, when their file is torn.
  *
- * Defect: rtslib loads as much of a torn file as there is, and LIO takes no more
- * once the device has a LUN. So LIO's parser is given a blank device, of which
- * it reads some flags and uses one list.
+ * Defect: rtslib loads as much of a torn file as there is.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_reservations.sh, "a power cut at any point".
  */
@@ -17,25 +15,6 @@
 #define RECORD_ROOM 1024
 #define LOST_KEY 0xdead
 
-static int parse(struct se_device *dev, const char *record,
-		 struct list_head *parsed)
-{
-	struct configfs_attribute *attr =
-		srpt_lio_attribute(&dev->dev_pr_group, "res_aptpl_metadata");
-	struct se_device *blank = kvzalloc(sizeof(*blank), GFP_KERNEL);
-	ssize_t ret = -ENOMEM;
-
-	if (attr && blank) {
-		blank->dev_attrib.emulate_pr = true;
-		INIT_LIST_HEAD(&blank->t10_pr.aptpl_reg_list);
-		ret = attr->store(&blank->dev_pr_group.cg_item, record,
-				  strlen(record));
-		list_splice_tail(&blank->t10_pr.aptpl_reg_list, parsed);
-	}
-	kvfree(blank);
-	return min_t(ssize_t, ret, 0);
-}
-
 static int parse_all(struct se_device *dev, const char *text, char *record,
 		     struct list_head *parsed)
 {
@@ -45,7 +24,7 @@ static int parse_all(struct se_device *dev, const char *text, char *record,
 	while (!ret && (end = strstr(text, SRPT_RECORD_END))) {
 		strscpy(record, text,
 			min_t(size_t, end - text + 1, RECORD_ROOM));
-		ret = parse(dev, record, parsed);
+		ret = srpt_parse_record(dev, record, parsed);
 		text = end + strlen(SRPT_RECORD_END);
 	}
 	return ret;
@@ -66,7 +45,7 @@ static void fence_all(struct se_lun *lun, char *record,
 		"initiator_node=unknown,target_node=%s,sa_res_key=%d,res_holder=1,res_type=%d",
 		se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg), LOST_KEY,
 		SRPT_EXCLUSIVE_ACCESS);
-	parse(dev, record, parsed);
+	srpt_parse_record(dev, record, parsed);
 	pr_err("the saved reservations of backstore %s are torn, so it is reserved under the key %#x until a host preempts or clears that\n",
 	       config_item_name(&dev->dev_group.cg_item), LOST_KEY);
 }
