@@ -128,6 +128,8 @@ struct srpt_standing srpt_standing_of(struct se_device *dev,
 void srpt_overwrite_key(struct se_device *dev, const struct se_node_acl *acl,
 			u64 key);
 bool srpt_hand_over(struct se_device *dev, const struct se_node_acl *acl);
+struct configfs_attribute *srpt_lio_attribute(struct config_group *group,
+					      const char *name);
 sense_reason_t srpt_run_as(const struct srpt_task *task,
 			   const struct srpt_registrant *who, u8 action,
 			   u8 type, void *data, u32 *len);
@@ -166,8 +168,6 @@ int srpt_aptpl_begin(struct se_device *dev, struct srpt_plan *plan, bool aptpl);
 int srpt_aptpl_finish(struct se_device *dev);
 int srpt_aptpl_save(struct se_device *dev, struct srpt_plan *plan);
 char *srpt_aptpl_read(struct se_device *dev, bool *torn);
-struct configfs_attribute *srpt_lio_attribute(struct config_group *group,
-					      const char *name);
 
 /* lio/quirks_reserve_torn.c */
 void srpt_reload_torn(struct se_lun *lun, const char *spare);

@@ -24,18 +24,6 @@
 /* This is room for over 50,000 registrations. */
 #define MAX_FILE_SIZE SZ_16M
 
-/* Returns one of the files that LIO has in a directory of configfs, or NULL. */
-struct configfs_attribute *srpt_lio_attribute(struct config_group *group,
-					      const char *name)
-{
-	struct configfs_attribute *const *attr;
-
-	for (attr = group->cg_item.ci_type->ct_attrs; *attr; attr++)
-		if (!strcmp((*attr)->ca_name, name))
-			return *attr;
-	return NULL;
-}
-
 /* LIO reveals the directory only through its attribute in configfs. */
 static int read_dbroot(struct se_device *dev, char *page)
 {

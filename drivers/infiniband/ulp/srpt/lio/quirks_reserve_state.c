@@ -177,6 +177,18 @@ static void forget_all_ports(struct se_device *dev,
 	srpt_unlock_device(dev);
 }
 
+/* Returns one of the files that LIO has in a directory of configfs, or NULL. */
+struct configfs_attribute *srpt_lio_attribute(struct config_group *group,
+					      const char *name)
+{
+	struct configfs_attribute *const *attr;
+
+	for (attr = group->cg_item.ci_type->ct_attrs; *attr; attr++)
+		if (!strcmp((*attr)->ca_name, name))
+			return *attr;
+	return NULL;
+}
+
 /* A proxy has as much of a command and a session as LIO's emulation reads. */
 struct proxy {
 	struct se_cmd se_cmd;
