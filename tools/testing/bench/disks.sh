@@ -12,13 +12,13 @@ readonly SLOW_WINDOW_IOS=1000
 readonly NEIGHBOUR_DEPTH=8
 readonly STALLED=bench-stalled
 
-# timed_disk NAME NANOSECONDS KEEPS-DATA: /dev/NAME has no write cache to flush.
+# timed_disk NAME NANOSECONDS KEEPS-DATA [SETTING...]: by default, /dev/NAME has no write cache.
 timed_disk() {
 	local setting
 
 	mkdir "$NULLB/$1"
 	for setting in size=$((2 * IMAGE_MIB)) blocksize=4096 max_sectors=2048 "memory_backed=$3" \
-		irqmode=2 "completion_nsec=$2" power=1; do
+		irqmode=2 "completion_nsec=$2" "${@:4}" power=1; do
 		echo "${setting#*=}" >"$NULLB/$1/${setting%=*}"
 	done
 	echo none >"/sys/block/$1/queue/scheduler"

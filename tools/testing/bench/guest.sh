@@ -7,8 +7,11 @@ BENCH_DIR=$(dirname "$(readlink -f "$0")")
 # shellcheck source=tools/testing/selftests/srpt/lib.sh
 . "$BENCH_DIR/../selftests/srpt/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
+. "$SUITE_DIR/lib/zfs.sh"
 # shellcheck source=tools/testing/bench/disks.sh
 . "$BENCH_DIR/disks.sh"
+# shellcheck source=tools/testing/bench/durable.sh
+. "$BENCH_DIR/durable.sh"
 # shellcheck source=tools/testing/bench/limits.sh
 . "$BENCH_DIR/limits.sh"
 # shellcheck source=tools/testing/bench/fabrics.sh

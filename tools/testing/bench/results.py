@@ -10,8 +10,9 @@ from statistics import median
 from typing import Any
 
 from stacks import PARTS, TARGET_PARTS, Symbols, read_samples
-from workloads import (FAST_DISKS, MEMORY_LOGINS, MEMORY_TARGET, NEIGHBOURS, ROCE_ROWS,
-                       SCALE_CHANNELS, SCALE_TOLERANCE, CrowdRow, DiskRow, LimitRow, Workload)
+from workloads import (DURABLE_ROWS, FAST_DISKS, MEMORY_LOGINS, MEMORY_TARGET, NEIGHBOURS,
+                       ROCE_ROWS, SCALE_CHANNELS, SCALE_TOLERANCE, CrowdRow, DiskRow, LimitRow,
+                       Workload)
 
 Figures = dict[str, Any]
 
@@ -136,6 +137,16 @@ def on_disk(out: Path, row: DiskRow, driver: str) -> Figures:
 def disk_figures(out: Path, row: DiskRow, drivers: Sequence[str]) -> Figures:
     return {"name": row.name, "title": row.title,
             **{driver: on_disk(out, row, driver) for driver in drivers}}
+
+
+def durable_figures(out: Path, drivers: Sequence[str]) -> list[Figures]:
+    def row(name: str, title: str) -> Figures:
+        found = {who: {"iops": iops(out / f"durable-{name}.{who}.json")}
+                 for who in ("local", *drivers)}
+        return {"name": name, "title": title, **found,
+                "ratio": found["ours"]["iops"] / found["local"]["iops"]}
+
+    return [row(name, title) for name, title in DURABLE_ROWS.items()]
 
 
 def percentile(values: list[int], percent: int) -> int | None:

@@ -120,6 +120,14 @@ def disks_table(disks: list[Figures]) -> str:
         [[row["title"], *pair(row, iops), *pair(row, instructions)] for row in disks])
 
 
+def durable_table(durable: list[Figures]) -> str:
+    return table(
+        "4 KiB writes a second at depth 32, under a volatile cache",
+        ["Storage", "fio, O_DSYNC", "Stock, unsafe", "srpt-ng", "Of fio's"],
+        [[row["title"], iops(row["local"]), *pair(row, iops), f"{row['ratio']:.0%}"]
+         for row in durable])
+
+
 def isolation_table(isolation: list[Figures]) -> str:
     def microseconds(ns: int | None) -> str:
         return "no answer" if ns is None else f"{ns / 1000:,.0f}"
@@ -167,6 +175,8 @@ def report_tables(report: Figures) -> list[str]:
         tables.append(crowd_table(report["crowd"]))
     if "disks" in report:
         tables.append(disks_table(report["disks"]))
+    if "durable" in report:
+        tables.append(durable_table(report["durable"]))
     if "isolation" in report:
         tables.append(isolation_table(report["isolation"]))
     if "limits" in report:

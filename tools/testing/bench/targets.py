@@ -4,8 +4,8 @@
 from collections.abc import Iterator
 
 from results import Figures
-from workloads import (CROWD_DEPTH, LABELS, LIMIT_TOLERANCE, RIVALS, ROCE_ROWS, SCALE_TOLERANCE,
-                       WORKLOADS)
+from workloads import (CROWD_DEPTH, DURABLE_SHARE, LABELS, LIMIT_TOLERANCE, RIVALS, ROCE_ROWS,
+                       SCALE_TOLERANCE, WORKLOADS)
 
 MIB_TARGET_SIDE = 15_000  # instructions per I/O of 1 MiB, at most
 DISK_IOPS = {"dsync-write": 11_000, "dsync-read": 14_000}  # at least
@@ -63,6 +63,13 @@ def disks(report: Figures) -> Iterator[str]:
                    f"to stock's {row['stock']['instructions']:,.0f}")
 
 
+def durable(report: Figures) -> Iterator[str]:
+    for row in report.get("durable", []):
+        if row["ratio"] < DURABLE_SHARE:
+            yield (f"durable {row['name']}: {row['ratio']:.1%} of fio's own writes, "
+                   f"not at least {DURABLE_SHARE:.0%}")
+
+
 def isolation(report: Figures) -> Iterator[str]:
     for row in report.get("isolation", []):
         name, kept = row["name"], row["ours"]["kept"]
@@ -89,7 +96,7 @@ def rivals(report: Figures) -> Iterator[str]:
                            f"to {LABELS[rival]}'s {row[rival][key]:,.0f}")
 
 
-CHECKS = (costs, memory, scale, crowd, small_and_large, disks, isolation, limits, rivals)
+CHECKS = (costs, memory, scale, crowd, small_and_large, disks, durable, isolation, limits, rivals)
 
 
 def missed(report: Figures) -> list[str]:

@@ -76,6 +76,10 @@ DISK_ROWS = {row.name: row for row in (
     *_disk_rows("iblock", "iblock"),
 )}
 
+# Storage with a volatile cache, by the names that durable.sh knows.
+DURABLE_ROWS = {"disk": "A cached 2 ms disk with no FUA", "zvol": "A zvol on that disk"}
+DURABLE_SHARE = 0.85  # of what fio gets on the target with O_DSYNC, at least
+
 # The fast LUN's disk, by its name in the guest. One that takes no time keeps the guest's
 # only CPU busy by itself, and so also loses what the neighbour's fio and initiator use.
 FAST_DISKS = {"flash": "10 us", "nullb0": "0 us"}
