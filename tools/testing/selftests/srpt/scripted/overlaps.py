@@ -8,8 +8,11 @@ from typing import Callable
 
 from bench import Bench, case, cases
 from fixture import (CAN_UNMAP, FREE_LUN, HELD_LUN, TEST_UNIT_READY, answered, backend_held,
-                     barrier, gone, good, on_disk, same, setting, status, store, total, until)
+                     barrier, gone, good, on_disk, same, setting, status, store, total, until,
+                     with_parameter)
+from long_io import MIB
 from srpinit import iu, scsi
+from srpinit.device import Transport
 from srpinit.scsi import BLOCK
 from volumes import backstore, exported, settle
 from waits import (FAR_LBA, PLACES, Build, commands_in_lio, for_data, host, in_backend, name_of,
@@ -187,29 +190,29 @@ def remapped(bench: Bench) -> None:
 @case("nor a disk that has got the memory of its deleted backstore")
 def reborn(bench: Bench) -> None:
     """The allocator picks who gets that memory, so each old disk is followed by each new one."""
-    login, olds, news = host(bench), range(4), range(8)
-
-    def export(stack: contextlib.ExitStack, name: str, luns: list[int]) -> None:
-        path = stack.enter_context(backstore(f"rd_mcp_0/{name}", "rd_pages=1"))
-        stack.enter_context(exported(bench.route, login, path, *luns))
-
+    channel = ready(bench.route.login(transport=Transport(memory_size=4 * MIB)))
+    olds, news = range(3), range(4)
     luns = {(old, new): 2 + old * len(news) + new for old in olds for new in news}
-    with contextlib.ExitStack() as stack:
-        for old in olds:
-            export(stack, f"old{old}", [luns[old, new] for new in news])
-        channel, tags = bench.route.login(login, receive=False), []
-        for lun in luns.values():
-            channel.submit(iu.Command(TEST_UNIT_READY.cdb, lun=lun, task_attr=iu.ORDERED))
-            tags.append(channel.submit(channel.write_command(0, os.urandom(BLOCK), lun)))
-        until(lambda: total("luns", "in_flight") == 2 * len(luns), "all of them have arrived")
-    with contextlib.ExitStack() as stack:
-        for new in news:
-            export(stack, f"new{new}", [luns[old, new] for old in olds])
-        other = bench.route.login(login)
-        settle(other, *luns.values())
-        channel.post_recv(8)
+
+    def export(stack: contextlib.ExitStack, name: str, numbers: list[int]) -> None:
+        path = stack.enter_context(backstore(f"rd_mcp_0/{name}", "rd_pages=1"))
+        stack.enter_context(exported(bench.route, channel.login, path, *numbers))
+
+    with contextlib.ExitStack() as later:
+        with backend_held(), with_parameter("max_buffer_mb", 1):
+            # This takes the session's last buffer, so the writes wait outside LIO.
+            channel.submit(channel.read_command(FAR_LBA, 2 * MIB, offset=MIB))
+            with contextlib.ExitStack() as earlier:
+                for old in olds:
+                    export(earlier, f"old{old}", [luns[old, new] for new in news])
+                tags = [channel.submit(channel.write_command(0, os.urandom(BLOCK), lun))
+                        for lun in luns.values()]
+                until(lambda: total("luns", "in_flight") == len(tags) + 1, "all have arrived")
+            for new in news:
+                export(later, f"new{new}", [luns[old, new] for old in olds])
+            settle(channel, *luns.values())
         same({channel.wait(tag).sense_key for tag in tags}, {scsi.ILLEGAL_REQUEST})
-        same({other.read(0, BLOCK, lun) for lun in luns.values()}, {bytes(BLOCK)})
+        same({channel.read(0, BLOCK, lun) for lun in luns.values()}, {bytes(BLOCK)})
 
 
 @case("a later write goes on when the path of the earlier one dies")
