@@ -8,5 +8,5 @@
 . "$SUITE_DIR/lib/initiator.sh"
 
 SOFTIB_CABLES=1 scripted_ib
-loop_device "$TMP/cached.img" 16
+loop_device "$TMP/cached.img" 32
 SRPT_CACHED_DISK=$LOOP run_scripted durability

@@ -16,6 +16,7 @@
 #include <linux/pagemap.h>
 
 #include "lio/cdb.h"
+#include "lio/quirks_fua.h"
 #include "lio/quirks_sync.h"
 #include "lio/write_back.h"
 
@@ -34,17 +35,12 @@ static bool is_plain_write(const struct se_cmd *se_cmd)
 	return se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB;
 }
 
-/*
- * Defect: iblock drops FUA unless the device has it, though the block layer
- * would emulate it and LIO offers it to hosts.
- * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_durability.sh, "a device without FUA".
- */
-static enum srpt_sync_step block_step(const struct se_cmd *se_cmd,
-				      struct block_device *bdev)
+static enum srpt_sync_step block_step(struct srpt_task *task)
 {
-	return is_plain_write(se_cmd) && bdev_fua(bdev) ? SRPT_SYNC_BY_BACKEND :
-							  SRPT_SYNC_FLUSH;
+	if (is_plain_write(&task->se_cmd) &&
+	    (bdev_fua(task->sync.bdev) || srpt_quirk_emulate_fua(task)))
+		return SRPT_SYNC_BY_BACKEND;
+	return SRPT_SYNC_FLUSH;
 }
 
 /*
@@ -81,8 +77,7 @@ sense_reason_t srpt_sync_begin(struct srpt_task *task, struct se_lun *lun)
 	sync->file = srpt_is_file(dev) ? srpt_file_of(dev) : NULL;
 	if (!sync->bdev && !sync->file)
 		return TCM_WRITE_PROTECTED;
-	sync->step = sync->bdev ? block_step(se_cmd, sync->bdev) :
-				  file_step(se_cmd, dev);
+	sync->step = sync->bdev ? block_step(task) : file_step(se_cmd, dev);
 	if (sync->step == SRPT_SYNC_BY_BACKEND) {
 		se_cmd->se_cmd_flags |= SCF_FUA;
 		return TCM_NO_SENSE;

@@ -55,8 +55,8 @@ enum srpt_sync_step {
  * @step: what is still to be done
  * @errors: the state of a file's write errors, from before the change
  * @lun: for the last two steps, a reference to the LUN that is changed
- * @bdev: with @lun, its block device if it is iblock
- * @file: with @lun, its file if it is fileio
+ * @bdev: the block device that is changed, if the backstore is iblock
+ * @file: the file, if it is fileio
  */
 struct srpt_sync {
 	enum srpt_sync_step step;

@@ -7,13 +7,16 @@ from typing import Iterator
 
 from bench import Bench, case, cases
 from fixture import answered, backend_held, same, store, total, until
+from long_io import LARGE, MIB, PERIOD, long_write
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.path import read_line
-from volumes import LUN, disk, dm_device, link, settle
+from volumes import LUN, backstore, disk, dm_device, exported, link, settle
 
 # A loop device has a write cache, and no FUA.
 CACHED = os.environ["SRPT_CACHED_DISK"]
+# Its first blocks fail, and its flushes succeed.
+FAILING = f"0 16384 error\n16384 16384 linear {CACHED} 0"
 PAGE, FUA = 4096, 0x08
 
 
@@ -61,6 +64,28 @@ def no_fua(bench: Bench) -> None:
         assert total("luns", "stable_us")
 
 
+@case("a write to a device without FUA is whole, though it needs several bios")
+def large(bench: Bench) -> None:
+    """A buffer has chunks of 64 KiB, and a bio takes 256."""
+    pattern, length = os.urandom(PERIOD), 17 * MIB
+    channel = bench.route.login(transport=LARGE)
+    with (backstore("iblock_0/large", f"udev_path={CACHED}") as path,
+          exported(bench.route, channel.login, path, LUN)):
+        settle(channel, LUN)
+        channel.poke(0, pattern)
+        channel.complete(long_write(channel, 3, length)._replace(lun=LUN))
+    with open(CACHED, "rb") as device:
+        device.seek(3 * scsi.BLOCK)
+        assert device.read(length) == (pattern * (length // PERIOD + 1))[:length]
+
+
+@case("a write to a device without FUA fails if the disk fails it")
+def failed(bench: Bench) -> None:
+    with (dm_device("failing", FAILING) as device,
+          disk(bench, "iblock_0/failing", f"udev_path={device}") as channel):
+        same(channel.execute(write(channel)).sense_key, scsi.NOT_READY)
+
+
 MODES = {"buffered": ",fd_buffered_io=1", "synchronous": "", "aio": ",fd_async_io=1"}
 
 
@@ -72,8 +97,7 @@ def files(bench: Bench, options: str) -> None:
 
 @cases("of many writes to a {} fileio backstore that the disk fails, none gets GOOD", MODES)
 def failures(bench: Bench, options: str) -> None:
-    table = f"0 32768 flakey {CACHED} 0 0 1 1 error_writes"
-    with dm_device("failing", table) as device, image(bench, device, options) as channel:
+    with dm_device("failing", FAILING) as device, image(bench, device, options) as channel:
         for flags in 0, FUA if "buffered" in options else 0:
             with backend_held("failing"):
                 tags = [channel.submit(write(channel, page, flags)) for page in range(32)]

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Writes with FUA to a block device that has a cache and no FUA of its own, as
+ * most SATA disks do. lio/quirks.c gives the rules for a workaround.
+ *
+ * Defect: iblock drops FUA there, though LIO offers it to hosts and the block layer
+ * would emulate it. That emulation holds a flush back until the writes in flight
+ * can share it, which flushes of our own would not.
+ * Kernels: 6.1, 6.12 and 7.3.
+ * Test: quirk_durability.sh, "a device without FUA".
+ */
+
+#include <linux/blkdev.h>
+#include <linux/scatterlist.h>
+#include <target/target_core_backend.h>
+
+#include "lio/quirks_fua.h"
+#include "wire/wire.h"
+
+/* REQ_SYNC and REQ_IDLE keep writeback throttling away, as for direct I/O. */
+#define WRITE_FLAGS (REQ_OP_WRITE | REQ_SYNC | REQ_IDLE | REQ_FUA)
+
+static void written(struct bio *bio)
+{
+	int error = blk_status_to_errno(bio->bi_status);
+	struct se_cmd *se_cmd = bio->bi_private;
+	u8 status = error ? SAM_STAT_CHECK_CONDITION : SAM_STAT_GOOD;
+
+	bio_put(bio);
+	target_complete_cmd(se_cmd, error == -EBADE ?
+					    SAM_STAT_RESERVATION_CONFLICT :
+					    status);
+}
+
+/* This can't fail, since it may sleep. @full goes on its way, if there is one. */
+static struct bio *next_bio(struct block_device *bdev, struct bio *full,
+			    sector_t sector, unsigned int entries)
+{
+	struct bio *bio =
+		bio_alloc(bdev, bio_max_segs(entries), WRITE_FLAGS, GFP_NOIO);
+
+	bio->bi_iter.bi_sector = sector;
+	if (full) {
+		bio_chain(full, bio);
+		submit_bio(full);
+	}
+	return bio;
+}
+
+static sense_reason_t execute(struct se_cmd *se_cmd)
+{
+	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
+	u32 sectors = se_cmd->se_dev->dev_attrib.block_size >> SECTOR_SHIFT;
+	unsigned int i, entries = se_cmd->t_data_nents;
+	struct block_device *bdev = task->sync.bdev;
+	struct scatterlist *sg;
+	struct bio *bio;
+
+	bio = next_bio(bdev, NULL, se_cmd->t_task_lba * sectors, entries);
+	for_each_sg(se_cmd->t_data_sg, sg, entries, i)
+		while (!bio_add_page(bio, sg_page(sg), sg->length, sg->offset))
+			bio = next_bio(bdev, bio, bio_end_sector(bio),
+				       entries - i);
+	bio->bi_private = se_cmd;
+	bio->bi_end_io = written;
+	submit_bio(bio);
+	return TCM_NO_SENSE;
+}
+
+/*
+ * Takes a write that has its data, and whose task has its block device. Returns
+ * false for one that only iblock can carry out.
+ */
+bool srpt_quirk_emulate_fua(struct srpt_task *task)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+
+	if (se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE || se_cmd->prot_type ||
+	    se_cmd->t_task_cdb[0] == SRPT_WRITE_ATOMIC_16)
+		return false;
+	se_cmd->execute_cmd = execute;
+	return true;
+}
