@@ -6,6 +6,7 @@
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
 
+prepare_aptpl
 # LIO has a second way to crash where a disk sends no TASK ABORTED.
 HELD_TAS=0 scripted_ib
 run_scripted copies

@@ -19,6 +19,7 @@
 #include "base/params.h"
 #include "base/work.h"
 #include "lio/quirks.h"
+#include "lio/quirks_copy.h"
 #include "lio/quirks_reserve.h"
 #include "lio/quirks_storage.h"
 #include "lio/quirks_write_same.h"
@@ -561,25 +562,29 @@ struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
 }
 
 /**
- * srpt_quirk_tmf_may_go() - Put a LUN RESET in line behind reservation
- *	changes
+ * srpt_quirk_tmf_may_go() - Put a LUN RESET behind copies, and then in line
+ *	behind reservation changes
  * @task: a task-management function, which LIO doesn't have yet
  * @session: its session
  * @req: the parsed function
  * @resume: runs on the work item of the task's turn, if it has to wait
  *
- * srpt_quirk_line_up() describes the defect.
+ * srpt_quirk_bar_copies() and srpt_quirk_line_up() describe the defects. The turn
+ * comes last, so that a copy to a stalled disk holds up no fencing of its source.
  *
  * Context: Process context. It doesn't sleep.
- * Return: whether the caller may submit the function. If not, @resume will.
+ * Return: whether the caller may submit the function. If not, @resume asks again.
  */
 bool srpt_quirk_tmf_may_go(struct srpt_task *task, struct se_session *session,
 			   const struct srpt_request *req, work_func_t resume)
 {
 	const struct se_device *dev;
 
-	if (req->function != SRP_TSK_LUN_RESET)
+	if (req->function != SRP_TSK_LUN_RESET || task->turn.dev)
 		return true;
-	dev = srpt_quirk_find_device(session, req->lun).dev;
-	return !dev || srpt_turn_take(&task->turn, dev, resume);
+	dev = task->copying.dev ?:
+				  srpt_quirk_find_device(session, req->lun).dev;
+	INIT_WORK(&task->turn.work, resume);
+	return !dev || (srpt_quirk_bar_copies(task, dev) &&
+			srpt_turn_take(&task->turn, dev, resume));
 }

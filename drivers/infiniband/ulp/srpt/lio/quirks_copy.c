@@ -22,7 +22,6 @@
 
 static DEFINE_SPINLOCK(copying_lock);
 static LIST_HEAD(copies);
-/* Each of these has the turn of its device, so a device has at most one. */
 static LIST_HEAD(resets);
 
 /*
@@ -153,7 +152,7 @@ static bool meets_reset(const struct srpt_task *copy) __must_hold(&copying_lock)
 	struct srpt_task *reset;
 
 	list_for_each_entry(reset, &resets, copying.link)
-		if (uses(copy, reset->turn.dev))
+		if (uses(copy, reset->copying.dev))
 			return true;
 	return false;
 }
@@ -208,11 +207,11 @@ sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_copies.sh, "LUN RESET".
  *
- * This takes a LUN RESET, or a PREEMPT AND ABORT that LIO is to carry out, which
- * has its turn. It returns whether that may go on. If not, the work item of the
- * turn runs again once the copies have ended.
+ * This takes a LUN RESET, or a PREEMPT AND ABORT that LIO is to carry out. It
+ * returns whether that may go on. If not, the work item of the task's turn runs
+ * once the copies have ended.
  */
-bool srpt_quirk_bar_copies(struct srpt_task *task)
+bool srpt_quirk_bar_copies(struct srpt_task *task, const struct se_device *dev)
 {
 	struct srpt_copying *copying = &task->copying;
 	bool waits;
@@ -221,7 +220,8 @@ bool srpt_quirk_bar_copies(struct srpt_task *task)
 	if (!copying->listed)
 		list_add(&copying->link, &resets);
 	copying->listed = true;
-	waits = has_copies(task->turn.dev);
+	copying->dev = dev;
+	waits = has_copies(dev);
 	copying->waits = waits;
 	spin_unlock_irq(&copying_lock);
 	return !waits;
@@ -232,7 +232,7 @@ static void resume_resets(void) __must_hold(&copying_lock)
 	struct srpt_task *reset;
 
 	list_for_each_entry(reset, &resets, copying.link) {
-		if (!reset->copying.waits || has_copies(reset->turn.dev))
+		if (!reset->copying.waits || has_copies(reset->copying.dev))
 			continue;
 		reset->copying.waits = false;
 		queue_work(srpt_io_wq, &reset->turn.work);
@@ -257,6 +257,7 @@ void srpt_quirk_end_copying(struct srpt_task *task)
 		resume_resets();
 		spin_unlock_irqrestore(&copying_lock, flags);
 	}
+	copying->dev = NULL;
 	put_lun(&copying->source);
 	put_lun(&copying->destination);
 }

@@ -83,8 +83,7 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
  * @req: the parsed function
  *
  * Context: Process context, with no lock held. It may sleep to allocate.
- * Return: 0 if LIO has taken the task, or if the work item of its turn will run
- * again for another try; otherwise an error.
+ * Return: 0 if LIO has taken the task, or an error.
  */
 int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 			 const struct srpt_request *req)
@@ -92,14 +91,10 @@ int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 	u8 function = req->function == SRP_TSK_LUN_RESET ? TMR_LUN_RESET :
 							   TMR_ABORT_TASK;
 
-	if (function == TMR_LUN_RESET) {
-		if (task->turn.dev && !srpt_quirk_bar_copies(task))
-			return 0;
-		/* Its LUN may have become another disk while it waited. */
-		if (srpt_quirk_find_device(session, req->lun).dev !=
-		    task->turn.dev)
-			return -ENODEV;
-	}
+	/* The LUN of a reset may have become another disk while it waited. */
+	if (function == TMR_LUN_RESET &&
+	    srpt_quirk_find_device(session, req->lun).dev != task->turn.dev)
+		return -ENODEV;
 	memset(&task->se_cmd, 0, sizeof(task->se_cmd));
 	task->se_cmd.tag = req->tag;
 	return target_submit_tmr(&task->se_cmd, session, task->sense, req->lun,
@@ -119,7 +114,7 @@ void srpt_task_execute_in_turn(struct srpt_task *task)
 	if (!task->preempted.noted && srpt_quirk_note_preempted(task))
 		transport_generic_request_failure(&task->se_cmd, TCM_LUN_BUSY);
 	else if (!srpt_cdb_preempts_and_aborts(task->se_cmd.t_task_cdb) ||
-		 srpt_quirk_bar_copies(task))
+		 srpt_quirk_bar_copies(task, task->turn.dev))
 		target_execute_cmd(&task->se_cmd);
 }
 

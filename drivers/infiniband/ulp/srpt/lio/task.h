@@ -31,6 +31,7 @@ struct srpt_preempted {
  * @link: its place in a list of lio/quirks_copy.c, which has the lock
  * @listed: it is in such a list; its owner reads this without the lock
  * @waits: it is a reset that waits for copies
+ * @dev: the device of a reset, which is only compared
  * @source: a reference to the LUN that a copy reads
  * @destination: the same for the one that it writes
  */
@@ -38,6 +39,7 @@ struct srpt_copying {
 	struct list_head link;
 	bool listed;
 	bool waits;
+	const struct se_device *dev;
 	struct se_lun *source;
 	struct se_lun *destination;
 };

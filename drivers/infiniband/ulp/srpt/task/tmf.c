@@ -68,17 +68,25 @@ static void fail(struct srpt_cmd *tmf)
 	srpt_tmf_executed(tmf);
 }
 
+static void submit_again(struct work_struct *work);
+
 /*
- * Hands @tmf to LIO. If a LUN RESET aborts it there, it still counts as done.
+ * Hands @tmf to LIO, once it may go. If a LUN RESET aborts it there, it still
+ * counts as done.
  */
 static void submit(struct srpt_cmd *tmf)
 {
+	struct se_session *session = tmf->q->set->session;
+
+	if (!srpt_quirk_tmf_may_go(&tmf->task, session, &tmf->req,
+				   submit_again))
+		return;
 	if (srpt_conn_closing(tmf->conn) ||
-	    srpt_task_submit_tmf(&tmf->task, tmf->q->set->session, &tmf->req))
+	    srpt_task_submit_tmf(&tmf->task, session, &tmf->req))
 		fail(tmf);
 }
 
-static void submit_in_turn(struct work_struct *work)
+static void submit_again(struct work_struct *work)
 {
 	submit(container_of(work, struct srpt_cmd, task.turn.work));
 }
@@ -115,8 +123,7 @@ void srpt_tmf_start(struct srpt_cmd *tmf)
 		fail(tmf);
 	else if (!is_for_lio(tmf))
 		srpt_tmf_executed(tmf);
-	else if (srpt_quirk_tmf_may_go(&tmf->task, tmf->q->set->session,
-				       &tmf->req, submit_in_turn))
+	else
 		submit(tmf);
 }
 

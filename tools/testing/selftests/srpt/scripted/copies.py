@@ -72,6 +72,19 @@ def copy_during_reset(bench: Bench) -> None:
     copies_again(bench, luns)
 
 
+@case("a LUN RESET that waits for a copy to a stalled disk holds up no fencing of its source")
+def fencing(bench: Bench) -> None:
+    copier, resetter, fencer = (ready(bench.route.login()) for _ in range(3))
+    command = copy(copier, FREE_LUN, HELD_LUN, HELD_LUN)
+    with backend_held():
+        assert not answered(copier, copier.submit(command))
+        reset = resetter.submit(iu.TaskManagement(iu.LUN_RESET, lun=FREE_LUN))
+        assert not answered(resetter, reset)
+        for keys in (0, 1), (1, 0):
+            fencer.complete(with_data(fencer, *scsi.reserve_out(scsi.REGISTER, *keys), FREE_LUN))
+    same(resetter.wait(reset).code, iu.TMF_COMPLETE)
+
+
 @case("a copy is refused if two disks have the name that it gives")
 def twins(bench: Bench) -> None:
     serial = read_line(f"{bench.route.tpg}/lun/lun_{FREE_LUN}/backstore/wwn/vpd_unit_serial")
