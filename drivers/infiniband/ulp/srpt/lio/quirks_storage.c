@@ -87,3 +87,9 @@ enum srpt_file_mode srpt_file_mode(struct se_device *dev)
 	return image->file->f_flags & O_DSYNC ? SRPT_FILE_SYNCHRONOUS :
 						SRPT_FILE_BUFFERED;
 }
+
+/* Takes the same. Returns NULL unless it has T10 protection information. */
+struct file *srpt_protection_file_of(struct se_device *dev)
+{
+	return container_of(dev, struct file_backstore, dev)->protection_file;
+}

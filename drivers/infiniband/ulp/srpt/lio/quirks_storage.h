@@ -28,6 +28,7 @@ static inline bool srpt_is_file(const struct se_device *dev)
 
 struct block_device *srpt_bdev_of(struct se_device *dev);
 struct file *srpt_file_of(struct se_device *dev);
+struct file *srpt_protection_file_of(struct se_device *dev);
 enum srpt_file_mode srpt_file_mode(struct se_device *dev);
 
 #endif

@@ -91,6 +91,15 @@ sense_reason_t srpt_sync_begin(struct srpt_task *task, struct se_lun *lun)
 	return TCM_NO_SENSE;
 }
 
+/* The blocks of an UNMAP or a copy are not in its CDB. */
+static int flush_file(struct file *file, struct srpt_blocks blocks, loff_t size)
+{
+	if (!blocks.count)
+		return vfs_fsync(file, true);
+	return vfs_fsync_range(file, blocks.first * size,
+			       (blocks.first + blocks.count) * size - 1, true);
+}
+
 /**
  * srpt_sync_flush() - Flush what a command has changed
  * @task: a command that LIO has released with GOOD, whose step is a flush
@@ -101,17 +110,16 @@ sense_reason_t srpt_sync_begin(struct srpt_task *task, struct se_lun *lun)
  */
 int srpt_sync_flush(struct srpt_task *task, const u8 *cdb)
 {
-	struct srpt_blocks blocks = srpt_cdb_written_blocks(cdb);
 	struct srpt_sync *sync = &task->sync;
-	loff_t size;
+	struct se_device *dev = rcu_dereference_raw(sync->lun->lun_se_dev);
+	struct file *protection;
 
 	if (sync->bdev)
 		return blkdev_issue_flush(sync->bdev);
-	if (!blocks.count)
-		return vfs_fsync(sync->file, true);
-	size = rcu_dereference_raw(sync->lun->lun_se_dev)->dev_attrib.block_size;
-	return vfs_fsync_range(sync->file, blocks.first * size,
-			       (blocks.first + blocks.count) * size - 1, true);
+	protection = srpt_protection_file_of(dev);
+	return flush_file(sync->file, srpt_cdb_written_blocks(cdb),
+			  dev->dev_attrib.block_size) ?:
+		       (protection ? vfs_fsync(protection, true) : 0);
 }
 
 /**
