@@ -147,7 +147,10 @@ void srpt_task_execute(struct srpt_task *task, work_func_t in_turn)
 		srpt_quirk_line_up(task, in_turn);
 		return;
 	}
-	if (unlikely(cdb[0] == EXTENDED_COPY))
+	/* A LUN's reservations may go before LIO has drained it. */
+	if (unlikely(READ_ONCE(se_cmd->se_lun->lun_shutdown)))
+		refusal = TCM_NON_EXISTENT_LUN;
+	else if (unlikely(cdb[0] == EXTENDED_COPY))
 		refusal = begin_copy(task);
 	else if (srpt_may_be_volatile(se_cmd->se_dev) &&
 		 (srpt_cdb_written_blocks(cdb).count || cdb[0] == UNMAP))
