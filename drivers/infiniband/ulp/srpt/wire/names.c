@@ -330,26 +330,6 @@ static bool is_gid(const u8 *raw, const struct srpt_endpoints *ends)
 }
 
 /**
- * srpt_names_one_port() - Find out whether an ACL's name can only be a port ID
- * @acl: the ACL's name
- * @target: the name of the target that has the ACL
- * @ends: the two ends of any login, which show the subnet's prefix
- *
- * Context: Any context.
- * Return: false if the name may be a GID, a GUID or an address.
- */
-bool srpt_names_one_port(const struct srpt_name *acl,
-			 const struct srpt_name *target,
-			 const struct srpt_endpoints *ends)
-{
-	struct srpt_endpoints at_target = *ends;
-
-	memcpy(at_target.port_gid, target->raw, SRPT_ID_LEN);
-	return acl->kind == SRPT_NAME_ID && !is_gid(acl->raw, ends) &&
-	       !is_gid(acl->raw, &at_target);
-}
-
-/**
  * srpt_acl_match() - Match an ACL's name against an initiator
  * @acl: the ACL's name
  * @target: the name of the target that has the ACL

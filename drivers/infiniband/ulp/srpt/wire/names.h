@@ -49,9 +49,6 @@ bool srpt_is_ipv4(const u8 raw[SRPT_ID_LEN]);
 const u8 *srpt_peer_guid(const struct srpt_endpoints *ends);
 bool srpt_target_names_port(const struct srpt_name *target,
 			    const u8 gid[SRPT_ID_LEN], bool infiniband);
-bool srpt_names_one_port(const struct srpt_name *acl,
-			 const struct srpt_name *target,
-			 const struct srpt_endpoints *ends);
 enum srpt_match srpt_acl_match(const struct srpt_name *acl,
 			       const struct srpt_name *target,
 			       const struct srpt_endpoints *ends);
