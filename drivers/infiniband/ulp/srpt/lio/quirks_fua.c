@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Writes with FUA to a block device that has a cache and no FUA of its own, as
- * most SATA disks do. lio/quirks.c gives the rules for a workaround.
+ * Submits plain writes to a block device, with FUA. The block layer drops that for
+ * a device with no cache, and emulates it for one that lacks it, as most SATA disks
+ * do. It then holds a flush back until the writes in flight can share it, which
+ * flushes of our own would not. lio/quirks.c gives the rules for a workaround.
  *
- * Defect: iblock drops FUA there, though LIO offers it to hosts and the block layer
- * would emulate it. That emulation holds a flush back until the writes in flight
- * can share it, which flushes of our own would not.
+ * Defect: iblock drops FUA unless the device has it, though LIO offers it to hosts.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_durability.sh, "a device without FUA".
  */
@@ -71,7 +71,7 @@ static sense_reason_t execute(struct se_cmd *se_cmd)
  * Takes a write that has its data, and whose task has its block device. Returns
  * false for one that only iblock can carry out.
  */
-bool srpt_quirk_emulate_fua(struct srpt_task *task)
+bool srpt_quirk_write_with_fua(struct srpt_task *task)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 

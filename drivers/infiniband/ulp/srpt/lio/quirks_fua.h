@@ -5,6 +5,6 @@
 
 #include "lio/task.h"
 
-bool srpt_quirk_emulate_fua(struct srpt_task *task);
+bool srpt_quirk_write_with_fua(struct srpt_task *task);
 
 #endif

@@ -5,7 +5,7 @@
  *
  * Defect: only the backends' private headers say where they keep these. So the
  * first members of their structures are repeated here. That would still compile
- * if they moved, so each use checks that it has found what it expects.
+ * if they moved, so what is found there is checked.
  * Kernels: 6.1, 6.12 and 7.3.
  * Test: quirk_durability.sh, every case.
  *
@@ -50,7 +50,7 @@ static void *unknown_layout(struct se_device *dev)
 }
 
 /* Only a block device has the queue that its own disk has. */
-static bool is_bdev(struct block_device *bdev)
+static noinline bool is_bdev(struct block_device *bdev)
 {
 	struct request_queue *own, *disks;
 	struct gendisk *disk;
@@ -64,8 +64,15 @@ static bool is_bdev(struct block_device *bdev)
 struct block_device *srpt_bdev_of(struct se_device *dev)
 {
 	struct block_backstore *block = container_of(dev, typeof(*block), dev);
+	static bool checked;
 
-	return is_bdev(block->bdev) ? block->bdev : unknown_layout(dev);
+	/* The layout is the same for every device, and the check is slow. */
+	if (unlikely(!READ_ONCE(checked))) {
+		if (!is_bdev(block->bdev))
+			return unknown_layout(dev);
+		WRITE_ONCE(checked, true);
+	}
+	return block->bdev;
 }
 
 /* Does the same for a fileio backstore. */

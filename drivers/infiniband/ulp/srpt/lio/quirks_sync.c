@@ -7,8 +7,8 @@
  * the writes before it are gone. So only a disk that the administrator has made
  * write-back is left to the host's flushes and FUA.
  *
- * Where the backend can make a write stable, it is told to. Everything else is
- * followed by a flush of ours. Each command has its own, and the block layer, ZFS
+ * A plain write gets FUA where that is honoured. Everything else is followed by a
+ * flush of ours. Each command has its own, and the block layer, ZFS
  * and the journals merge those that wait together.
  */
 
@@ -17,16 +17,13 @@
 
 #include "lio/cdb.h"
 #include "lio/quirks_fua.h"
+#include "lio/quirks_storage.h"
 #include "lio/quirks_sync.h"
 #include "lio/write_back.h"
 
-/* Hosts send no flush to a disk that reports no cache. */
-static bool may_stay_in_cache(const struct se_cmd *se_cmd, struct se_lun *lun,
-			      struct se_device *dev)
+static bool may_stay_in_cache(const struct se_cmd *se_cmd, struct se_lun *lun)
 {
-	return !(se_cmd->se_cmd_flags & SCF_FUA) && srpt_writes_back(lun) &&
-	       (srpt_is_block(dev) ||
-		READ_ONCE(dev->dev_attrib.emulate_write_cache));
+	return !(se_cmd->se_cmd_flags & SCF_FUA) && srpt_writes_back(lun);
 }
 
 /* These are WRITE and COMPARE AND WRITE, for which the backends know of FUA. */
@@ -35,12 +32,19 @@ static bool is_plain_write(const struct se_cmd *se_cmd)
 	return se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB;
 }
 
-static enum srpt_sync_step block_step(struct srpt_task *task)
+/* A device may gain or lose its cache at any time, as with a new dm table. */
+static enum srpt_sync_step block_step(struct srpt_task *task,
+				      struct se_lun *lun)
 {
-	if (is_plain_write(&task->se_cmd) &&
-	    (bdev_fua(task->sync.bdev) || srpt_quirk_emulate_fua(task)))
-		return SRPT_SYNC_BY_BACKEND;
-	return SRPT_SYNC_FLUSH;
+	struct block_device *bdev = task->sync.bdev;
+	bool plain = is_plain_write(&task->se_cmd);
+	bool cached = bdev_write_cache(bdev);
+
+	if (cached && may_stay_in_cache(&task->se_cmd, lun))
+		return SRPT_SYNC_NOTHING;
+	if (plain && (srpt_quirk_write_with_fua(task) || bdev_fua(bdev)))
+		return cached ? SRPT_SYNC_BY_BACKEND : SRPT_SYNC_NOTHING;
+	return cached ? SRPT_SYNC_FLUSH : SRPT_SYNC_NOTHING;
 }
 
 /*
@@ -51,10 +55,14 @@ static enum srpt_sync_step block_step(struct srpt_task *task)
  * Test: quirk_durability.sh, "that the disk fails".
  */
 static enum srpt_sync_step file_step(const struct se_cmd *se_cmd,
-				     struct se_device *dev)
+				     struct se_lun *lun, struct se_device *dev)
 {
 	enum srpt_file_mode mode = srpt_file_mode(dev);
 
+	/* Hosts send no flush to a disk that reports no cache. */
+	if (may_stay_in_cache(se_cmd, lun) &&
+	    READ_ONCE(dev->dev_attrib.emulate_write_cache))
+		return SRPT_SYNC_NOTHING;
 	if (!is_plain_write(se_cmd) || mode == SRPT_FILE_BUFFERED)
 		return SRPT_SYNC_FLUSH;
 	return mode == SRPT_FILE_DIRECT ? SRPT_SYNC_BY_BACKEND :
@@ -62,8 +70,8 @@ static enum srpt_sync_step file_step(const struct se_cmd *se_cmd,
 }
 
 /*
- * Takes a command that is about to change @lun, whose disk may be volatile. The
- * caller has a reference to that LUN. Returns 0, or the reason to fail it.
+ * Takes a command that is about to change @lun, to which the caller has a
+ * reference. Returns 0, or the reason to fail it.
  */
 sense_reason_t srpt_sync_begin(struct srpt_task *task, struct se_lun *lun)
 {
@@ -71,13 +79,21 @@ sense_reason_t srpt_sync_begin(struct srpt_task *task, struct se_lun *lun)
 	struct se_cmd *se_cmd = &task->se_cmd;
 	struct srpt_sync *sync = &task->sync;
 
-	if (may_stay_in_cache(se_cmd, lun, dev))
+	if (srpt_is_block(dev)) {
+		sync->file = NULL;
+		sync->bdev = srpt_bdev_of(dev);
+		if (!sync->bdev)
+			return TCM_WRITE_PROTECTED;
+		sync->step = block_step(task, lun);
+	} else if (srpt_is_file(dev)) {
+		sync->bdev = NULL;
+		sync->file = srpt_file_of(dev);
+		if (!sync->file)
+			return TCM_WRITE_PROTECTED;
+		sync->step = file_step(se_cmd, lun, dev);
+	}
+	if (sync->step == SRPT_SYNC_NOTHING)
 		return TCM_NO_SENSE;
-	sync->bdev = srpt_is_block(dev) ? srpt_bdev_of(dev) : NULL;
-	sync->file = srpt_is_file(dev) ? srpt_file_of(dev) : NULL;
-	if (!sync->bdev && !sync->file)
-		return TCM_WRITE_PROTECTED;
-	sync->step = sync->bdev ? block_step(task) : file_step(se_cmd, dev);
 	if (sync->step == SRPT_SYNC_BY_BACKEND) {
 		se_cmd->se_cmd_flags |= SCF_FUA;
 		return TCM_NO_SENSE;

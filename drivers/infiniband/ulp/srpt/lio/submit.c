@@ -121,12 +121,18 @@ void srpt_task_execute_in_turn(struct srpt_task *task)
 static noinline sense_reason_t begin_copy(struct srpt_task *task)
 {
 	sense_reason_t refusal = srpt_quirk_begin_copy(task);
-	struct se_lun *lun = task->copying.destination;
 
-	if (refusal || !task->copying.listed ||
-	    !srpt_may_be_volatile(rcu_dereference_raw(lun->lun_se_dev)))
+	if (refusal || !task->copying.listed)
 		return refusal;
-	return srpt_sync_begin(task, lun);
+	return srpt_sync_begin(task, task->copying.destination);
+}
+
+/* This takes a command that has Data-Out, and is no copy. */
+static bool changes_blocks(const struct se_cmd *se_cmd)
+{
+	return likely(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB) ||
+	       se_cmd->t_task_cdb[0] == UNMAP ||
+	       srpt_cdb_written_blocks(se_cmd->t_task_cdb).count;
 }
 
 /**
@@ -152,8 +158,7 @@ void srpt_task_execute(struct srpt_task *task, work_func_t in_turn)
 		refusal = TCM_NON_EXISTENT_LUN;
 	else if (unlikely(cdb[0] == EXTENDED_COPY))
 		refusal = begin_copy(task);
-	else if (srpt_may_be_volatile(se_cmd->se_dev) &&
-		 (srpt_cdb_written_blocks(cdb).count || cdb[0] == UNMAP))
+	else if (changes_blocks(se_cmd))
 		refusal = srpt_sync_begin(task, se_cmd->se_lun);
 	if (unlikely(refusal))
 		transport_generic_request_failure(se_cmd, refusal);
