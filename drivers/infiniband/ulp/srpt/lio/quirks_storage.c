@@ -41,6 +41,25 @@ struct file_backstore {
 	void *host;
 };
 
+/* Unlike strcmp(), this compiles to a comparison of words. */
+#define backend_is(dev, literal) \
+	(!memcmp((dev)->transport->name, literal, sizeof(literal)))
+
+bool srpt_is_block(const struct se_device *dev)
+{
+	return backend_is(dev, "iblock");
+}
+
+bool srpt_is_file(const struct se_device *dev)
+{
+	return backend_is(dev, "fileio");
+}
+
+bool srpt_is_user(const struct se_device *dev)
+{
+	return backend_is(dev, "user");
+}
+
 static void *unknown_layout(struct se_device *dev)
 {
 	pr_err_ratelimited(

@@ -12,20 +12,9 @@ enum srpt_file_mode {
 	SRPT_FILE_DIRECT, /* by aio, but for WRITE SAME */
 };
 
-/* Unlike strcmp(), this compiles to a comparison of words. */
-#define srpt_backend_is(dev, literal) \
-	(!memcmp((dev)->transport->name, literal, sizeof(literal)))
-
-static inline bool srpt_is_block(const struct se_device *dev)
-{
-	return srpt_backend_is(dev, "iblock");
-}
-
-static inline bool srpt_is_file(const struct se_device *dev)
-{
-	return srpt_backend_is(dev, "fileio");
-}
-
+bool srpt_is_block(const struct se_device *dev);
+bool srpt_is_file(const struct se_device *dev);
+bool srpt_is_user(const struct se_device *dev);
 struct block_device *srpt_bdev_of(struct se_device *dev);
 struct file *srpt_file_of(struct se_device *dev);
 struct file *srpt_protection_file_of(struct se_device *dev);

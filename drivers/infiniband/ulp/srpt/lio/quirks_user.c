@@ -42,7 +42,7 @@ void srpt_quirk_stop_timeouts(struct se_lun *lun)
 	u32 exports = 0;
 	ssize_t ret;
 
-	if (!srpt_backend_is(dev, "user"))
+	if (!srpt_is_user(dev))
 		return;
 	timeout = find_timeout(dev);
 	spin_lock(&dev->se_port_lock);
