@@ -32,35 +32,19 @@ static void written(struct bio *bio)
 					    status);
 }
 
-/* This can't fail, since it may sleep. @full goes on its way, if there is one. */
-static struct bio *next_bio(struct block_device *bdev, struct bio *full,
-			    sector_t sector, unsigned int entries)
-{
-	struct bio *bio =
-		bio_alloc(bdev, bio_max_segs(entries), WRITE_FLAGS, GFP_NOIO);
-
-	bio->bi_iter.bi_sector = sector;
-	if (full) {
-		bio_chain(full, bio);
-		submit_bio(full);
-	}
-	return bio;
-}
-
+/* Neither step can fail: the allocation may sleep, and has room for each entry. */
 static sense_reason_t execute(struct se_cmd *se_cmd)
 {
 	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
 	u32 sectors = se_cmd->se_dev->dev_attrib.block_size >> SECTOR_SHIFT;
 	unsigned int i, entries = se_cmd->t_data_nents;
-	struct block_device *bdev = task->sync.bdev;
 	struct scatterlist *sg;
 	struct bio *bio;
 
-	bio = next_bio(bdev, NULL, se_cmd->t_task_lba * sectors, entries);
+	bio = bio_alloc(task->sync.bdev, entries, WRITE_FLAGS, GFP_NOIO);
 	for_each_sg(se_cmd->t_data_sg, sg, entries, i)
-		while (!bio_add_page(bio, sg_page(sg), sg->length, sg->offset))
-			bio = next_bio(bdev, bio, bio_end_sector(bio),
-				       entries - i);
+		__bio_add_page(bio, sg_page(sg), sg->length, sg->offset);
+	bio->bi_iter.bi_sector = se_cmd->t_task_lba * sectors;
 	bio->bi_private = se_cmd;
 	bio->bi_end_io = written;
 	submit_bio(bio);
@@ -69,14 +53,16 @@ static sense_reason_t execute(struct se_cmd *se_cmd)
 
 /*
  * Takes a write that has its data, and whose task has its block device. Returns
- * false for one that only iblock can carry out.
+ * false for one that is left to iblock. That includes one too large for a bio,
+ * since a zvol overwrites the error that a chain of bios keeps in its last.
  */
 bool srpt_quirk_write_with_fua(struct srpt_task *task)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 
 	if (se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE || se_cmd->prot_type ||
-	    se_cmd->t_task_cdb[0] == SRPT_WRITE_ATOMIC_16)
+	    se_cmd->t_task_cdb[0] == SRPT_WRITE_ATOMIC_16 ||
+	    se_cmd->t_data_nents > BIO_MAX_VECS)
 		return false;
 	se_cmd->execute_cmd = execute;
 	return true;

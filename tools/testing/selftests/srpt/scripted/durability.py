@@ -64,7 +64,7 @@ def no_fua(bench: Bench) -> None:
         assert total("luns", "stable_us")
 
 
-@case("a write to a device without FUA is whole, though it needs several bios")
+@case("a write to a device without FUA is whole and flushed, though it needs several bios")
 def large(bench: Bench) -> None:
     """A buffer has chunks of 64 KiB, and a bio takes 256."""
     pattern, length = os.urandom(PERIOD), 17 * MIB
@@ -73,7 +73,9 @@ def large(bench: Bench) -> None:
           exported(bench.route, channel.login, path, LUN)):
         settle(channel, LUN)
         channel.poke(0, pattern)
+        before = flushes()
         channel.complete(long_write(channel, 3, length)._replace(lun=LUN))
+        assert flushes() > before
     with open(CACHED, "rb") as device:
         device.seek(3 * scsi.BLOCK)
         assert device.read(length) == (pattern * (length // PERIOD + 1))[:length]
