@@ -12,6 +12,7 @@ from .backing import check_free, why_absent
 from .blocks import check_not_exported
 from .commit import LISTENER, LISTENER_PORT, REFUSED, UNSAVED, Plan, commit
 from .config import Config, Json, Port, host_of, is_on_path, ports_of
+from .key_file import place_of, places
 from .known_luns import MAX_LUN, KnownLuns, check_names, new_mappings, recall
 from .ledger import read_ledger
 from .ports import RdmaPort, rdma_ports
@@ -148,10 +149,22 @@ class Change:
             self.results.append(f"another disk is {clash.place}, so {outcome} "
                                 f"the absent {clash.disk}")
 
+    def check_keys_can_end(self) -> None:
+        """The module takes a deletion in a disabled TPG for a shutdown, and keeps the key."""
+        disabled = [port for port in self._unchanged.ports if not port.tpg.get("enable", True)]
+        for key, disk in self._unchanged.disks.items() if disabled and not self.plan.heirs else ():
+            had, has = (places(((port.wwn, port.tpg) for port in ports), key)
+                        for ports in (disabled, self.config.ports))
+            if key not in self._unchanged.dormant and had - has and any(
+                    place_of(record) in had - has for record in records_of(disk)):
+                refuse(f"a host's saved key on {disk['name']} can't be ended through a disabled "
+                       "target; enable the target first")
+
     def check_mappings(self) -> None:
         """Every verb's new mappings pass here, however it has chosen their numbers."""
         new = new_mappings(self._unchanged, self.config)
         check_names(self.config, new)
+        self.check_keys_can_end()
         if not self.forced:
             self.known.check(new)
         self.plan.numbers = self.known.note(self.config).numbers

@@ -142,6 +142,12 @@ failed_restore() {
 	assert_fence 0 $NEW_HOLDER 2
 }
 
+unmapped_while_disabled() {
+	put "$(tpg_of 0)/enable" 0
+	defer put "$(tpg_of 0)/enable" 1
+	is_refused "disk2 can't be ended through a disabled target" unmap disk2 holder
+}
+
 unmapped_while_absent() {
 	lose_third_disk
 	verb unmap disk2 holder
@@ -191,6 +197,7 @@ run_case "the moved reservations are restored" after_a_restore
 run_case "a late disk whose file is empty is restored from the spare" torn_file --missing
 run_case "a boot restores a disk whose file is empty from the spare" torn_file --boot
 run_case "a restore that is taken back keeps the saved keys" failed_restore
+run_case "unmap refuses to leave a key in a disabled target" unmapped_while_disabled
 run_case "unmap ends the keys of an absent disk" unmapped_while_absent
 run_case "an heir that lacks the disks, or a bad name, takes no key" bad_heirs
 run_case "no key leaves an ACL that is in use, or displaces another" unfit_moments
