@@ -4,6 +4,7 @@
 import contextlib
 import os
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from typing import Callable
 
 from bench import Bench, case, cases
@@ -213,6 +214,26 @@ def reborn(bench: Bench) -> None:
             settle(channel, *luns.values())
         same({channel.wait(tag).sense_key for tag in tags}, {scsi.ILLEGAL_REQUEST})
         same({channel.read(0, BLOCK, lun) for lun in luns.values()}, {bytes(BLOCK)})
+
+
+@case("a write that gets its data while its LUN is being deleted does not land")
+def deleted(bench: Bench) -> None:
+    """The LUN's reservations may have gone by then."""
+    login, lun = host(bench), 2
+    other, probe = bench.route.login(login), TEST_UNIT_READY._replace(lun=lun)
+    with backstore("rd_mcp_0/going", "rd_pages=1") as path:
+        with exported(bench.route, login, path, lun), ThreadPoolExecutor() as threads:
+            settle(other, lun)
+            link = f"{bench.route.tpg}/lun/lun_{lun}/link"
+            with for_data(bench, login,
+                          lambda channel: channel.write_command(0, b"x" * BLOCK, lun)) as old:
+                deletion = threads.submit(os.unlink, link)
+                until(lambda: other.execute(probe).sense_key == scsi.ILLEGAL_REQUEST,
+                      "the LUN is going")
+            sense_key = old.channel.wait(old.tag).sense_key
+            deletion.result()
+            os.symlink(path, link)
+        same(sense_key, scsi.ILLEGAL_REQUEST)
 
 
 @case("a later write goes on when the path of the earlier one dies")
