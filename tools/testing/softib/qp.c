@@ -134,16 +134,32 @@ static int softib_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	return ret;
 }
 
+/*
+ * The core frees its own QPs before it stops their CQ's poller, which may be
+ * handling a datagram. An emulated CPU can be paused just there.
+ */
+static void softib_detach_special(struct softib_qp *qp)
+{
+	struct ib_cq *cq = qp->ibqp.recv_cq;
+
+	spin_lock_irq(&softib_lock);
+	qp->port->special[qp->ibqp.qp_num] = NULL;
+	softib_cq_purge(cq, &qp->ibqp);
+	spin_unlock_irq(&softib_lock);
+	if (cq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE)
+		flush_work(&cq->work);
+}
+
 static int softib_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct softib_qp *qp = to_qp(ibqp);
 
-	if (!softib_qp_is_special(qp))
+	if (softib_qp_is_special(qp))
+		softib_detach_special(qp);
+	else
 		xa_erase(&qp->card->qps, ibqp->qp_num);
 
 	spin_lock_irq(&softib_lock);
-	if (softib_qp_is_special(qp))
-		qp->port->special[ibqp->qp_num] = NULL;
 	softib_qp_reset(qp);
 	spin_unlock_irq(&softib_lock);
 
