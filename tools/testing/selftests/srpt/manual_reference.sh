@@ -61,7 +61,7 @@ debugfs_keys_match() {
 table() {
 	awk -v section="$1" '/^=+$/ { wanted = title == section } { title = $0 }
 		wanted && /^=+ =/ { width = length($1 $2 $3) + 2 }
-		wanted && width && /^``[a-z_]+``  *([0-9]+|automatic) / {
+		wanted && width && /^``[a-z_]+``  *([0-9]+|automatic|none) / {
 			row = substr($0, 1, width)
 			gsub(/`/, "", row)
 			print row
@@ -94,12 +94,17 @@ edges() {
 	fi
 }
 
-# table_edges SECTION: prints each row's name before the edges of its range.
+# table_edges SECTION: prints each row's name before the edges of its range. A setting
+# that is text has only its words.
 table_edges() {
 	local name range
 
 	table "$1" | while read -r name _ range; do
-		echo "$name $(edges "$range")"
+		if [[ $range == 'none, all' ]]; then
+			echo "$name none all 0 1"
+		else
+			echo "$name $(edges "$range")"
+		fi
 	done
 }
 
