@@ -375,7 +375,6 @@ def in_force(host: Host) -> list[tuple[int, int]]:
     return sorted((each.key, each.type) for each in host.full_status())
 
 
-@case("after a power cut at any point of a change, the state is the one before it or after it")
 def torn(bench: Bench) -> None:
     route, ids, outcomes = bench.route, [new_port_id() for _ in range(3)], []
     with late_lun(route), late_hosts(route, *ids) as (a, b, c):
@@ -399,6 +398,12 @@ def torn(bench: Bench) -> None:
     for cut, after in outcomes[2], outcomes[-1]:
         with late_lun(route, files=cut), late_hosts(route, ids[0]) as (a,):
             same(in_force(a), after)
+
+
+# The debug kernel has no fanotify, by which the cuts are collected.
+if os.path.exists("/proc/sys/fs/fanotify"):
+    case("after a power cut at any point of a change, the state is the one before it or after it")(
+        torn)
 
 
 @case("a disk whose saved reservations are lost is reserved against all, until a host clears that")
