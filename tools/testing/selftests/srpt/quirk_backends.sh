@@ -6,7 +6,8 @@
 . "$(dirname "$0")/lib.sh"
 . "$SUITE_DIR/lib/initiator.sh"
 
-modprobe target_core_user
+# The kernels that are built here have no tcmu.
+[[ $(uname -r) == *-srpt-* ]] || modprobe target_core_user
 SOFTIB_CABLES=1 scripted_ib
 loop_device "$TMP/loop.img" 16
 SRPT_LOOP=$LOOP SRPT_IMAGE=$TMP/loop.img run_scripted backends

@@ -119,7 +119,6 @@ def failed_swap(bench: Bench) -> None:
             same(channel.execute(swap).sense_key, scsi.NOT_READY)
 
 
-@case("a write that tcmu's daemon still has outlasts cmd_time_out, and holds up a reset")
 def slow_daemon(bench: Bench) -> None:
     channel, seconds = bench.route.login(), 1
     with (backstore("user_0/slow", "dev_config=none/slow,dev_size=1048576,nl_reply_supported=-1",
@@ -136,3 +135,8 @@ def slow_daemon(bench: Bench) -> None:
         finally:
             store(f"{path}/action/reset_ring", 2)
         same(channel.wait(reset).code, iu.TMF_COMPLETE)
+
+
+if os.path.exists("/sys/module/target_core_user"):
+    case("a write that tcmu's daemon still has outlasts cmd_time_out, and holds up a reset")(
+        slow_daemon)
