@@ -13,9 +13,9 @@
 #include <target/target_core_backend.h>
 
 #include "base/work.h"
-#include "lio/cdb.h"
 #include "lio/quirks_copy.h"
 #include "lio/quirks_reserve.h"
+#include "wire/cdb.h"
 
 #define NAA_REGISTERED_EXTENDED 6
 #define COMPANY_ID_BITS 24

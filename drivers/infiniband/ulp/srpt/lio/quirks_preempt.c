@@ -14,8 +14,8 @@
 #include <linux/scatterlist.h>
 #include <target/target_core_backend.h>
 
-#include "lio/cdb.h"
 #include "lio/quirks_preempt.h"
+#include "wire/cdb.h"
 
 #define ACTION_KEY_OFFSET 8
 

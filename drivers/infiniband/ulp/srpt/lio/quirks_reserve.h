@@ -6,8 +6,8 @@
 #include <linux/rculist.h>
 #include <target/target_core_backend.h>
 
-#include "lio/cdb.h"
 #include "lio/task.h"
+#include "wire/cdb.h"
 #include "wire/names.h"
 
 enum srpt_reservation_type {

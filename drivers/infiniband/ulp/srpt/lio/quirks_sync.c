@@ -15,11 +15,11 @@
 #include <linux/blkdev.h>
 #include <linux/pagemap.h>
 
-#include "lio/cdb.h"
 #include "lio/quirks_fua.h"
 #include "lio/quirks_storage.h"
 #include "lio/quirks_sync.h"
 #include "lio/write_back.h"
+#include "wire/cdb.h"
 
 static bool may_stay_in_cache(const struct se_cmd *se_cmd, struct se_lun *lun)
 {

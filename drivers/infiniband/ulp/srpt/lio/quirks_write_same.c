@@ -14,9 +14,9 @@
 #include <linux/blkdev.h>
 #include <linux/scatterlist.h>
 
-#include "lio/cdb.h"
 #include "lio/quirks_storage.h"
 #include "lio/quirks_write_same.h"
+#include "wire/cdb.h"
 
 #define UNMAP_BIT 0x08
 

@@ -7,12 +7,12 @@
 
 #include <target/target_core_fabric.h>
 
-#include "lio/cdb.h"
 #include "lio/quirks.h"
 #include "lio/quirks_copy.h"
 #include "lio/quirks_preempt.h"
 #include "lio/quirks_sync.h"
 #include "lio/submit.h"
+#include "wire/cdb.h"
 
 /* lio/quirks.c says why LIO gets no command that is ORDERED. */
 static const u8 task_attrs[] = {

@@ -9,7 +9,7 @@
 #include <linux/list.h>
 #include <linux/rbtree.h>
 
-#include "lio/cdb.h"
+#include "wire/cdb.h"
 
 enum srpt_claim_state {
 	SRPT_CLAIM_NONE,

@@ -4,8 +4,8 @@
 #include <scsi/scsi_common.h>
 #include <scsi/scsi_proto.h>
 
-#include "lio/cdb.h"
 #include "task/tally.h"
+#include "wire/cdb.h"
 
 /* These are SPC's additional sense codes. */
 #define LUN_NOT_READY 0x04

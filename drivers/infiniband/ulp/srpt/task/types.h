@@ -12,13 +12,13 @@
 #include "base/count.h"
 #include "base/states.h"
 #include "base/trace.h"
-#include "lio/cdb.h"
 #include "lio/quirks_backing.h"
 #include "lio/task.h"
 #include "task/claim.h"
 #include "task/tally.h"
 #include "verbs/conn.h"
 #include "verbs/transfer.h"
+#include "wire/cdb.h"
 
 /**
  * struct srpt_taskset - What the command tables of one nexus share

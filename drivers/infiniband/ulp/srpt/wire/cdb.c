@@ -7,7 +7,7 @@
 #include <linux/kernel.h>
 #include <scsi/scsi_common.h>
 
-#include "lio/cdb.h"
+#include "wire/cdb.h"
 #include "wire/wire.h"
 
 #define UNMAP_HEADER_LEN 8
