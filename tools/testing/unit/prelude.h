@@ -6,5 +6,7 @@
 #include <stdio.h>
 #include <linux/stddef.h>
 
+#define U64_MAX ((u64)~0ULL)
+
 /* The kernel's internal stddef.h won't do: it redefines true and false. */
 #define DECLARE_FLEX_ARRAY __DECLARE_FLEX_ARRAY

@@ -16,6 +16,8 @@
 #define COPY_DISK_LEN 32
 #define COPY_DISK_NAME_OFFSET 8
 #define COPY_SEGMENT_LEN 28
+#define COPY_KEEPS_RESIDUE 0x01 /* the CAT bit */
+#define COPY_COUNTS_DESTINATION 0x02 /* the DC bit */
 #define COPY_DISK_BY_NAME 0xe4
 #define COPY_BLOCK_TO_BLOCK 0x02
 
@@ -126,6 +128,23 @@ bool srpt_cdb_blocks(const u8 *cdb, struct srpt_blocks *blocks)
 	return direction != SRPT_NO_DATA;
 }
 
+/*
+ * Some kernels' LIO lets a range pass that wraps around, and nobody can tell
+ * which blocks a backend then changes. So such a range spans them all.
+ */
+static struct srpt_blocks span_of(struct srpt_blocks a, struct srpt_blocks b)
+{
+	u64 first = min(a.first, b.first);
+
+	if (b.first + b.count < b.first)
+		return SRPT_ALL_BLOCKS;
+	if (!a.count || !b.count)
+		return b.count ? b : a;
+	return (struct srpt_blocks){
+		first, max(a.first + a.count, b.first + b.count) - first
+	};
+}
+
 /**
  * srpt_unmapped_span() - Find the blocks that an UNMAP may change
  * @list: its parameter list
@@ -136,54 +155,134 @@ bool srpt_cdb_blocks(const u8 *cdb, struct srpt_blocks *blocks)
  */
 struct srpt_blocks srpt_unmapped_span(const u8 *list, u32 len)
 {
-	u64 first = U64_MAX, end = 0;
+	struct srpt_blocks span = {}, blocks;
 	u32 at;
 
 	for (at = UNMAP_HEADER_LEN; at + UNMAP_DESCRIPTOR_LEN <= len;
 	     at += UNMAP_DESCRIPTOR_LEN) {
-		u64 lba = be64_at(list, at), count = be32_at(list, at + 8);
-
-		if (!count)
-			continue;
-		first = min(first, lba);
-		end = max(end, lba + count);
+		blocks.first = be64_at(list, at);
+		blocks.count = be32_at(list, at + 8);
+		span = span_of(span, blocks);
 	}
-	return (struct srpt_blocks){ first, end > first ? end - first : 0 };
+	return span;
+}
+
+/* Returns the descriptor of a disk by its index, or NULL if there is none. */
+static const u8 *disk_at(const u8 *list, u32 index)
+{
+	const u8 *disks = list + COPY_HEADER_LEN;
+	u32 i;
+
+	if (index >= be16_at(list, 2) / COPY_DISK_LEN)
+		return NULL;
+	/* Some other kinds of descriptor are longer, and shift those after. */
+	for (i = 0; i <= index; i++)
+		if (disks[i * COPY_DISK_LEN] != COPY_DISK_BY_NAME)
+			return NULL;
+	return disks + index * COPY_DISK_LEN;
+}
+
+/* Reads the segment at an offset, which is past the disks and within @len. */
+static bool parse_segment(const u8 *list, u32 len, u32 at,
+			  struct srpt_copy *copy)
+{
+	const u8 *source, *destination;
+
+	if (len - at < COPY_SEGMENT_LEN || list[at] != COPY_BLOCK_TO_BLOCK ||
+	    be16_at(list, at + 2) != COPY_SEGMENT_LEN - 4)
+		return false;
+	source = disk_at(list, be16_at(list, at + 4));
+	destination = disk_at(list, be16_at(list, at + 6));
+	if (!source || !destination)
+		return false;
+	copy->source = source + COPY_DISK_NAME_OFFSET;
+	copy->destination = destination + COPY_DISK_NAME_OFFSET;
+	copy->blocks.first = be64_at(list, at + 20);
+	copy->blocks.count = be16_at(list, at + 10);
+	return true;
+}
+
+/* Returns the offset of a copy's segments, or 0 if the list ends before it. */
+static u32 first_segment(const u8 *list, u32 len)
+{
+	if (len < COPY_HEADER_LEN || be16_at(list, 2) > len - COPY_HEADER_LEN)
+		return 0;
+	return COPY_HEADER_LEN + be16_at(list, 2);
 }
 
 /**
- * srpt_parse_copy() - Read the parameter list of an EXTENDED COPY
+ * srpt_parse_copy() - Read the parameter list of an EXTENDED COPY as LIO does
  * @list: the list
  * @len: its length
  * @copy: receives what it says
+ *
+ * LIO takes one segment, between disks whose blocks have the same size.
  *
  * Context: Any.
  * Return: false only for a list that LIO refuses too.
  */
 bool srpt_parse_copy(const u8 *list, u32 len, struct srpt_copy *copy)
 {
-	const u8 *disks = list + COPY_HEADER_LEN;
-	u32 disks_len, segment, source, destination;
+	u32 at = first_segment(list, len);
 
-	if (len < COPY_HEADER_LEN)
-		return false;
-	/* LIO takes one segment, which follows the descriptors of the disks. */
-	disks_len = be16_at(list, 2);
-	segment = COPY_HEADER_LEN + disks_len;
-	if (segment + COPY_SEGMENT_LEN > len ||
-	    list[segment] != COPY_BLOCK_TO_BLOCK)
-		return false;
-	source = be16_at(list, segment + 4) * COPY_DISK_LEN;
-	destination = be16_at(list, segment + 6) * COPY_DISK_LEN;
-	if (max(source, destination) + COPY_DISK_LEN > disks_len ||
-	    disks[source] != COPY_DISK_BY_NAME ||
-	    disks[destination] != COPY_DISK_BY_NAME)
-		return false;
-	copy->source = disks + source + COPY_DISK_NAME_OFFSET;
-	copy->destination = disks + destination + COPY_DISK_NAME_OFFSET;
-	copy->blocks.first = be64_at(list, segment + 20);
-	copy->blocks.count = be16_at(list, segment + 10);
-	return true;
+	return at && parse_segment(list, len, at, copy);
+}
+
+/* Returns 0 if the descriptor of this name leaves the size to the backend. */
+static u32 block_size(const u8 *name)
+{
+	return be32_at(name, 28 - COPY_DISK_NAME_OFFSET) & 0xffffff;
+}
+
+/* A name follows four bytes that give its kind and length, and has up to 20. */
+static bool same_disk(const struct srpt_copy *copy)
+{
+	return !memcmp(copy->source - 4, copy->destination - 4, 4 + 20);
+}
+
+/*
+ * Without the DC bit a segment counts the blocks of its source, each of which
+ * may fill several of the destination's. With the CAT bit, what is left over
+ * lengthens a later segment, which we don't follow.
+ */
+static struct srpt_blocks copied_blocks(u8 flags, struct srpt_copy *copy)
+{
+	u32 from = block_size(copy->source), to = block_size(copy->destination);
+
+	if (flags & COPY_KEEPS_RESIDUE)
+		return SRPT_ALL_BLOCKS;
+	if (flags & COPY_COUNTS_DESTINATION)
+		return copy->blocks;
+	if (from && to)
+		copy->blocks.count *= DIV_ROUND_UP(from, to);
+	else if (from || to || !same_disk(copy))
+		return SRPT_ALL_BLOCKS;
+	return copy->blocks;
+}
+
+/**
+ * srpt_copied_span() - Find the blocks that a backend's own copy may write
+ * @list: the parameter list of a CDB that srpt_cdb_lists_segments() accepts
+ * @len: how much of that list is there
+ *
+ * Context: Any.
+ * Return: the span of what all segments write, whichever disk they write to.
+ * That is every block if the list is cut short, or has a part that we don't know.
+ */
+struct srpt_blocks srpt_copied_span(const u8 *list, u32 len)
+{
+	u32 at = first_segment(list, len), end;
+	struct srpt_blocks span = {};
+	struct srpt_copy copy;
+
+	if (!at || be32_at(list, 8) > len - at)
+		return SRPT_ALL_BLOCKS;
+	for (end = at + be32_at(list, 8); at < end; at += COPY_SEGMENT_LEN) {
+		if (!parse_segment(list, end, at, &copy))
+			return SRPT_ALL_BLOCKS;
+		span = span_of(span, copied_blocks(list[at + 1], &copy));
+	}
+	return span;
 }
 
 /**

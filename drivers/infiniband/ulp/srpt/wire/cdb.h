@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What a CDB will make LIO do on a device that it emulates, told without LIO.
+ * What a CDB and its parameter list will do to a disk, told without LIO.
  */
 #ifndef SRPT_CDB_H
 #define SRPT_CDB_H
 
-#include <linux/types.h>
+#include <linux/kernel.h>
 #include <scsi/scsi_proto.h>
 
 /* LIO keeps SPC's codes in a private header. */
@@ -34,6 +34,8 @@ struct srpt_blocks {
 	u64 count;
 };
 
+#define SRPT_ALL_BLOCKS ((struct srpt_blocks){ 0, U64_MAX })
+
 /* The disks of an EXTENDED COPY, whose names are within its parameter list. */
 struct srpt_copy {
 	const u8 *source;
@@ -45,6 +47,7 @@ struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb);
 bool srpt_cdb_blocks(const u8 *cdb, struct srpt_blocks *blocks);
 struct srpt_blocks srpt_unmapped_span(const u8 *list, u32 len);
 bool srpt_parse_copy(const u8 *list, u32 len, struct srpt_copy *copy);
+struct srpt_blocks srpt_copied_span(const u8 *list, u32 len);
 bool srpt_cdb_may_write(const u8 *cdb);
 
 /**
@@ -57,6 +60,21 @@ bool srpt_cdb_may_write(const u8 *cdb);
 static inline bool srpt_cdb_lists_blocks(const u8 *cdb)
 {
 	return cdb[0] == UNMAP || cdb[0] == EXTENDED_COPY;
+}
+
+/**
+ * srpt_cdb_lists_segments() - Recognise EXTENDED COPY (LID1)
+ * @cdb: the CDB
+ *
+ * Its operation code also serves LID4 and WRITE USING TOKEN, whose lists have
+ * other formats. LIO refuses those, but a passthrough backend may not.
+ *
+ * Context: Any.
+ * Return: whether the CDB is one.
+ */
+static inline bool srpt_cdb_lists_segments(const u8 *cdb)
+{
+	return cdb[0] == EXTENDED_COPY && !(cdb[1] & SRPT_SERVICE_ACTION_MASK);
 }
 
 /**
