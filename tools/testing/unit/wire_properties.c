@@ -125,12 +125,12 @@ int property_table(struct input in)
 	return error;
 }
 
-static bool model_indirect(const u8 *at, size_t room, size_t included,
+static bool model_indirect(const u8 *at, size_t space, size_t included,
 			   struct srpt_data *data)
 {
 	u32 table_len;
 
-	if (room < INDIRECT_LIST + included * DESC_SIZE)
+	if (space < INDIRECT_LIST + included * DESC_SIZE)
 		return false;
 	table_len = get_be(at + DESC_LEN, 4);
 	data->len = get_be(at + INDIRECT_TOTAL, 4);
@@ -265,7 +265,7 @@ int property_iu(struct input in)
 	return error;
 }
 
-static size_t model_status(u8 *rsp, size_t room, bool out,
+static size_t model_status(u8 *rsp, size_t space, bool out,
 			   const struct srpt_result *result)
 {
 	size_t len = result->sense_len;
@@ -279,14 +279,14 @@ static size_t model_status(u8 *rsp, size_t room, bool out,
 		rsp[RSP_FLAGS] |= 0x02;
 	if (len > 7 && len > 8u + result->sense[7])
 		len = 8 + result->sense[7];
-	if (RSP_SIZE + len > room)
-		len = room - RSP_SIZE;
+	if (RSP_SIZE + len > space)
+		len = space - RSP_SIZE;
 	put_be(rsp + RSP_SENSE_LEN, 4, len);
 	memcpy(rsp + RSP_SIZE, result->sense, len);
 	return RSP_SIZE + len;
 }
 
-static size_t model_rsp(u8 *rsp, size_t room, const struct srpt_request *req,
+static size_t model_rsp(u8 *rsp, size_t space, const struct srpt_request *req,
 			const struct srpt_result *result, u32 credits)
 {
 	rsp[0] = 0xc1;
@@ -294,7 +294,7 @@ static size_t model_rsp(u8 *rsp, size_t room, const struct srpt_request *req,
 	put_be(rsp + IU_DELTA, 4, credits);
 	memcpy(rsp + IU_TAG, &req->tag, 8);
 	if (req->opcode != 0x01)
-		return model_status(rsp, room, req->data.dir == SRPT_DATA_OUT,
+		return model_status(rsp, space, req->data.dir == SRPT_DATA_OUT,
 				    result);
 	rsp[RSP_FLAGS] = 0x01;
 	put_be(rsp + RSP_DATA_LEN, 4, 4);
@@ -316,8 +316,8 @@ static void check_cred_req(u32 credits)
 /* Sense data is outside bytes too: a pass-through backend supplies it. */
 int property_response(struct input in)
 {
-	size_t room = 40 + draw(&in, 1), len;
-	u8 *built = filled(room, 0xa5), *want = filled(room, 0);
+	size_t space = 40 + draw(&in, 1), len;
+	u8 *built = filled(space, 0xa5), *want = filled(space, 0);
 	u32 credits = draw(&in, 4);
 	struct srpt_result result = {};
 	struct srpt_request req = {};
@@ -333,8 +333,8 @@ int property_response(struct input in)
 	result.sense_len = min_t(size_t, in.len, SRPT_MAX_SENSE_LEN);
 	result.sense = duplicate(in.at, result.sense_len);
 
-	len = srpt_build_rsp((void *)built, room, &req, &result, credits);
-	CHECK(len == model_rsp(want, room, &req, &result, credits));
+	len = srpt_build_rsp((void *)built, space, &req, &result, credits);
+	CHECK(len == model_rsp(want, space, &req, &result, credits));
 	CHECK(len <= SRPT_MAX_RSP_LEN && !memcmp(built, want, len));
 	check_cred_req(credits);
 

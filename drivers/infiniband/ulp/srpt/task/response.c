@@ -19,7 +19,7 @@
 #include "task/share.h"
 #include "task/taskset.h"
 
-static_assert(SRPT_MAX_RSP_LEN <= SRPT_IU_ROOM);
+static_assert(SRPT_MAX_RSP_LEN <= SRPT_SEND_SLOT_SIZE);
 static_assert(TRANSPORT_SENSE_BUFFER <= SRPT_MAX_SENSE_LEN);
 
 static noinline void release_tmfs(struct srpt_cmd *cmd)
@@ -114,7 +114,7 @@ static bool build_response(struct srpt_send *send)
 
 	if (cmd->data_in_len && !srpt_transfer_build(&cmd->xfer, conn))
 		return false;
-	if (!srpt_sendq_has_room_for_iu(&conn->sq))
+	if (!srpt_sendq_has_space_for_iu(&conn->sq))
 		return false;
 
 	/* The CDB is in the IU, which the card may fill again from here on. */

@@ -17,7 +17,7 @@ static void add_slot(struct srpt_cmdq *q, struct srpt_cmd *cmd)
 	cmd->q = q;
 	cmd->conn = q->conn;
 	cmd->entry.cmd = cmd;
-	cmd->room = SRPT_FIRST_SLOT_ROOM + q->nr_slots++;
+	cmd->room = SRPT_FIRST_CMD_SLOT + q->nr_slots++;
 	cmd->next_free = q->free;
 	q->free = cmd;
 	cmd->next_slot = q->slots;
@@ -43,7 +43,7 @@ static int add_block(struct srpt_cmdq *q)
 
 static bool starts_block(const struct srpt_cmd *cmd)
 {
-	return (cmd->room - SRPT_FIRST_SLOT_ROOM) % SLOTS_PER_BLOCK == 0;
+	return (cmd->room - SRPT_FIRST_CMD_SLOT) % SLOTS_PER_BLOCK == 0;
 }
 
 /**

@@ -35,13 +35,13 @@ static bool build_request(struct srpt_send *send)
 	struct srp_cred_req *req;
 	u32 len;
 
-	if (!srpt_sendq_has_room_for_iu(&conn->sq))
+	if (!srpt_sendq_has_space_for_iu(&conn->sq))
 		return false;
 	/* A send must complete, so it goes even if no credit is left owed. */
-	req = srpt_sendq_begin_iu(&conn->sq, SRPT_CRED_REQ_ROOM);
+	req = srpt_sendq_begin_iu(&conn->sq, SRPT_CRED_REQ_SLOT);
 	len = srpt_build_cred_req(req, srpt_recvq_grant(&conn->rq));
 	WRITE_ONCE(conn->credit.unanswered, true);
-	srpt_sendq_add_iu(conn, send, SRPT_CRED_REQ_ROOM, req, len, false);
+	srpt_sendq_add_iu(conn, send, SRPT_CRED_REQ_SLOT, req, len, false);
 	return true;
 }
 

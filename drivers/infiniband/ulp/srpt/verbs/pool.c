@@ -259,7 +259,7 @@ static __always_inline bool keep_within_quota(struct srpt_cache *cache,
 }
 
 /*
- * Makes room for @buf under max_pool_mb, at the cost of older buffers. Returns
+ * Makes space for @buf under max_pool_mb, at the cost of older buffers. Returns
  * false if @buf alone exceeds that limit.
  */
 static noinline bool keep_with_more_quota(struct srpt_cache *cache,

@@ -11,7 +11,7 @@
 
 /*
  * This size holds a transfer and a response for every credit, and some split
- * transfers. With mlx4's headroom it stays under the next power of two.
+ * transfers. With the entries that mlx4 adds, it stays under a power of two.
  */
 #define WANTED_SQ_SIZE 448
 #define SMALLEST_RETRY 16
@@ -59,7 +59,7 @@ static void qp_event(struct ib_event *event, void *context)
  * the queue is empty, which the callbacks of ib_alloc_cq() don't tell. That
  * gives up ib_cq_pool_get() and ib_drain_qp().
  *
- * The CQ has room for a full flush, and for a peer that takes the whole of a
+ * The CQ has space for a full flush, and for a peer that takes the whole of a
  * shared receive queue: a lost completion would lose that queue a buffer.
  */
 static int create_cq(struct srpt_conn *conn, u32 sq_size)
@@ -122,7 +122,7 @@ static int try_create_qp(struct srpt_conn *conn, u32 sq_size)
 }
 
 /*
- * siw completes a SEND ahead of an earlier READ unless it is fenced. And it
+ * Without IB_SEND_FENCE, siw completes a SEND ahead of an earlier READ. And it
  * lends the pages of an unsignalled WRITE to TCP, which may still be reading
  * them when the buffer has been recycled.
  */

@@ -82,7 +82,7 @@ void srpt_sendq_add_chain(struct srpt_conn *conn, struct ib_send_wr *wr)
 
 /*
  * Appends an empty work request to the batch. The caller must have checked for
- * room, and may add SRPT_MAX_SGES scatter entries.
+ * space, and may add SRPT_MAX_SGES scatter entries.
  */
 static __always_inline struct ib_rdma_wr *add_wr(struct srpt_conn *conn,
 						 enum ib_wr_opcode opcode)
@@ -115,14 +115,14 @@ struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
  * srpt_sendq_add_iu() - Add the SEND of an IU that has been built
  * @conn: the connection
  * @send: the send that is being built
- * @room: what srpt_sendq_begin_iu() was given
+ * @slot: what srpt_sendq_begin_iu() was given
  * @iu: what it returned
  * @len: the length of the IU
  * @solicited: whether the initiator asked for an event
  *
- * Context: A build operation, which has checked for room.
+ * Context: A build operation, which has checked for space.
  */
-void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 room,
+void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 slot,
 		       const void *iu, u32 len, bool solicited)
 {
 	struct ib_send_wr *wr = &add_wr(conn, IB_WR_SEND)->wr;
@@ -132,8 +132,10 @@ void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 room,
 		addr = (uintptr_t)iu;
 		wr->send_flags |= IB_SEND_INLINE;
 	} else {
-		addr = srpt_buffer_dma(conn->sq.rooms, room * SRPT_IU_ROOM);
-		ib_dma_sync_single_for_device(conn->rq.dev, addr, SRPT_IU_ROOM,
+		addr = srpt_buffer_dma(conn->sq.slots,
+				       slot * SRPT_SEND_SLOT_SIZE);
+		ib_dma_sync_single_for_device(conn->rq.dev, addr,
+					      SRPT_SEND_SLOT_SIZE,
 					      DMA_BIDIRECTIONAL);
 	}
 	wr->sg_list[0] = (struct ib_sge){ addr, len, conn->qp.lkey };
@@ -449,15 +451,15 @@ u32 srpt_sendq_nr_slots(const struct srpt_conn *conn, u32 receives)
 
 int srpt_sendq_alloc(struct srpt_conn *conn)
 {
-	u32 rooms;
+	u32 slots;
 
 	conn->sq.max_ius = DIV_ROUND_UP(conn->terms.credits, 2);
 	conn->sq.wrs = kvzalloc_node(BATCH_WRS * sizeof(*conn->sq.wrs),
 				     GFP_KERNEL, ibdev_to_node(conn->rq.dev));
-	rooms = SRPT_FIRST_SLOT_ROOM +
-		srpt_sendq_nr_slots(conn, conn->rq.depth);
-	conn->sq.rooms = srpt_buffer_insist(conn->rq.dev, rooms * SRPT_IU_ROOM);
-	return conn->sq.wrs && conn->sq.rooms ? 0 : -ENOMEM;
+	slots = SRPT_FIRST_CMD_SLOT + srpt_sendq_nr_slots(conn, conn->rq.depth);
+	conn->sq.slots =
+		srpt_buffer_insist(conn->rq.dev, slots * SRPT_SEND_SLOT_SIZE);
+	return conn->sq.wrs && conn->sq.slots ? 0 : -ENOMEM;
 }
 
 void srpt_sendq_free(struct srpt_conn *conn)
@@ -465,6 +467,6 @@ void srpt_sendq_free(struct srpt_conn *conn)
 	/* A poster has only its last instructions left, so this hardly waits. */
 	while (atomic_read_acquire(&conn->sq.posters))
 		schedule_timeout_uninterruptible(1);
-	srpt_buffer_free(conn->sq.rooms);
+	srpt_buffer_free(conn->sq.slots);
 	kvfree(conn->sq.wrs);
 }

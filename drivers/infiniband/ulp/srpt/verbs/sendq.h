@@ -15,13 +15,13 @@
 #define SRPT_SIGNAL_BYTES SZ_4M
 
 /*
- * Each IU to the initiator is built in a numbered room of this size, which is
- * whole cache lines and never straddles a page. The first room is that of
- * SRP_CRED_REQ, and each command slot has one of the others.
+ * Each IU to the initiator is built in a numbered send slot of this size, which
+ * is whole cache lines and never straddles a page. The first is that of
+ * SRP_CRED_REQ, and each command has one of the others.
  */
-#define SRPT_IU_ROOM 256
-#define SRPT_CRED_REQ_ROOM 0
-#define SRPT_FIRST_SLOT_ROOM 1
+#define SRPT_SEND_SLOT_SIZE 256
+#define SRPT_CRED_REQ_SLOT 0
+#define SRPT_FIRST_CMD_SLOT 1
 
 struct srpt_conn;
 struct srpt_iu;
@@ -30,7 +30,7 @@ struct srpt_wr;
 
 /**
  * struct srpt_send_ops - How the send queue calls back the owner of a send
- * @build: adds work requests, under the queue's mutex. If it runs out of room
+ * @build: adds work requests, under the queue's mutex. If it runs out of space
  *	it returns false, and is called again to carry on.
  * @done: says, in the worker, that the HCA has finished with them. Without
  *	ok, the connection is dead and some may never have been built.
@@ -53,10 +53,10 @@ struct srpt_send {
  * struct srpt_sendq - The sends of one connection
  * @inbox: sends that were just queued, under the connection's lock
  * @work: the send work, which builds and posts them
- * @rooms: the memory in which IUs are built
+ * @slots: the send slots
  * @posters: how many callers are in srpt_sendq_post_now()
  * @mutex: guards the rest, and posting to either of the connection's queues
- * @waiting: sends that are not wholly built, for lack of room
+ * @waiting: sends that are not wholly built, for lack of space
  * @posted: sends that are built, until they complete
  * @built: the number of the last work request that was built
  * @completed: the number of the last one that is known to have succeeded
@@ -77,7 +77,7 @@ struct srpt_send {
 struct srpt_sendq {
 	struct list_head inbox;
 	struct work_struct work;
-	struct srpt_buffer *rooms;
+	struct srpt_buffer *slots;
 	atomic_t posters;
 
 	struct mutex mutex;
@@ -123,7 +123,7 @@ void srpt_sendq_add_receives(struct srpt_conn *conn,
 struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
 				  enum ib_wr_opcode opcode);
 void srpt_sendq_add_chain(struct srpt_conn *conn, struct ib_send_wr *wr);
-void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 room,
+void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 slot,
 		       const void *iu, u32 len, bool solicited);
 
 /**
@@ -176,13 +176,13 @@ static inline bool srpt_sendq_idle(const struct srpt_sendq *sq)
 	return data_race(list_empty(&sq->posted) && list_empty(&sq->inbox));
 }
 
-static inline bool srpt_sendq_has_room(const struct srpt_sendq *sq, u32 count)
+static inline bool srpt_sendq_has_space(const struct srpt_sendq *sq, u32 count)
 {
 	return sq->built - sq->completed + count <= sq->size;
 }
 
 /**
- * srpt_sendq_has_room_for_iu() - Find out whether one more IU may be built
+ * srpt_sendq_has_space_for_iu() - Find out whether one more IU may be built
  * @sq: the send queue
  *
  * A response frees a credit before its completion frees the command's slot.
@@ -191,28 +191,29 @@ static inline bool srpt_sendq_has_room(const struct srpt_sendq *sq, u32 count)
  * Context: A build operation.
  * Return: whether it may.
  */
-static inline bool srpt_sendq_has_room_for_iu(const struct srpt_sendq *sq)
+static inline bool srpt_sendq_has_space_for_iu(const struct srpt_sendq *sq)
 {
-	return sq->ius < sq->max_ius && srpt_sendq_has_room(sq, 1);
+	return sq->ius < sq->max_ius && srpt_sendq_has_space(sq, 1);
 }
 
 /**
  * srpt_sendq_begin_iu() - Give the CPU the memory in which to build an IU
  * @sq: the send queue
- * @room: which room; no earlier IU may still be on its way from there
+ * @slot: which send slot; no earlier IU may still be on its way from there
  *
  * Context: A build operation.
- * Return: SRPT_IU_ROOM bytes, which srpt_sendq_add_iu() sends.
+ * Return: SRPT_SEND_SLOT_SIZE bytes, which srpt_sendq_add_iu() sends.
  */
-static inline void *srpt_sendq_begin_iu(struct srpt_sendq *sq, u32 room)
+static inline void *srpt_sendq_begin_iu(struct srpt_sendq *sq, u32 slot)
 {
-	u32 at = room * SRPT_IU_ROOM;
+	u32 at = slot * SRPT_SEND_SLOT_SIZE;
 
-	if (unlikely(sq->rooms->needs_sync))
-		ib_dma_sync_single_for_cpu(sq->rooms->dev,
-					   srpt_buffer_dma(sq->rooms, at),
-					   SRPT_IU_ROOM, DMA_BIDIRECTIONAL);
-	return srpt_buffer_virt(sq->rooms, at);
+	if (unlikely(sq->slots->needs_sync))
+		ib_dma_sync_single_for_cpu(sq->slots->dev,
+					   srpt_buffer_dma(sq->slots, at),
+					   SRPT_SEND_SLOT_SIZE,
+					   DMA_BIDIRECTIONAL);
+	return srpt_buffer_virt(sq->slots, at);
 }
 
 /**

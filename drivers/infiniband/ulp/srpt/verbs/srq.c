@@ -25,12 +25,12 @@ static u32 count_receives(const struct ib_recv_wr *wr)
 
 static int post_spares(struct srpt_srq *shared) __must_hold(&shared->lock)
 {
-	u32 count = 0, room = shared->size - atomic_read(&shared->posted);
+	u32 count = 0, space = shared->size - atomic_read(&shared->posted);
 	struct ib_recv_wr *first = shared->spare, **end = &first;
 	const struct ib_recv_wr *bad;
 	int ret;
 
-	for (; *end && count < room; end = &(*end)->next)
+	for (; *end && count < space; end = &(*end)->next)
 		count++;
 	if (!count)
 		return 0;

@@ -18,7 +18,7 @@
  * @promised: the receives that its connections may have in use, in all
  * @posted: how many receives it holds, with those whose completion is not polled
  * @lock: guards @spare, and each rise of @posted
- * @spare: the receives for which it has no room
+ * @spare: the receives for which it has no space
  */
 struct srpt_srq {
 	struct mutex mutex;

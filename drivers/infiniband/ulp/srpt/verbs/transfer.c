@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Turns an initiator's descriptors and one of our buffers into RDMA work
- * requests, as many at a time as the send queue has room for.
+ * requests, as many at a time as the send queue has space for.
  */
 
 #include "base/work.h"
@@ -154,7 +154,7 @@ static noinline bool add_registered_read(struct srpt_transfer *xfer,
 	u32 len, port = conn->port->num;
 	int ret;
 
-	if (!srpt_sendq_has_room(&conn->sq, WRS_PER_REGISTERED_READ))
+	if (!srpt_sendq_has_space(&conn->sq, WRS_PER_REGISTERED_READ))
 		return false;
 	find_remote(xfer);
 	len = next_piece(xfer);
@@ -193,7 +193,7 @@ bool srpt_transfer_build(struct srpt_transfer *xfer, struct srpt_conn *conn)
 		return add_registered_read(xfer, conn);
 
 	while (srpt_transfer_unfinished(xfer)) {
-		if (!srpt_sendq_has_room(&conn->sq, 1))
+		if (!srpt_sendq_has_space(&conn->sq, 1))
 			return false;
 		find_remote(xfer);
 		add_wr(xfer, conn);

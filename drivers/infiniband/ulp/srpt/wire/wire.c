@@ -24,7 +24,7 @@
 #define NOTIFY_ON_FAILURE 0x04
 #define TMF_RSP_DATA_LEN 4
 #define SENSE_HEADER_LEN 8
-#define CDB_ROOM 16
+#define CDB_FIELD_LEN 16
 /* An IU may be too loosely aligned for a struct srp_cmd, but a byte can't be. */
 #define CMD_BYTE(iu, field) ((iu)[offsetof(struct srp_cmd, field)])
 
@@ -215,12 +215,12 @@ enum srpt_wire_error srpt_sum_descriptors(const u8 *descs, u32 count,
 	return SRPT_WIRE_OK;
 }
 
-static enum srpt_wire_error parse_direct(const u8 *at, size_t room,
+static enum srpt_wire_error parse_direct(const u8 *at, size_t space,
 					 struct srpt_data *data)
 {
 	struct srpt_extent extent;
 
-	if (room < sizeof(struct srp_direct_buf))
+	if (space < sizeof(struct srp_direct_buf))
 		return SRPT_WIRE_DESC_SHORT;
 	extent = srpt_read_descriptor(at, 0);
 	data->descs = at;
@@ -230,14 +230,14 @@ static enum srpt_wire_error parse_direct(const u8 *at, size_t room,
 }
 
 static noinline enum srpt_wire_error
-parse_indirect(const u8 *at, size_t room, u32 included, struct srpt_data *data)
+parse_indirect(const u8 *at, size_t space, u32 included, struct srpt_data *data)
 {
 	const struct srp_indirect_buf *head = (const void *)at;
 	const size_t desc_len = sizeof(struct srp_direct_buf);
 	struct srpt_extent table;
 	u64 total = 0;
 
-	if (room < sizeof(*head) + included * desc_len)
+	if (space < sizeof(*head) + included * desc_len)
 		return SRPT_WIRE_DESC_SHORT;
 	table = srpt_read_descriptor(at, 0);
 	data->len = be32_to_cpu(head->len);
@@ -341,7 +341,7 @@ enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 
 /*
  * Nearly every LUN has one level. The loop of scsilun_to_int() would cost those
- * 47 instructions more, which the benchmark has no room for.
+ * 47 instructions more.
  */
 static __always_inline u64 read_lun(const u8 *lun)
 {
@@ -367,7 +367,7 @@ static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 	req->task_attr = CMD_BYTE(iu, task_attr) & TASK_ATTR_MASK;
 	req->cdb = iu + offsetof(struct srp_cmd, cdb);
 	if (len < sizeof(struct srp_cmd) + extra ||
-	    scsi_command_size(req->cdb) > CDB_ROOM + extra)
+	    scsi_command_size(req->cdb) > CDB_FIELD_LEN + extra)
 		return SRPT_WIRE_CDB_LEN;
 	if (req->task_attr > SRPT_TASK_ORDERED &&
 	    req->task_attr != SRPT_TASK_ACA)
@@ -464,14 +464,14 @@ static void put_residual(struct srp_rsp *rsp, const struct srpt_request *req,
  * LIO passes its whole sense buffer, so the length to send comes from the
  * ADDITIONAL SENSE LENGTH in the sense data's header.
  */
-static size_t put_sense(struct srp_rsp *rsp, size_t room,
+static size_t put_sense(struct srp_rsp *rsp, size_t space,
 			const struct srpt_result *result)
 {
 	size_t len = result->sense_len;
 
 	if (len >= SENSE_HEADER_LEN)
 		len = min_t(size_t, len, SENSE_HEADER_LEN + result->sense[7]);
-	len = min_t(size_t, len, room);
+	len = min_t(size_t, len, space);
 	memcpy(rsp->data, result->sense, len);
 	rsp->flags |= SRP_RSP_FLAG_SNSVALID;
 	rsp->sense_data_len = cpu_to_be32(len);
@@ -482,7 +482,7 @@ static size_t put_sense(struct srp_rsp *rsp, size_t room,
  * srpt_build_rsp() - Build the SRP_RSP to a command or a task management
  *   request
  * @rsp: receives the response
- * @room: the size of the buffer at @rsp, at least 40 bytes; sense data is cut
+ * @space: the size of the buffer at @rsp, at least 40 bytes; sense data is cut
  *   to fit
  * @req: the request to respond to
  * @result: how the request ended
@@ -491,7 +491,7 @@ static size_t put_sense(struct srp_rsp *rsp, size_t room,
  * Context: Any context.
  * Return: the length of the response in bytes.
  */
-size_t srpt_build_rsp(struct srp_rsp *rsp, size_t room,
+size_t srpt_build_rsp(struct srp_rsp *rsp, size_t space,
 		      const struct srpt_request *req,
 		      const struct srpt_result *result, u32 credits)
 {
@@ -516,7 +516,7 @@ size_t srpt_build_rsp(struct srp_rsp *rsp, size_t room,
 		put_residual(rsp, req, result);
 	if (!result->sense_len)
 		return sizeof(*rsp);
-	return sizeof(*rsp) + put_sense(rsp, room - sizeof(*rsp), result);
+	return sizeof(*rsp) + put_sense(rsp, space - sizeof(*rsp), result);
 }
 
 /**

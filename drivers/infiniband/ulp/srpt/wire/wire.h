@@ -162,7 +162,7 @@ enum srpt_wire_error srpt_parse_iu(const void *iu, size_t len,
 enum srpt_direction srpt_cdb_direction(const u8 *cdb);
 enum srpt_wire_error srpt_sum_descriptors(const u8 *descs, u32 count,
 					  u64 *total);
-size_t srpt_build_rsp(struct srp_rsp *rsp, size_t room,
+size_t srpt_build_rsp(struct srp_rsp *rsp, size_t space,
 		      const struct srpt_request *req,
 		      const struct srpt_result *result, u32 credits);
 size_t srpt_build_cred_req(struct srp_cred_req *req, u32 credits);
