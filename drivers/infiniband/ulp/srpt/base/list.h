@@ -15,8 +15,8 @@
  *
  * Context: Any, with the list's lock.
  */
-static __always_inline void srpt_list_append(struct list_head *new,
-					     struct list_head *head)
+static inline void srpt_list_append(struct list_head *new,
+				    struct list_head *head)
 {
 	struct list_head *last = head->prev;
 

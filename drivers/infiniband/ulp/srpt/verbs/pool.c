@@ -216,8 +216,8 @@ static enum charge charge(struct srpt_cache *cache, size_t size,
 	return result;
 }
 
-static noinline struct srpt_buffer *
-get_new(struct srpt_cache *cache, size_t size, struct srpt_overdraft *overdraft)
+static struct srpt_buffer *get_new(struct srpt_cache *cache, size_t size,
+				   struct srpt_overdraft *overdraft)
 {
 	enum charge result = charge(cache, size, overdraft);
 	struct srpt_pool *pool = cache->pool;
@@ -240,8 +240,7 @@ get_new(struct srpt_cache *cache, size_t size, struct srpt_overdraft *overdraft)
 	return buf;
 }
 
-static __always_inline bool keep_within_quota(struct srpt_cache *cache,
-					      struct srpt_buffer *buf)
+static bool keep_within_quota(struct srpt_cache *cache, struct srpt_buffer *buf)
 {
 	size_t idle_bytes;
 	bool fits;
@@ -262,8 +261,8 @@ static __always_inline bool keep_within_quota(struct srpt_cache *cache,
  * Makes space for @buf under max_pool_mb, at the cost of older buffers. Returns
  * false if @buf alone exceeds that limit.
  */
-static noinline bool keep_with_more_quota(struct srpt_cache *cache,
-					  struct srpt_buffer *buf)
+static bool keep_with_more_quota(struct srpt_cache *cache,
+				 struct srpt_buffer *buf)
 {
 	size_t size = srpt_buffer_size(buf);
 	struct srpt_pool *pool = cache->pool;
@@ -346,8 +345,8 @@ void srpt_cache_settle(struct srpt_cache *cache)
 	}
 }
 
-static noinline struct srpt_buffer *
-get_idle(struct srpt_cache *cache, int order, struct srpt_overdraft *overdraft)
+static struct srpt_buffer *get_idle(struct srpt_cache *cache, int order,
+				    struct srpt_overdraft *overdraft)
 {
 	struct srpt_buffer *buf;
 

@@ -24,7 +24,7 @@ struct srpt_wr {
 };
 
 /* Returns the result of posting the batch, which is empty afterwards. */
-static __always_inline int post_sends(struct srpt_conn *conn)
+static int post_sends(struct srpt_conn *conn)
 {
 	struct srpt_sendq *sq = &conn->sq;
 	struct ib_send_wr *first = sq->first;
@@ -84,8 +84,8 @@ void srpt_sendq_add_chain(struct srpt_conn *conn, struct ib_send_wr *wr)
  * Appends an empty work request to the batch. The caller must have checked for
  * space, and may add SRPT_MAX_SGES scatter entries.
  */
-static __always_inline struct ib_rdma_wr *add_wr(struct srpt_conn *conn,
-						 enum ib_wr_opcode opcode)
+struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
+				  enum ib_wr_opcode opcode)
 {
 	struct srpt_sendq *sq = &conn->sq;
 	struct srpt_wr *wr;
@@ -104,13 +104,6 @@ static __always_inline struct ib_rdma_wr *add_wr(struct srpt_conn *conn,
 	return &wr->rdma;
 }
 
-/* This is add_wr() for other files, which can afford the call. */
-struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
-				  enum ib_wr_opcode opcode)
-{
-	return add_wr(conn, opcode);
-}
-
 /**
  * srpt_sendq_add_iu() - Add the SEND of an IU that has been built
  * @conn: the connection
@@ -125,7 +118,7 @@ struct ib_rdma_wr *srpt_sendq_add(struct srpt_conn *conn,
 void srpt_sendq_add_iu(struct srpt_conn *conn, struct srpt_send *send, u32 slot,
 		       const void *iu, u32 len, bool solicited)
 {
-	struct ib_send_wr *wr = &add_wr(conn, IB_WR_SEND)->wr;
+	struct ib_send_wr *wr = &srpt_sendq_add(conn, IB_WR_SEND)->wr;
 	u64 addr;
 
 	if (len <= conn->qp.max_inline) {
@@ -273,8 +266,7 @@ static void finish(struct list_head *sends, bool ok)
 		send->ops->done(send, ok);
 }
 
-static __always_inline void take_completed(struct srpt_sendq *sq,
-					   struct list_head *done)
+static void take_completed(struct srpt_sendq *sq, struct list_head *done)
 {
 	struct srpt_send *send;
 

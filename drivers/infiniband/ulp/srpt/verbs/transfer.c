@@ -19,10 +19,8 @@ static bool needs_mr(const struct srpt_transfer *xfer, struct srpt_conn *conn)
 	       xfer->opcode == IB_WR_RDMA_READ;
 }
 
-static __always_inline void begin(struct srpt_transfer *xfer,
-				  struct srpt_conn *conn,
-				  enum ib_wr_opcode opcode,
-				  struct srpt_buffer *local, u32 len)
+static void begin(struct srpt_transfer *xfer, struct srpt_conn *conn,
+		  enum ib_wr_opcode opcode, struct srpt_buffer *local, u32 len)
 {
 	xfer->local = local;
 	xfer->opcode = opcode;
@@ -100,7 +98,7 @@ void srpt_transfer_data(struct srpt_transfer *xfer, struct srpt_conn *conn,
 	      local, len);
 }
 
-static __always_inline void find_remote(struct srpt_transfer *xfer)
+static void find_remote(struct srpt_transfer *xfer)
 {
 	while (!xfer->remote.len) {
 		u32 at = xfer->next_desc++ * DESC_LEN;
@@ -148,8 +146,8 @@ static void add_wr(struct srpt_transfer *xfer, struct srpt_conn *conn)
 }
 
 /* Adds one piece only, so that a command needs one context and one region. */
-static noinline bool add_registered_read(struct srpt_transfer *xfer,
-					 struct srpt_conn *conn)
+static bool add_registered_read(struct srpt_transfer *xfer,
+				struct srpt_conn *conn)
 {
 	u32 len, port = conn->port->num;
 	int ret;

@@ -22,23 +22,23 @@
 #define COPY_BLOCK_TO_BLOCK 0x02
 
 /* The compiler makes one load of each of these. */
-static __always_inline u16 be16_at(const u8 *bytes, u32 at)
+static u16 be16_at(const u8 *bytes, u32 at)
 {
 	return bytes[at] << 8 | bytes[at + 1];
 }
 
-static __always_inline u32 be32_at(const u8 *bytes, u32 at)
+static u32 be32_at(const u8 *bytes, u32 at)
 {
 	return (u32)be16_at(bytes, at) << 16 | be16_at(bytes, at + 2);
 }
 
-static __always_inline u64 be64_at(const u8 *bytes, u32 at)
+static u64 be64_at(const u8 *bytes, u32 at)
 {
 	return (u64)be32_at(bytes, at) << 32 | be32_at(bytes, at + 4);
 }
 
 /* The group of an operation code says where its CDB has these two fields. */
-static __always_inline struct srpt_blocks named_blocks(const u8 *cdb)
+static struct srpt_blocks named_blocks(const u8 *cdb)
 {
 	switch (cdb[0] >> 5) {
 	case READ_6 >> 5:

@@ -229,8 +229,8 @@ static enum srpt_wire_error parse_direct(const u8 *at, size_t space,
 	return wraps(extent) ? SRPT_WIRE_DESC_WRAPS : SRPT_WIRE_OK;
 }
 
-static noinline enum srpt_wire_error
-parse_indirect(const u8 *at, size_t space, u32 included, struct srpt_data *data)
+static enum srpt_wire_error parse_indirect(const u8 *at, size_t space,
+					   u32 included, struct srpt_data *data)
 {
 	const struct srp_indirect_buf *head = (const void *)at;
 	const size_t desc_len = sizeof(struct srp_direct_buf);
@@ -315,14 +315,6 @@ static const u8 cdb_directions[256] = {
 	[COMPARE_AND_WRITE] = SRPT_DATA_OUT,
 };
 
-static __always_inline enum srpt_direction direction_of(const u8 *cdb)
-{
-	if (unlikely(cdb[0] == VARIABLE_LENGTH_CMD) && !cdb[8] &&
-	    cdb[9] == WRITE_SAME_32)
-		return SRPT_DATA_OUT;
-	return cdb_directions[cdb[0]];
-}
-
 /**
  * srpt_cdb_direction() - Tell which way a command moves the medium's data
  * @cdb: the CDB, of at least 16 bytes
@@ -336,14 +328,17 @@ static __always_inline enum srpt_direction direction_of(const u8 *cdb)
  */
 enum srpt_direction srpt_cdb_direction(const u8 *cdb)
 {
-	return direction_of(cdb);
+	if (unlikely(cdb[0] == VARIABLE_LENGTH_CMD) && !cdb[8] &&
+	    cdb[9] == WRITE_SAME_32)
+		return SRPT_DATA_OUT;
+	return cdb_directions[cdb[0]];
 }
 
 /*
  * Nearly every LUN has one level. The loop of scsilun_to_int() would cost those
  * 47 instructions more.
  */
-static __always_inline u64 read_lun(const u8 *lun)
+static u64 read_lun(const u8 *lun)
 {
 	__be64 raw;
 	u64 levels;
@@ -379,7 +374,7 @@ static enum srpt_wire_error parse_cmd(const u8 *iu, size_t len,
 		return error;
 	if (req->data.len > terms->max_data_len)
 		return SRPT_WIRE_DATA_LIMIT;
-	wanted = direction_of(req->cdb);
+	wanted = srpt_cdb_direction(req->cdb);
 	if (wanted && req->data.dir && wanted != req->data.dir)
 		return SRPT_WIRE_DIRECTION;
 	return SRPT_WIRE_OK;
