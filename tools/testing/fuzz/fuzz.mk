@@ -8,9 +8,10 @@
 include tools/testing/unit/Makefile.pure
 
 FUZZ_SECONDS ?= 600
-FUZZERS := login command response mad names
+FUZZERS := login command lists response mad names
 fuzz_login := login
 fuzz_command := iu table
+fuzz_lists := cdb unmap lio_copy backend_copy
 fuzz_response := response
 fuzz_mad := mad
 fuzz_names := guid target_name acl_name

@@ -6,7 +6,7 @@ include tools/testing/unit/Makefile.pure
 build/unit/address: SANITIZERS := address,undefined
 build/unit/memory: SANITIZERS := memory
 
-build/unit/address build/unit/memory: $(UNIT)/main.c \
+build/unit/address build/unit/memory: $(UNIT)/main.c $(UNIT)/seeded.c \
 		$(wildcard $(UNIT)/*_test.c) $(PURE_SOURCES) $(PURE_HEADERS) \
 		| sanitizer-packages
 	@mkdir -p $(@D)

@@ -69,7 +69,8 @@ static struct srpt_blocks filled_blocks(const u8 *cdb)
 static struct srpt_blocks variable_length_blocks(const u8 *cdb)
 {
 	if (scsi_command_size(cdb) >= 32) {
-		if (be16_at(cdb, 8) == WRITE_32)
+		if (be16_at(cdb, 8) == WRITE_32 ||
+		    be16_at(cdb, 8) == WRITE_VERIFY_32)
 			return named_blocks(cdb);
 		if (be16_at(cdb, 8) == WRITE_SAME_32)
 			return filled_blocks(cdb);
@@ -96,8 +97,9 @@ struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb)
 	case WRITE_VERIFY:
 	case WRITE_VERIFY_12:
 	case WRITE_VERIFY_16:
-	case COMPARE_AND_WRITE:
 		return named_blocks(cdb);
+	case COMPARE_AND_WRITE:
+		return (struct srpt_blocks){ be64_at(cdb, 2), cdb[13] };
 	case SRPT_WRITE_ATOMIC_16:
 		return (struct srpt_blocks){ be64_at(cdb, 2),
 					     be16_at(cdb, 12) };
