@@ -7,4 +7,4 @@ SOAK_MINUTES ?= 30
 soak: ## Run mixed faults under verified I/O [SOAK_MINUTES=30 KERNEL=6.12]
 	tools/testing/lab/run -v -k $(KERNEL) -e SOAK_SECONDS=$$(($(SOAK_MINUTES) * 60)) \
 		$(if $(SOAK_SEED),-e SOAK_SEED=$(SOAK_SEED)) \
-		-t $$(($(SOAK_MINUTES) * 60 + 1200)) recovery_soak.sh
+		-t $$(($(SOAK_MINUTES) * 60 + 1200)) recovery/soak.sh

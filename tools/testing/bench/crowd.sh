@@ -26,7 +26,7 @@ crowd() {
 	crowd_route "$3"
 	put "$TPG/attrib/use_srq" "$6"
 	ulimit -n 8192
-	coproc PYTHONPATH=$SCRIPTED_DIR:$SUITE_DIR/scripted SRPT_ROUTES=${SCRIPTED_ROUTES[*]} \
+	coproc PYTHONPATH=$SCRIPTED_DIR:$SUITE_DIR/lib/scripted SRPT_ROUTES=${SCRIPTED_ROUTES[*]} \
 		python3 -B "$BENCH_DIR/crowd.py" "$4" "$5"
 	input=${COPROC[1]} pid=$COPROC_PID
 	read -r figures <&"${COPROC[0]}"

@@ -107,7 +107,7 @@ def doctor_sees_no_fencing(cluster: Gateways) -> None:
 
 
 @case("agent")
-def verbs_outlast_a_move(cluster: Gateways) -> None:
+def commands_outlast_a_move(cluster: Gateways) -> None:
     """a host that was blocked on the active stays so after a move, with no copy made"""
     old, new = cluster.active, cluster.standby
     expect_in("is in standby", new.start("srptctl block rival").finish()[1])

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The controls of the export that history_faults.sh makes: ACLs, cables and disks."""
+"""The controls of the export that order/history.sh makes: ACLs, cables and disks."""
 
 import contextlib
 import os

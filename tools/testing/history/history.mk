@@ -8,7 +8,7 @@ HISTORY_MINUTES ?= 60
 history: ## check a long history of I/O under faults [HISTORY_MINUTES=60 HISTORY_SEED= KERNEL=6.12]
 	$(LAB_RUN) -v -P -k $(KERNEL) -e HISTORY_SECONDS=$$(($(HISTORY_MINUTES) * 60)) \
 		-e HISTORY_SEED=$(or $(HISTORY_SEED),$$(shuf -n 1 -i 1-999999999)) \
-		-t $$(($(HISTORY_MINUTES) * 60 + 1200)) history_faults.sh
+		-t $$(($(HISTORY_MINUTES) * 60 + 1200)) order/history.sh
 
 check: history-test
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Record and check rounds of faults on the export that history_faults.sh makes."""
+"""Record and check rounds of faults on the export that order/history.sh makes."""
 
 import argparse
 import collections

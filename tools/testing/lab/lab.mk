@@ -2,8 +2,8 @@
 
 KERNEL ?= 6.12
 GUESTS ?= $(shell n=$$(nproc); echo $$((n < 4 ? n : 4)))
-LOAD_TESTS := io_rxe io_mlx5 io_srq cluster_compare_and_write cluster_offload fence_* \
-	history_faults recovery_* stall_crowd teardown_*
+LOAD_TESTS := io/rxe io/mlx5 io/srq scsi/compare_and_write scsi/offload reservations/fence_* \
+	order/history recovery stall/crowd teardown
 lab_run = $(LAB_RUN) -k $(KERNEL) $(if $(STOCK),-S) $(if $(PARALLEL),-P)
 
 .PHONY: demo lab check check-debug check-races selftest lint format sparse layers
@@ -17,13 +17,13 @@ lab: ## open a shell in a guest with everything loaded [KERNEL=6.12 STOCK=1]
 check: lint sparse layers unit srptctl-test ## run the linters and the tests that need no guest, then selftest
 	@$(MAKE) --no-print-directory selftest
 
-selftest: ## run the suite in guests [TESTS='io_* @smoke' KERNEL=6.12 STOCK=1 PARALLEL=1]
+selftest: ## run the suite in guests [TESTS='io @smoke' KERNEL=6.12 STOCK=1 PARALLEL=1]
 	@set -f; $(lab_run) -j $(GUESTS) $(TESTS)
 
 check-debug: ## run the suite under KASAN and lockdep [TESTS=@fault]
 	@$(MAKE) --no-print-directory selftest KERNEL=debug
 
-check-races: ## run the load tests under KCSAN, and list ib_srpt's races [TESTS=io_rxe]
+check-races: ## run the load tests under KCSAN, and list ib_srpt's races [TESTS=io/rxe]
 	@set -f; $(LAB_RUN) -k kcsan -P -e SOAK_SECONDS=180 $(or $(TESTS),$(LOAD_TESTS))
 
 lint: ## run checkpatch, clang-format, shellcheck and flake8 [P=paths]

@@ -20,7 +20,7 @@ header() {
 	sed -n "/^# $2: /{s///p;q}" "$SOURCE/$SUITE/$1"
 }
 
-# selected TEST SELECTOR: a selector is a name, a pattern or @GROUP.
+# selected TEST SELECTOR: a selector is a name, a pattern, a folder or @GROUP.
 selected() {
 	local groups
 
@@ -30,18 +30,21 @@ selected() {
 	[[ $groups != *' debug-only '* || $KERNEL == debug ]] || return
 	[[ $groups != *' needs-stock '* || $KERNEL != @(debug|kcsan) ]] || return
 	[[ $groups != *' zfs '* || $KERNEL == 6.12 ]] || return
-	[[ $2 == @all && $groups != *' manual '* || $2 == @* && $groups == *" ${2#@} "* ]]
+	[[ $2 == @* && $groups == *" ${2#@} "* ]] && return
+	[[ $groups != *' manual '* ]] && [[ $2 == @all || ${2%/} == "${1%/*}" ]]
 }
 
 # select_tests SELECTOR...: one that starts with ^ keeps its tests from those after it.
 select_tests() {
-	local selector name path found
+	local selector name test found
 
 	for selector; do
 		found='' name=${selector#^}
-		for path in "$SOURCE/$SUITE"/*_*.sh; do
-			selected "${path##*/}" "${name##*/}" || continue
-			echo "${path##*/} $selector"
+		for test in "$SOURCE/$SUITE"/*/*.sh; do
+			test=${test#"$SOURCE/$SUITE/"}
+			[[ $test != lib/* ]] || continue
+			selected "$test" "${name#"$SUITE/"}" || continue
+			echo "$test $selector"
 			found=1
 		done
 		[[ $found ]] || die "no test matches '$selector'"
@@ -64,10 +67,10 @@ write_plan() {
 	[[ $KERNEL != @(debug|kcsan) ]] || factor=4
 	default=$(sed -n 's/^timeout=//p' "$SOURCE/$SUITE/settings")
 	for test; do
+		mkdir -p "$RUN_DIR/tests/${test%/*}"
 		seconds=$(header "$test" timeout)
 		echo "$test ${TIMEOUT:-$((${seconds:-$default} * factor))} $(kernel_arguments "$test")"
 	done >"$RUN_DIR/plan"
-	mkdir "$RUN_DIR/tests"
 }
 
 # A guest claims a test by creating its directory. Prints the plan's line.

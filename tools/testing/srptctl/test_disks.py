@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""doctor on images, ALUA and LUN numbers. admin_disks.sh has real ones."""
+"""doctor on images, ALUA and LUN numbers. doctor/disks.sh has real ones."""
 
 import json
 import os

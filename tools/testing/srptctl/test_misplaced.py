@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """doctor on the ways in which a write lands on the wrong disk.
 
-admin_misplaced.sh and admin_zfs.sh have real devices, and paste the cures.
+doctor/misplaced.sh and doctor/zfs.sh have real devices, and paste the cures.
 """
 
 import json

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""doctor on a port that the ACLs of two hosts admit. admin_misplaced.sh pastes the cure."""
+"""doctor on a port that the ACLs of two hosts admit. doctor/misplaced.sh pastes the cure."""
 
 import shutil
 

@@ -115,7 +115,7 @@ class Saved(TreeTest):
 
 
 class Edited(TreeTest):
-    """admin_saved.sh holds the meanings here to the real rtslib."""
+    """doctor/saved.sh holds the meanings here to the real rtslib."""
 
     def edit(self, change: Callable[[Json, Json, Json], object]) -> None:
         config = saved_config()

@@ -33,7 +33,7 @@ static bool passes_through(const struct se_cmd *se_cmd)
  * Defect: READ FULL STATUS and REPORT REFERRALS write their last descriptor
  * whole, up to 32 bytes past the allocation length. Their buffers get slack.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_lengths.sh, "READ FULL STATUS stays within a buffer".
+ * Test: scsi/lengths.sh, "READ FULL STATUS stays within a buffer".
  */
 static u32 overrun(const u8 *cdb)
 {
@@ -60,7 +60,7 @@ u32 srpt_quirk_buffer_len(const struct srpt_request *req)
  * command whose buffer contradicts its CDB is malformed, so srpt_parse_iu()
  * refuses it before LIO sees it.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "a write with a Data-In buffer does not get past".
+ * Test: scsi/tasks.sh, "a write with a Data-In buffer does not get past".
  */
 
 /*
@@ -69,21 +69,21 @@ u32 srpt_quirk_buffer_len(const struct srpt_request *req)
  * backend, so that the next ORDERED command hangs the device. So LIO is given
  * none that is ORDERED, and task/roster.c keeps the order.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_order.sh, "ORDERED".
+ * Test: order/arrival.sh, "ORDERED".
  */
 
 /*
  * Defect: LIO's LUN RESET runs late, and also aborts the commands that its own
  * initiator sent after it, with no status. So task/lunq.c holds those back.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_no_tas.sh, "a command sent after a LUN RESET".
+ * Test: aborts/no_tas.sh, "a command sent after a LUN RESET".
  */
 
 /*
  * Defect: LIO multiplies a CDB's blocks by their size in 32 bits, so it takes
  * 4 GiB and one block for one block, and says GOOD.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_lengths.sh, "a length that wraps at 4 GiB".
+ * Test: scsi/lengths.sh, "a length that wraps at 4 GiB".
  */
 static __always_inline bool length_wraps(const struct se_cmd *se_cmd)
 {
@@ -104,8 +104,8 @@ static __always_inline bool length_wraps(const struct se_cmd *se_cmd)
  * Defect: when a CDB asks for more than its buffer holds, LIO executes a write
  * that brings no data, and asks a block device for part of a block.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_lengths.sh, "a short or absent buffer gets the start of a read";
- * quirk_tasks.sh, "a write with no buffer is refused".
+ * Test: scsi/lengths.sh, "a short or absent buffer gets the start of a read";
+ * scsi/tasks.sh, "a write with no buffer is refused".
  */
 static bool fit_overflow(struct se_cmd *se_cmd, struct srpt_buffer *buffer)
 {
@@ -124,7 +124,7 @@ static bool fit_overflow(struct se_cmd *se_cmd, struct srpt_buffer *buffer)
  * field that SRP can't carry, and then takes the data length from the CDB with
  * no regard for the buffer. It always takes the protection's length from there.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_lengths.sh, "a READ with RDPROTECT", and the sweeps.
+ * Test: scsi/lengths.sh, "a READ with RDPROTECT", and the sweeps.
  */
 static bool fit_protection(struct se_cmd *se_cmd)
 {
@@ -153,7 +153,7 @@ static bool flushes_cache(const u8 *cdb)
  * they flush. They then use a backstore that may be deleted, and fileio reads a
  * command that may be freed. So the bit is cleared in LIO's copy of the CDB.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "with IMMED is not answered while its backend has it".
+ * Test: scsi/tasks.sh, "with IMMED is not answered while its backend has it".
  */
 static void wait_for_flush(struct se_cmd *se_cmd)
 {
@@ -177,7 +177,7 @@ static bool counts_blocks_without_data(const u8 *cdb)
  * transfer, and so reports an overflow. If there is a buffer, fileio flushes
  * only as much as that holds; with no length, it flushes to the end.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_lengths.sh, "VERIFY and SYNCHRONIZE CACHE transfer nothing".
+ * Test: scsi/lengths.sh, "VERIFY and SYNCHRONIZE CACHE transfer nothing".
  */
 static void expect_no_data(struct se_cmd *se_cmd, u32 buffer_len)
 {
@@ -218,7 +218,7 @@ static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
  * buffers are always cleared. A block device may fill nothing too, as null_blk
  * does, so its buffer is cleared unless that device was the last to use it.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "shows nothing of an earlier".
+ * Test: scsi/tasks.sh, "shows nothing of an earlier".
  */
 static __always_inline bool reaches_block_or_file(const struct se_cmd *se_cmd)
 {
@@ -272,7 +272,7 @@ static u32 hide_old_data(const struct se_cmd *se_cmd,
  * COMPARE AND WRITE, in protection information and in pscsi. Only plain reads
  * and writes of iblock and fileio get large entries, which cost much less.
  * Kernels: 6.12, by its source; the others are treated alike.
- * Test: quirk_lengths.sh, the sweeps and "READ FULL STATUS stays within".
+ * Test: scsi/lengths.sh, the sweeps and "READ FULL STATUS stays within".
  */
 static bool takes_large_entries(const struct se_cmd *se_cmd)
 {
@@ -284,7 +284,7 @@ static bool takes_large_entries(const struct se_cmd *se_cmd)
  * Defect: LIO refuses every overflow if it is given a buffer with the CDB, even
  * an INQUIRY into a short one. So the buffer is attached after the parsing.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_lengths.sh, "a short or absent buffer gets the start of a read".
+ * Test: scsi/lengths.sh, "a short or absent buffer gets the start of a read".
  */
 static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
 			  struct srpt_iu *iu, struct srpt_buffer *buffer)
@@ -312,7 +312,7 @@ static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
  * WRITE fails, so a failing datastore does for each heartbeat. All that it needs
  * to do then is to release the semaphore.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_backends.sh, "COMPARE AND WRITE whose read fails".
+ * Test: scsi/backends.sh, "COMPARE AND WRITE whose read fails".
  */
 static sense_reason_t compare(struct se_cmd *se_cmd, bool success,
 			      int *post_ret)
@@ -340,7 +340,7 @@ static sense_reason_t execute_caw(struct se_cmd *se_cmd)
  * conflict or a failed Data-Out. From then on two of them can run at once. So
  * the completion is put in place only as the command executes.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "COMPARE AND WRITE is still exclusive".
+ * Test: scsi/tasks.sh, "COMPARE AND WRITE is still exclusive".
  */
 static void guard_caw(struct srpt_task *task)
 {
@@ -356,7 +356,7 @@ static void guard_caw(struct srpt_task *task)
  * Defect: where LUN 0 is not mapped, LIO puts a ramdisk of its own, which reads
  * as zeros with GOOD. SAM lets only three commands reach a LUN that is absent.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "an unmapped LUN 0".
+ * Test: scsi/tasks.sh, "an unmapped LUN 0".
  */
 static bool needs_absent_lun(const struct se_cmd *se_cmd)
 {
@@ -436,8 +436,8 @@ sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
  * those of an earlier command. pscsi and tcmu write it even for a command that
  * then gets no status.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "sense data holds nothing of an earlier command's";
- * quirk_devices.sh, the same.
+ * Test: scsi/tasks.sh, "sense data holds nothing of an earlier command's";
+ * scsi/devices.sh, the same.
  *
  * Context: Any, while LIO doesn't have the task.
  */
@@ -467,7 +467,7 @@ bool srpt_quirk_reports_aborts(const struct srpt_task *task)
  * Defect: LIO leaves the overflow flag set when a reply proves shorter than its
  * buffer after all. So with both flags, it is an underflow.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_lengths.sh, "a reply that fits after all".
+ * Test: scsi/lengths.sh, "a reply that fits after all".
  *
  * Context: The queue_status and queue_data_in operations.
  */
@@ -508,7 +508,7 @@ static bool exempt_from_aborts(struct se_cmd *se_cmd)
  * of them up: by its task order, or by a registration that another PREEMPT is
  * spinning on. So the two take turns on each device.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_tasks.sh, "a PREEMPT AND ABORT finishes between LUN resets".
+ * Test: scsi/tasks.sh, "a PREEMPT AND ABORT finishes between LUN resets".
  *
  * This takes a PERSISTENT RESERVE OUT that has its data. @resume executes it on
  * another thread, since it may wait for commands that the caller must end.

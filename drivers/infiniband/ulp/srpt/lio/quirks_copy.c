@@ -52,7 +52,7 @@ static bool has_name(const struct se_device *dev, const u8 *name)
  * Defect: where two of a host's disks have one name, LIO copies to either, even
  * within the LUN that the copy was sent to. Such a name finds nothing here.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_copies.sh, "two disks have".
+ * Test: aborts/copies.sh, "two disks have".
  *
  * Of a disk that is mapped twice, this prefers the LUN that the copy was sent to.
  */
@@ -82,7 +82,7 @@ static struct se_dev_entry *find_entry(struct se_session *session, u64 lun,
  * Defect: LIO doesn't tell the fabric which disk a copy writes to, so the copy
  * could not be ordered against other writes there.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_order.sh, "a copy from another disk".
+ * Test: order/arrival.sh, "a copy from another disk".
  *
  * Context: Any.
  * Return: the device, which may only be compared, or NULL.
@@ -104,7 +104,7 @@ const struct se_device *srpt_quirk_find_named(struct se_session *session,
  * Defect: LIO checks write protection only on the LUN that a copy is sent to. So
  * a host can write to a disk that it may only read, through another.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_order.sh, "a copy from another disk does not get past".
+ * Test: order/arrival.sh, "a copy from another disk does not get past".
  */
 static sense_reason_t get_lun(struct se_cmd *se_cmd, const u8 *name,
 			      bool writes, struct se_lun **lun)
@@ -205,7 +205,7 @@ sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
  * uses the dead frame. So LIO gets a reset only while no copy uses its disk, and a
  * copy that would gets BUSY until the reset has ended.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_copies.sh, "LUN RESET".
+ * Test: aborts/copies.sh, "LUN RESET".
  *
  * This takes a LUN RESET, or a PREEMPT AND ABORT that LIO is to carry out. It
  * returns whether that may go on. If not, the work item of the task's turn runs

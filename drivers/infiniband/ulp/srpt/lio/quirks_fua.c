@@ -7,7 +7,7 @@
  *
  * Defect: iblock drops FUA unless the device has it, though LIO offers it to hosts.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_durability.sh, "a device without FUA".
+ * Test: power/flushes.sh, "a device without FUA".
  */
 
 #include <linux/blkdev.h>

@@ -8,7 +8,7 @@
  * host's commands when the holder is preempted. LIO is given a plain PREEMPT
  * instead, and the ACLs that lose their keys are noted for task/sweep.c.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_aborts.sh, "PREEMPT AND ABORT".
+ * Test: aborts/task_sets.sh, "PREEMPT AND ABORT".
  */
 
 #include <linux/scatterlist.h>

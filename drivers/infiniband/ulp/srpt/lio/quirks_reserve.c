@@ -15,7 +15,7 @@
  * Defect: under a Write Exclusive type, LIO lets an unregistered host run any
  * command that has no Data-Out. So a fenced host's flush gets GOOD.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "each type admits the commands".
+ * Test: reservations/persistent.sh, "each type admits the commands".
  */
 static sense_reason_t execute_flush(struct se_cmd *se_cmd)
 {
@@ -34,7 +34,7 @@ static sense_reason_t execute_flush(struct se_cmd *se_cmd)
  * chosen the operation by now, so its copy of the CDB gets an opcode that has
  * the right rules for reservations, and the same for ALUA and unit attentions.
  * Kernels: 6.1; 6.12 and 7.3 refuse only READ CAPACITY(16).
- * Test: quirk_reservations.sh, "each type admits the commands".
+ * Test: reservations/persistent.sh, "each type admits the commands".
  */
 static void allow_read_capacity(struct se_cmd *se_cmd)
 {

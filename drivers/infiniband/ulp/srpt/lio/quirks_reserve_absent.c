@@ -7,7 +7,7 @@
  * comes. So we put it in force under a stand-in: an ACL of the same name, with no
  * LUN and no session, in a TPG that is registered nowhere.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "whose holder's ACL is missing".
+ * Test: reservations/persistent.sh, "whose holder's ACL is missing".
  */
 
 #include <linux/slab.h>
@@ -91,7 +91,7 @@ static bool names_our_target(const char *text)
  * the device has a LUN. So its parser is given a blank device, of which it reads
  * some flags and uses one list.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "a power cut at any point".
+ * Test: reservations/persistent.sh, "a power cut at any point".
  */
 int srpt_parse_record(struct se_device *dev, const char *record,
 		      struct list_head *parsed)
@@ -371,7 +371,7 @@ void srpt_forget_saved(struct t10_pr_registration *reg)
  * its ACL is missing. If that ACL ever appears, LIO restores it, even in place of
  * the real holder. So a change makes such leftovers match no ACL.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "does not displace".
+ * Test: reservations/persistent.sh, "does not displace".
  */
 void srpt_forget_unrestored(struct se_device *dev)
 {

@@ -6,7 +6,7 @@
  * registrations, its reservation and its unit attentions. So LIO is told to
  * cache them all, and those that hold nothing are freed here.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "in demo mode".
+ * Test: reservations/persistent.sh, "in demo mode".
  */
 
 #include <target/target_core_fabric.h>

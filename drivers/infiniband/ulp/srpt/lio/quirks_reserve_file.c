@@ -7,7 +7,7 @@
  * before LIO is given the change: in a spare file, and then in LIO's. Whenever
  * LIO's file is torn, the spare is whole. Between changes, the spare is empty.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "is on the disk at GOOD" and "can't be saved".
+ * Test: reservations/persistent.sh, "is on the disk at GOOD" and "can't be saved".
  */
 
 #include <linux/configfs.h>

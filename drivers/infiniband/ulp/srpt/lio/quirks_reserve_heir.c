@@ -5,7 +5,7 @@
  * Defect: LIO ends a registration with its ACL, and restores saved ones only into
  * a device that has no LUN yet. A new card would release every fence.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_heirs.sh, "keeps its reservations".
+ * Test: reservations/replace.sh, "keeps its reservations".
  */
 
 #include <linux/slab.h>

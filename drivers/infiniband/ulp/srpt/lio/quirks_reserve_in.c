@@ -5,7 +5,7 @@
  * Defect: given a short allocation length, LIO leaves out fields that would fit
  * in part, or reports too small a total. So each reply is built whole, and cut.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "a short allocation length".
+ * Test: reservations/persistent.sh, "a short allocation length".
  */
 
 #include <linux/scatterlist.h>
@@ -104,7 +104,7 @@ static void describe(const struct se_cmd *se_cmd,
  * Defect: LIO takes the digits of an ACL's name for its port ID, and silently
  * ends the list at a name that has anything else.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "every service action follows SPC".
+ * Test: reservations/persistent.sh, "every service action follows SPC".
  */
 static sense_reason_t read_full_status(const struct se_cmd *se_cmd,
 				       struct full_status *reply, u32 room,

@@ -199,7 +199,7 @@ static sense_reason_t run_step(struct reserve_out *rq,
  * Defect: if LIO can't write its file, a registration fails and yet takes
  * effect, even without APTPL. So the key shows whether it worked.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "can't be saved".
+ * Test: reservations/persistent.sh, "can't be saved".
  */
 static sense_reason_t set_key(struct reserve_out *rq,
 			      const struct srpt_registrant *who, u64 key)
@@ -280,7 +280,7 @@ static sense_reason_t gather_registrants(struct reserve_out *rq)
  * Defect: with ALL_TG_PT, LIO registers twice on a port that has a key already,
  * changes a key on one port only, and may unregister one port only.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "every service action follows SPC".
+ * Test: reservations/persistent.sh, "every service action follows SPC".
  */
 static sense_reason_t register_all(struct reserve_out *rq)
 {
@@ -358,7 +358,7 @@ static sense_reason_t pass_on(struct reserve_out *rq)
  * registration and goes on using it. So the host preempts the others under
  * another key, which is never saved, and then unregisters.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "every service action follows SPC".
+ * Test: reservations/persistent.sh, "every service action follows SPC".
  */
 static sense_reason_t preempt_own_key(struct reserve_out *rq)
 {
@@ -378,7 +378,7 @@ static sense_reason_t preempt_own_key(struct reserve_out *rq)
  * one's key replaces the reservation, where it should only remove registrations.
  * So the sender becomes that one first.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "every service action follows SPC".
+ * Test: reservations/persistent.sh, "every service action follows SPC".
  */
 static sense_reason_t remove_registrations(struct reserve_out *rq)
 {
@@ -407,7 +407,7 @@ static sense_reason_t take_reservation(struct reserve_out *rq)
  * Defect: LIO answers NOT READY to a host that isn't registered, GOOD to some
  * that give a wrong key, and RESERVATION CONFLICT to a release of a wrong type.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "every service action follows SPC".
+ * Test: reservations/persistent.sh, "every service action follows SPC".
  */
 static sense_reason_t act(struct reserve_out *rq)
 {

@@ -7,7 +7,7 @@
  * but one spelling of a port ID. It then takes the ACL's first LUN, whichever
  * device that is, and miscounts its references to it.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "every service action follows SPC".
+ * Test: reservations/persistent.sh, "every service action follows SPC".
  */
 
 #include <linux/slab.h>

@@ -116,7 +116,7 @@ static bool awaits_holder(struct se_lun *lun)
  * holder of another fabric can have no stand-in, since we would not hear of its
  * ACL. So our hosts stay out until it has come.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "logins wait for a saved reservation".
+ * Test: reservations/persistent.sh, "logins wait for a saved reservation".
  *
  * Context: Process context. It may sleep.
  * Return: whether one of the TPG's LUNs has yet to get its reservation back.

@@ -70,7 +70,7 @@ void srpt_reservations_unlock_all(void)
  * Defect: LIO finds a registrant's entry by the number of its LUN, which may have
  * been unmapped meanwhile, or have been mapped to another disk.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "whose LUN is remapped".
+ * Test: reservations/persistent.sh, "whose LUN is remapped".
  */
 bool srpt_acl_maps(const struct se_node_acl *acl, u64 mapped_lun,
 		   const struct se_device *dev)
@@ -163,7 +163,7 @@ bool srpt_hand_over(struct se_device *dev, const struct se_node_acl *acl)
  * without that bit, and removes other ports' registrations by name. We never
  * pass the bit on, but a saved registration may have it.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "saved with ALL_TG_PT".
+ * Test: reservations/persistent.sh, "saved with ALL_TG_PT".
  */
 static void forget_all_ports(struct se_device *dev,
 			     const struct se_node_acl *acl)
@@ -216,7 +216,7 @@ static sense_reason_t execute_unlocked(const struct srpt_task *task,
  * to them. They get a proxy instead, which is marked as stopped: LIO then only
  * signals its completion, and does nothing else with it.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "every service action follows SPC".
+ * Test: reservations/persistent.sh, "every service action follows SPC".
  *
  * Has LIO run the opcode of @task as if @who had sent it. @data is from
  * kmalloc(), and @len shrinks to the length of a reply.

@@ -4,7 +4,7 @@
  *
  * Defect: rtslib loads as much of a torn file as there is.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "a power cut at any point".
+ * Test: reservations/persistent.sh, "a power cut at any point".
  */
 
 #include <linux/slab.h>

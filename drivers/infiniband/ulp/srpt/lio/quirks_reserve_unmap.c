@@ -6,7 +6,7 @@
  * it returns at the next boot. That same neglect is what lets keys outlast a
  * shutdown, during which a fenced host can write through the ports that are left.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "is deleted".
+ * Test: reservations/persistent.sh, "is deleted".
  *
  * Whoever takes a whole TPG apart disables or fences it first. So a deletion ends
  * a saved registration only in a TPG that is serving. In any other, and if its end

@@ -21,7 +21,7 @@
  * Defect: making an ACL with the name of a dynamic one converts that one, with
  * every LUN still mapped. So the name has a slash, which no directory's can.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_sessions.sh, "an ACL named after a cached demo-mode initiator".
+ * Test: admin/acl_races.sh, "an ACL named after a cached demo-mode initiator".
  *
  * Context: Any.
  */
@@ -53,7 +53,7 @@ bool srpt_is_dynamic_name(const char *name)
  * Defect: LIO lists an ACL before the fabric has read its name, and never tells
  * the fabric of a dynamic one. Their zeroed names would admit the port ID 0.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_sessions.sh, "a cached demo-mode ACL admits no port ID of zeros".
+ * Test: admin/acl_races.sh, "a cached demo-mode ACL admits no port ID of zeros".
  *
  * Context: Under the TPG's acl_node_mutex.
  */
@@ -147,7 +147,7 @@ bool srpt_quirk_has_room_for(struct se_portal_group *se_tpg, const char *name)
  * Defect: LIO holds no lock from looking for a dynamic ACL to listing a new one,
  * nor from finding one to listing its session. So these happen one at a time.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_sessions.sh, "a demo-mode logout does not take the ACL".
+ * Test: admin/acl_races.sh, "a demo-mode logout does not take the ACL".
  */
 static DEFINE_MUTEX(sessions_mutex);
 
@@ -156,7 +156,7 @@ static DEFINE_MUTEX(sessions_mutex);
  * doesn't find, even one whose ACL was deleted a moment ago. It asks the fabric
  * first, but passes only the TPG, so the seeker says here whether it wants one.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_sessions.sh, "an ACL deleted before LIO looks for it".
+ * Test: admin/acl_races.sh, "an ACL deleted before LIO looks for it".
  */
 static struct task_struct *seeker;
 static bool seeks_dynamic_acl;
@@ -205,7 +205,7 @@ struct se_node_acl *srpt_get_dynamic_acl(struct se_portal_group *se_tpg,
  * Defect: a dynamic ACL keeps the write protection that it was made with. One
  * that outlasts its sessions is brought up to date at each login.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "a kept ACL follows the settings".
+ * Test: reservations/persistent.sh, "a kept ACL follows the settings".
  */
 static void update_write_protection(struct se_node_acl *acl)
 {
@@ -229,7 +229,7 @@ static void update_write_protection(struct se_node_acl *acl)
  * Defect: deleting an ACL unlists it, and closes the sessions that it has by
  * then. A login that had found it already would go on with a dead ACL.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_sessions.sh, "an ACL deleted after LIO has found it".
+ * Test: admin/acl_races.sh, "an ACL deleted after LIO has found it".
  */
 static bool acl_is_listed(struct se_session *session)
 {
@@ -247,7 +247,7 @@ static bool acl_is_listed(struct se_session *session)
  * so a logout may have freed it already. Its owner is found by address instead,
  * though a new session may have that address by then.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_sessions.sh, "a session that ends as its ACL is deleted".
+ * Test: admin/acl_races.sh, "a session that ends as its ACL is deleted".
  */
 static DEFINE_XARRAY(owners);
 
@@ -333,7 +333,7 @@ static void put_nexus_loss_first(struct se_dev_entry *entry)
  * Defect: LIO ends such a reservation only as it frees the session, which a
  * stalled command delays, and then with no unit attention.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_reservations.sh, "a lost RESERVE(6)".
+ * Test: reservations/persistent.sh, "a lost RESERVE(6)".
  *
  * Context: Process context. It doesn't sleep.
  */

@@ -5,7 +5,7 @@
  * Defect: in ALUA's standby state LIO runs PERSISTENT RESERVE against its own
  * backstore. A PREEMPT AND ABORT would get GOOD, and fence nobody.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_gateway.sh, "a standby keeps no key".
+ * Test: admin/gateway.sh, "a standby keeps no key".
  */
 
 #include <scsi/scsi_proto.h>

@@ -7,7 +7,7 @@
  * first members of their structures are repeated here. That would still compile
  * if they moved, so what is found there is checked.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_durability.sh, every case.
+ * Test: power/flushes.sh, every case.
  *
  * The caller holds a reference to a LUN of the device, which keeps it open.
  */

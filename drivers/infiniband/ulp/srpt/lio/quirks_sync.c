@@ -52,7 +52,7 @@ static enum srpt_sync_step block_step(struct srpt_task *task,
  * O_DSYNC. All of its commands also share one open file, to which a failed
  * writeback is reported only once, perhaps to another command than its own.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_durability.sh, "that the disk fails".
+ * Test: power/flushes.sh, "that the disk fails".
  */
 static enum srpt_sync_step file_step(const struct se_cmd *se_cmd,
 				     struct se_lun *lun, struct se_device *dev)

@@ -7,7 +7,7 @@
  * daemon is done with it. It could then land after its retry, a reset or a fence.
  * So that time is set to 0, which makes a slow daemon the same as a slow disk.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_backends.sh, "tcmu".
+ * Test: scsi/backends.sh, "tcmu".
  */
 
 #include <linux/configfs.h>

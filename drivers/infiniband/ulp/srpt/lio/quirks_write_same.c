@@ -8,7 +8,7 @@
  * unmapped if they then read as the pattern. So they are unmapped only where that
  * is certain, and are otherwise written.
  * Kernels: 6.1, 6.12 and 7.3.
- * Test: quirk_backends.sh, "WRITE SAME with the UNMAP bit".
+ * Test: scsi/backends.sh, "WRITE SAME with the UNMAP bit".
  */
 
 #include <linux/blkdev.h>

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 #
 # The scriptable initiator of tools/testing/initiator, and the export that the
-# cases in scripted/ expect. Source this after lib.sh.
+# scripted cases expect. Source this after lib.sh.
 
 . "$SUITE_DIR/lib/softib.sh"
 
@@ -19,7 +19,7 @@ scripted_login() {
 	"$SCRIPTED_DIR/srp-login" "$@"
 }
 
-# Two backstores over the blocks of one RAM disk; scripted/fixture.py says why.
+# Two backstores over the blocks of one RAM disk; lib/scripted/fixture.py says why.
 # With HELD_KIND=file_device, the one that can be held is fileio, which sleeps.
 # HELD_TAS is its emulate_tas, which can't be changed once it is exported.
 scripted_backstores() {
@@ -89,7 +89,7 @@ scripted_crowd() {
 	ulimit -n 8192
 }
 
-# run_scripted MODULE...: report each case of these files in scripted/.
+# run_scripted MODULE...: report each case of these Python files beside the test.
 run_scripted() {
 	local line
 
@@ -99,8 +99,8 @@ run_scripted() {
 		'fail '*) ktap_result 1 "${line#* }" ;;
 		*) note "$line" ;;
 		esac
-	done < <(PYTHONPATH=$SCRIPTED_DIR SRPT_ROUTES=${SCRIPTED_ROUTES[*]} \
-		python3 -B "$SUITE_DIR/scripted/run.py" "$@" 2>&1)
+	done < <(PYTHONPATH=$(dirname "$0"):$SCRIPTED_DIR SRPT_ROUTES=${SCRIPTED_ROUTES[*]} \
+		python3 -B "$SUITE_DIR/lib/scripted/run.py" "$@" 2>&1)
 	wait $!
 	[[ ! -d $SOFTIB ]] || softib_clean
 }

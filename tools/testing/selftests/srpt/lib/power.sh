@@ -71,7 +71,7 @@ export_stacks() {
 	enable_tpg
 }
 
-# cut_after COMMAND NAME...: see scripted/power.py for the commands.
+# cut_after COMMAND NAME...: see lib/scripted/power.py for the commands.
 cut_after() {
 	local name luns=() i
 
@@ -80,7 +80,7 @@ cut_after() {
 		[[ " ${*:2} " != *" $name "* ]] ||
 			luns+=("$((i + 1)),$VOLATILE/${DISKS[$name]##*/}/power,$TMP/$name.expected")
 	done
-	PYTHONPATH=$SCRIPTED_DIR python3 -B "$SUITE_DIR/scripted/power.py" \
+	PYTHONPATH=$SCRIPTED_DIR python3 -B "$SUITE_DIR/lib/scripted/power.py" \
 		"$TPG,ib,softib1/1,softib0/1" "${INITIATOR#0x}" "$1" \
 		$((ktap_cases * REGION)) $((STACK_MIB << 19)) $REGION "${luns[@]}" ||
 		ktap_record_failure "not every disk carried out the command"

@@ -1,0 +1,11 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# groups: fault
+#
+# Each login through the IB CM has a defined result, while a second initiator
+# verifies its I/O.
+. "$(dirname "$0")/../lib.sh"
+. "$SUITE_DIR/lib/initiator.sh"
+
+SOFTIB_CABLES=1 scripted_ib
+run_scripted logins
