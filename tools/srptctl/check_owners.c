@@ -122,11 +122,11 @@ static void check_address(const struct system *sys, struct claims *claims,
 void check_owners(const struct system *sys)
 {
 	struct claims claims = { .reported = "\n" };
-	size_t room = 0;
+	size_t most = 0;
 
 	for_each(exp, sys->exports.exports, sys->exports.count)
-		room += exp->nr_acls;
-	claims.all = arena_alloc(room, sizeof(*claims.all));
+		most += exp->nr_acls;
+	claims.all = arena_alloc(most, sizeof(*claims.all));
 	for_each(exp, sys->exports.exports, sys->exports.count)
 		for_each(acl, exp->acls, exp->nr_acls)
 			claims.all[claims.count++] = claim_of(exp, acl);

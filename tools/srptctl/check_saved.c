@@ -95,7 +95,7 @@ void check_reservations(const struct system *sys)
 	}
 	finding(LEVEL_ADVICE, "reservations",
 		"reservations and ALUA state can't be saved");
-	because("LIO writes them to pr/ and alua/ under %s, but doesn't make these. A cluster's persistent (APTPL) registrations fail without them.",
+	because("LIO writes them to pr/ and alua/ under %s, but doesn't make these. The hosts' persistent (APTPL) registrations fail without them.",
 		root);
 	cure("mkdir -p %s %s", shell_word(pr), shell_word(alua));
 }

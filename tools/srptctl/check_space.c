@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whether a thin disk has room to grow, in its file system or its pool. */
+/* Whether a thin disk has space to grow, in its file system or its pool. */
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <stdio.h>
@@ -39,7 +39,7 @@ static void report_space(struct backstore *store, const char *container,
 	because("Free some space, or add some.");
 }
 
-/* Returns how much more room the hosts' writes can take up. */
+/* Returns how much more space the hosts' writes can take up. */
 static uint64_t possible_growth(const struct stat *st, const struct statfs *fs)
 {
 	uint64_t size = st->st_size, held = (uint64_t)st->st_blocks * S_BLKSIZE;
@@ -52,18 +52,19 @@ static uint64_t possible_growth(const struct stat *st, const struct statfs *fs)
 
 void check_image_space(struct backstore *store, const struct stat *st)
 {
-	uint64_t used, room;
+	uint64_t used, available;
 	struct statfs fs;
 
 	if (!fs_space(store->device, &fs) || !fs.f_blocks)
 		return;
 	used = (uint64_t)(fs.f_blocks - fs.f_bfree) * fs.f_bsize;
-	room = (uint64_t)fs.f_bavail * fs.f_bsize;
-	if (possible_growth(st, &fs) <= room ||
-	    (room >= MIB && percent(used, used + room) < WARNING_PERCENT))
+	available = (uint64_t)fs.f_bavail * fs.f_bsize;
+	if (possible_growth(st, &fs) <= available ||
+	    (available >= MIB &&
+	     percent(used, used + available) < WARNING_PERCENT))
 		return;
 	report_space(store, format("the file system under %s", store->device),
-		     room < MIB, percent(used, used + room));
+		     available < MIB, percent(used, used + available));
 	cure_on(ON_TARGET, "shows its size", "df -h %s",
 		shell_word(store->device));
 }
@@ -152,23 +153,24 @@ static const char *ask_zfs(const struct backstore *store, const char *dataset,
 void check_zfs_pool(struct backstore *store)
 {
 	const char *dataset = dataset_of(store->device), *pool;
-	uint64_t room, size, reserved, used, unused;
+	uint64_t available, size, reserved, used, unused;
 
 	if (!dataset ||
 	    sscanf(ask_zfs(store, dataset, "available,volsize,refreservation"),
-		   "%" SCNu64 " %" SCNu64 " %" SCNu64, &room, &size,
+		   "%" SCNu64 " %" SCNu64 " %" SCNu64, &available, &size,
 		   &reserved) != 3)
 		return;
-	if (room >= MIB && (room >= size || reserved >= size))
+	if (available >= MIB && (available >= size || reserved >= size))
 		return;
 	pool = arena_copy(dataset, strcspn(dataset, "/"));
 	if (sscanf(ask_zfs(store, pool, "used,available"),
 		   "%" SCNu64 " %" SCNu64, &used, &unused) != 2 ||
-	    (room >= MIB && percent(used, used + unused) < WARNING_PERCENT))
+	    (available >= MIB &&
+	     percent(used, used + unused) < WARNING_PERCENT))
 		return;
 	report_space(store,
 		     format("the ZFS pool %s under %s", pool, store->device),
-		     room < MIB, percent(used, used + unused));
+		     available < MIB, percent(used, used + unused));
 	cure_on(ON_TARGET, "shows what uses it", "zfs list -o space -r %s",
 		shell_word(pool));
 }

@@ -84,12 +84,12 @@ static size_t count_namesakes(const struct clues *all, size_t first)
 static struct clues gather_clues(const struct record_list *paths,
 				 const struct export_list *exports)
 {
-	size_t room = paths->count, run;
+	size_t most = paths->count, run;
 	struct clues all = {};
 
 	for_each(exp, exports->exports, exports->count)
-		room += exp->nr_acls;
-	all.clues = arena_alloc(room, sizeof(*all.clues));
+		most += exp->nr_acls;
+	all.clues = arena_alloc(most, sizeof(*all.clues));
 	for_each(path, paths->records, paths->count)
 		all.clues[all.count++] = clue_from(path);
 	for_each(exp, exports->exports, exports->count)

@@ -268,14 +268,14 @@ static int status(const struct options *options)
 
 static bool changes_configuration(const char *command)
 {
-	static const char *const verbs[] = {
+	static const char *const names[] = {
 		"disk",	   "host",    "map",	 "unmap", "resize",
 		"limit",   "block",   "unblock", "drain", "undrain",
 		"replace", "restore", "cluster",
 	};
 
-	for_each(verb, verbs, ARRAY_SIZE(verbs))
-		if (!strcmp(command, *verb))
+	for_each(name, names, ARRAY_SIZE(names))
+		if (!strcmp(command, *name))
 			return true;
 	return false;
 }

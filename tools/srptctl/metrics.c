@@ -212,7 +212,7 @@ static void print_findings(void)
 	begin("doctor_warnings", "gauge", "Its warnings.");
 	sample("", report_count_of(LEVEL_WARNING));
 	begin("doctor_findings", "gauge", "Its findings, by level and check.");
-	report_tally(print_finding);
+	report_counts(print_finding);
 }
 
 void metrics_print(const struct system *sys)

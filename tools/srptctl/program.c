@@ -13,13 +13,13 @@ const char *program_output(const char *command)
 {
 	const char *output = "";
 	char *text = NULL;
-	size_t room = 0;
+	size_t size = 0;
 	FILE *stream;
 
 	if (!fs_is_live())
 		return output;
 	stream = must(popen(format("{ %s; } 2>/dev/null", command), "re"));
-	if (getdelim(&text, &room, '\0', stream) > 0)
+	if (getdelim(&text, &size, '\0', stream) > 0)
 		output = format("%s", text);
 	free(text);
 	pclose(stream);

@@ -23,7 +23,7 @@ struct finding {
 	const char *summary;
 	const char *cause;
 	struct step *steps;
-	bool tallied;
+	bool counted;
 };
 
 static const struct {
@@ -108,7 +108,7 @@ unsigned int report_count_of(enum level level)
 	return counts[level];
 }
 
-static unsigned int tally_alike(struct finding *like)
+static unsigned int count_alike(struct finding *like)
 {
 	unsigned int count = 0;
 
@@ -116,20 +116,20 @@ static unsigned int tally_alike(struct finding *like)
 		if (item->level != like->level ||
 		    strcmp(item->check, like->check))
 			continue;
-		item->tallied = true;
+		item->counted = true;
 		count++;
 	}
 	return count;
 }
 
 /* Calls @tell once for each level and check that has findings. */
-void report_tally(void (*tell)(const char *level, const char *check,
-			       unsigned int count))
+void report_counts(void (*tell)(const char *level, const char *check,
+				unsigned int count))
 {
 	for (struct finding *item = first; item; item = item->next)
-		if (!item->tallied)
+		if (!item->counted)
 			tell(levels[item->level].name, item->check,
-			     tally_alike(item));
+			     count_alike(item));
 }
 
 static void drop_passes(void)

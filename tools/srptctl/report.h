@@ -27,8 +27,8 @@ __printf(3, 4) void cure_on(enum machine host, const char *caveat,
 
 unsigned int report_count(void);
 unsigned int report_count_of(enum level level);
-void report_tally(void (*tell)(const char *level, const char *check,
-			       unsigned int count));
+void report_counts(void (*tell)(const char *level, const char *check,
+				unsigned int count));
 int report_print(struct json_object *document, bool quiet);
 
 #endif

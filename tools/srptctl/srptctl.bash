@@ -40,7 +40,7 @@ _srptctl_offer_names()
 	done < <(_srptctl_names "$1" | sort -u)
 }
 
-# Prints the verb and its operands so far, without options and their values.
+# Prints the command and its operands so far, without options and their values.
 _srptctl_operands()
 {
 	local word skip=

@@ -130,11 +130,11 @@ static void draw_row(const struct table *table, const struct row *row, int line,
 	}
 }
 
-static void draw_rows(const struct table *table, size_t index, size_t room)
+static void draw_rows(const struct table *table, size_t index, size_t height)
 {
-	size_t first = index < room ? 0 : index - room + 1;
+	size_t first = index < height ? 0 : index - height + 1;
 
-	for (size_t i = first; i < table->count && i < first + room; i++)
+	for (size_t i = first; i < table->count && i < first + height; i++)
 		draw_row(table, &table->rows[i], FIRST_ROW_LINE + i - first,
 			 i == index ? A_REVERSE : A_NORMAL);
 }
@@ -185,7 +185,7 @@ static bool is_empty(const struct account *account, int bucket)
 }
 
 /* Buckets share a line as far as they must to fit. */
-static void draw_chart(const struct row *row, int line, int room)
+static void draw_chart(const struct row *row, int line, int height)
 {
 	const struct account *account = row->account;
 	int first = 0, end = NR_BUCKETS, step;
@@ -200,7 +200,7 @@ static void draw_chart(const struct row *row, int line, int room)
 	for (enum stage stage = 0; stage < TOTAL; stage++)
 		put(line, LABEL_WIDTH + stage * ((COLS - LABEL_WIDTH) / TOTAL),
 		    colour_of(stage) | A_BOLD, stage_names[stage]);
-	step = howmany(end - first, room);
+	step = howmany(end - first, height);
 	for (; first < end; first += step)
 		draw_bars(account, ++line, first, first + step);
 }
@@ -209,22 +209,22 @@ static void draw(struct table *table, enum column sort)
 {
 	int lines = LINES;
 	int bars = lines < MIN_CHART_SCREEN ? 0 : MIN(MAX_BAR_LINES, lines / 3);
-	int room =
+	int height =
 		lines - FIRST_ROW_LINE - (bars ? bars + CHART_HEAD_LINES : 0);
 	size_t index;
 
 	table_sort(table, sort);
 	table_fit(table, COLS);
 	index = chosen_index(table);
-	room = MIN(MAX(room, 1), (int)table->count);
+	height = MIN(MAX(height, 1), (int)table->count);
 	erase();
 	draw_heading(table, sort);
-	draw_rows(table, index, room);
+	draw_rows(table, index, height);
 	if (!table->count)
 		put(FIRST_ROW_LINE, 0, A_NORMAL,
 		    table->seconds ? "none logged in" : "measuring...");
 	else if (bars)
-		draw_chart(&table->rows[index], FIRST_ROW_LINE + room + 1,
+		draw_chart(&table->rows[index], FIRST_ROW_LINE + height + 1,
 			   bars);
 	refresh();
 }

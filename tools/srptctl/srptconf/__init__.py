@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Each verb edits a copy of the configuration, and change.py makes that copy the truth."""
+"""Each command edits a copy of the configuration, and change.py makes that copy the truth."""

@@ -74,7 +74,7 @@ def check_reservations_writable(pair: Pair) -> None:
 
 
 def clear(pair: Pair) -> None:
-    """A verb that was killed in one role must not be finished in another."""
+    """A command that was killed in one role must not be finished in another."""
     JOURNAL.unlink(missing_ok=True)
     gateway.dismantle(pair, map(gateway.tpg_of, pair.ports))
 
@@ -151,7 +151,7 @@ def state(pair: Optional[Pair]) -> int:
 def note_storage() -> None:
     """The next monitor tries again, so a failure is no reason to stop a gateway."""
     try:
-        # A verb may hold the lock for long.
+        # A command may hold the lock for long.
         with holding_role(wait=False):
             pair = read_pair()
             gateway_storage.note_backing(pair)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What a verb works on: the configuration that it wants, and what it has to say."""
+"""What a command works on: the configuration that it wants, and what it has to say."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Change:
         self.hints: list[Callable[[Status], Iterable[str]]] = []
 
     def read(self) -> tuple[Json, Config, list[Clash]]:
-        """Return what runs, and what a verb may edit."""
+        """Return what runs, and what a command may edit."""
         running, disks = read_running(), self.saved.disks
         return running, *merge(running, self.saved.data,
                                lambda acl, disk: self.known.barred([acl], disks[disk]))
@@ -161,7 +161,7 @@ class Change:
                        "target; enable the target first")
 
     def check_mappings(self) -> None:
-        """Every verb's new mappings pass here, however it has chosen their numbers."""
+        """Every command's new mappings pass here, however it has chosen their numbers."""
         new = new_mappings(self._unchanged, self.config)
         check_names(self.config, new)
         self.check_keys_can_end()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verb cluster, which goes from one gateway to two."""
+"""The command cluster, which goes from one gateway to two."""
 
 import ipaddress
 import os
@@ -148,7 +148,7 @@ def describe(args: Namespace) -> Pair:
 def create(args: Namespace) -> int:
     with exclusively(args.dry_run):
         if gateway.marked_tpgs():
-            refuse("this is a gateway of a cluster already, which the other verbs change")
+            refuse("this is a gateway of a cluster already, which the other commands change")
         pair = describe(args)
         if args.dry_run:
             print(as_text(pair.data), end="")

@@ -24,11 +24,11 @@ from . import reservations, service_guid
 from .apply import AclKey, apply, bequeath, module_file, open_tpg, set_acls
 from .config import Config, Json
 from .describe import save_running
-from .files import as_text, holding_room, replace_file
+from .files import as_text, holding_space, replace_file
 from .ledger import update_ledger
 from .pair import DESCRIPTION, JOURNAL, holding_role
 from .parts import Parts, parts_of, removed
-from .saved import merge, read_running, read_saved, room_to_save, write_saved
+from .saved import merge, read_running, read_saved, space_to_save, write_saved
 from .storage import learn
 from .words import Refused, complain, refuse
 
@@ -151,14 +151,14 @@ class Attempt:
             write_saved(after.data)
             reservations.end_unmapped(before, after, {*self.old.disks, *self.new.disks})
 
-    def room_needed(self) -> dict[Path, int]:
+    def space_needed(self) -> dict[Path, int]:
         """What runs is saved with its defaults, which the plan leaves out of a new part."""
         spare = PART_BYTES * (1 + sum(len(removed(new, old))
                                       for old, new in zip(self.old, self.new)))
         if self.plan.pair:
             copy = Path(self.plan.pair["reservations"], DESCRIPTION.name)
             return dict.fromkeys((DESCRIPTION, copy), len(as_text(self.plan.pair)) + spare)
-        return room_to_save(len(as_text(self.plan.after)) + spare) if self.plan.saves else {}
+        return space_to_save(len(as_text(self.plan.after)) + spare) if self.plan.saves else {}
 
     def run(self) -> int:
         """To put a mapping back would not bring back the reservation that went with it."""
@@ -197,7 +197,7 @@ def take_back(attempt: Attempt) -> None:
 def carry_out(plan: Plan) -> int:
     attempt = Attempt(plan)
     resized = resized_luns(plan, attempt.new)
-    with holding_room(attempt.room_needed()):
+    with holding_space(attempt.space_needed()):
         # This comes first, since a host may see a mapping that is never saved.
         if plan.numbers is not None:
             update_ledger(numbers=plan.numbers)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verbs disk add, disk accept, disk remove and resize."""
+"""The commands disk add, disk accept, disk remove and resize."""
 
 import uuid
 from argparse import Namespace

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verbs drain and undrain, and the check that every host keeps a path."""
+"""The commands drain and undrain, and the check that every host keeps a path."""
 
 from __future__ import annotations
 

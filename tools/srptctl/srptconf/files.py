@@ -29,7 +29,7 @@ def write_draft(path: Path, text: str) -> Path:
 
 
 @contextlib.contextmanager
-def holding_room(sizes: dict[Path, int]) -> Iterator[None]:
+def holding_space(sizes: dict[Path, int]) -> Iterator[None]:
     """Keep space for these files in their drafts, filled with what ZFS can't compress away."""
     with contextlib.ExitStack() as stack:
         for path, size in sizes.items():

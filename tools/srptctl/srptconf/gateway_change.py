@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verbs on a gateway, where they change the running active role and the description."""
+"""The commands on a gateway, where they change the running active role and the description."""
 
 import copy
 import shlex
@@ -22,7 +22,7 @@ def move_advice(pair: Pair) -> str:
 
 
 class GatewayChange(Change):
-    """A verb sees only the clustered disks and this gateway's own ports."""
+    """A command sees only the clustered disks and this gateway's own ports."""
 
     saved_in = DESCRIPTION
 

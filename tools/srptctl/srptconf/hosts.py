@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verbs host add, host remove, limit, block and unblock."""
+"""The commands host add, host remove, limit, block and unblock."""
 
 from argparse import Namespace
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verbs map and unmap, and how a host comes to have the same disks on every port."""
+"""The commands map and unmap, and how a host comes to have the same disks on every port."""
 
 from argparse import Namespace
 from typing import Iterable, Iterator, Optional

@@ -143,7 +143,7 @@ def read_pair(path: Path = DESCRIPTION) -> Pair:
 
 @contextlib.contextmanager
 def holding_role(wait: bool = True) -> Iterator[None]:
-    """A role and a verb never change things at once. An open targetcli delays only the verb."""
+    """A role and a command never change things at once. An open targetcli delays no role."""
     with ROLE_LOCK.open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield

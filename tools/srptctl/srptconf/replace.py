@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verb replace, for a port of a host or of the target."""
+"""The command replace, for a port of a host or of the target."""
 
 import copy
 from argparse import Namespace

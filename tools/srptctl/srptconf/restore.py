@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The verb restore: at the boot, on request, and as late disks arrive."""
+"""The command restore: at the boot, on request, and as late disks arrive."""
 
 import json
 import select

@@ -160,7 +160,7 @@ def merge(running: Json, saved: Json,
                    for clash in merge_target(whole, target, set(absent), usurped, barred)]
 
 
-def room_to_save(size: int) -> dict[Path, int]:
+def space_to_save(size: int) -> dict[Path, int]:
     """Return the files that write_saved() writes, and their sizes."""
     return {SAVED: size, **({FORMER: SAVED.stat().st_size} if SAVED.exists() else {})}
 

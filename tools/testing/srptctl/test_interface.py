@@ -199,9 +199,9 @@ class CommandLine(TreeTest):
                           *self.complete("doctor --"), *self.complete("top --")},
                          set(self.options()))
 
-    def test_completion_knows_every_verb(self) -> None:
-        verbs = re.findall(r"^  ([a-z]+) ", self.output("--help"), re.MULTILINE)
-        self.assertEqual(set(self.complete("")), {*verbs, "unmap", "unblock", "undrain"})
+    def test_completion_knows_every_command(self) -> None:
+        commands = re.findall(r"^  ([a-z]+) ", self.output("--help"), re.MULTILINE)
+        self.assertEqual(set(self.complete("")), {*commands, "unmap", "unblock", "undrain"})
         self.assertEqual(self.complete("disk r"), ["remove"])
         self.assertEqual(self.complete("map --lun 3 one --r"), ["--read-only"])
 
