@@ -71,12 +71,18 @@ static void read_account(struct account *account, const struct record *record)
 		.oldest_us = record_number(record, "oldest_us"),
 		.buffer_bytes = record_number(record, "buffer_bytes"),
 		.starved = record_number(record, "starved"),
-		.limited = record_number(record, "limited"),
+		.waiting = record_number(record, "waiting"),
+		.waits_for = record_text(record, "waits_for"),
 		.told_bytes = record_number(record, "told_bytes"),
 		.failure_age = UINT64_MAX,
 	};
 	if (*record_text(record, "failure_age"))
 		account->failure_age = record_number(record, "failure_age");
+	/* An older module tells of this one reason. */
+	if (!*account->waits_for && record_number(record, "limited"))
+		account->waits_for = "limit";
+	if (*account->waits_for)
+		account->waits_us = account->oldest_us;
 	for (enum item item = 0; item < NR_ITEMS; item++)
 		account->items[item] = record_number(record, item_names[item]);
 	read_latencies(account, record);
@@ -147,13 +153,17 @@ void accounts_subtract(struct account_list *now,
 void account_add(struct account *sum, const struct account *account)
 {
 	sum->in_flight += account->in_flight;
+	sum->waiting += account->waiting;
+	if (account->waits_us > sum->waits_us) {
+		sum->waits_us = account->waits_us;
+		sum->waits_for = account->waits_for;
+	}
 	if (account->oldest_us > sum->oldest_us) {
 		sum->oldest_us = account->oldest_us;
 		sum->oldest_in = account->oldest_in;
 	}
 	sum->buffer_bytes += account->buffer_bytes;
 	sum->starved |= account->starved;
-	sum->limited |= account->limited;
 	if (account->failure_age < sum->failure_age)
 		sum->failure_age = account->failure_age;
 	for (enum item item = 0; item < NR_ITEMS; item++)

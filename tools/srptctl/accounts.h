@@ -45,7 +45,9 @@ struct account {
 	enum stage oldest_in;
 	uint64_t buffer_bytes;
 	bool starved;
-	bool limited;
+	uint64_t waiting; /* commands that the disk has not been given yet */
+	const char *waits_for; /* why the oldest of them waits, or "" */
+	uint64_t waits_us; /* oldest_us of the path that gave that reason */
 	uint64_t told_bytes;
 	uint64_t failure_age; /* UINT64_MAX if the disk has failed nothing */
 	uint64_t items[NR_ITEMS];

@@ -7,6 +7,7 @@
 #include "checks.h"
 #include "fs.h"
 #include "output.h"
+#include "waits.h"
 
 /* A disk that has failed a command is an error at first, and then a warning. */
 #define FAILING_SECONDS 300
@@ -111,8 +112,11 @@ static bool is_busy(const struct account *account)
 
 static const char *describe_waiter(const struct account *account)
 {
-	return format("%s, for %s, having sent %s and %s", user_of(account),
+	const char *waits = waits_text(account);
+
+	return format("%s, for %s%s, having sent %s and %s", user_of(account),
 		      plural(account->in_flight, "command"),
+		      waits ? format(", of which %s", waits) : "",
 		      plural(account->items[ABORT_REQUESTS], "abort"),
 		      plural(account->items[RESETS], "reset"));
 }
@@ -129,6 +133,33 @@ static const struct account *culprit_of(struct selection disk)
 		    (*account)->oldest_us >= SLOW_US)
 			return *account;
 	return disk.accounts[0]->oldest_us >= SLOW_US ? disk.accounts[0] : NULL;
+}
+
+/* The other commands of srptctl know a host only by its tag. */
+static void cure_by_limit(const struct host *host)
+{
+	const char *tag = record_text(host->paths[0], "tag");
+
+	if (*tag && *tag != '-')
+		cure_on(ON_TARGET, "shows the limit", "srptctl limit %s",
+			shell_word(tag));
+}
+
+static void report_queued(const struct system *sys,
+			  const struct account *account)
+{
+	struct wait wait = wait_of(account);
+
+	finding(wait.blame == BLAME_LIMIT ? LEVEL_ADVICE : LEVEL_WARNING,
+		"commands",
+		"a command of %s for %s has waited %" PRIu64 " s for %s",
+		account->host->name, disk_of(sys, account),
+		account->oldest_us / 1000000, wait.object);
+	because("%s", wait.cause);
+	if (wait.blame == BLAME_LIMIT)
+		cure_by_limit(account->host);
+	else if (wait.blame == BLAME_DISK)
+		cure_by_log();
 }
 
 static void check_waits(const struct system *sys, struct selection disk)
@@ -150,17 +181,8 @@ static void check_waits(const struct system *sys, struct selection disk)
 			"a command for %s has waited %" PRIu64 " s for %s",
 			disk_of(sys, culprit), seconds, culprit->host->name);
 		because("Its data or its answer can't be delivered, so look at that host and its cable. The disk is not at fault.");
-	} else if (culprit->limited) {
-		finding(LEVEL_ADVICE, "commands",
-			"a command for %s has waited %" PRIu64
-			" s for the limit of %s",
-			disk_of(sys, culprit), seconds, culprit->host->name);
-		because("The host asks for more than \"srptctl limit\" allows it. Neither the disk nor the fabric is at fault.");
 	} else {
-		finding(LEVEL_WARNING, "commands",
-			"a command for %s has been queued for %" PRIu64 " s",
-			disk_of(sys, culprit), seconds);
-		because("It waits for a buffer, or for an older command to end.");
+		report_queued(sys, culprit);
 	}
 	because("Waiting: %s.", list_of(disk, describe_waiter));
 }

@@ -124,6 +124,9 @@ void status_add_account(struct json_object *object,
 	json_add_text(object, "oldest_in",
 		      account->in_flight ? stage_names[account->oldest_in] :
 					   NULL);
+	json_add_number(object, "waiting", account->waiting);
+	json_add_text(object, "waits_for",
+		      *account->waits_for ? account->waits_for : NULL);
 	for (enum item item = 0; item < NR_ITEMS; item++)
 		json_add_number(object, item_names[item], account->items[item]);
 }

@@ -9,6 +9,7 @@
 #include "names.h"
 #include "output.h"
 #include "status.h"
+#include "waits.h"
 #include "watchdog.h"
 
 /* Every line goes through here, so that no name can drive the terminal. */
@@ -128,6 +129,8 @@ static void print_trouble(const struct account *account)
 		     plural(account->in_flight, "command"),
 		     stage_places[account->oldest_in],
 		     duration(account->oldest_us));
+	if (stalled && account->waiting)
+		line("      %s", waits_text(account));
 }
 
 /* With no @host, this prints the sessions whose host is unknown. */

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The full-screen view of "srptctl top": the table, and one row's histogram. */
 #include <curses.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "fs.h"
+#include "arena.h"
 #include "interval.h"
 #include "output.h"
 #include "top_screen.h"
 
+#define WAITS_LINE 1
 #define FIRST_ROW_LINE 3
 #define MAX_BAR_LINES 10
 #define LABEL_WIDTH 10
@@ -73,31 +73,12 @@ static int put(int line, int x, attr_t style, const char *text)
 	return x + strlen(text);
 }
 
-static const char *name_of(const struct row *row)
-{
-	const struct account *account = row->account;
-
-	return format("%s, LUN %" PRIu64 " (%s)", account->host->name,
-		      account->lun, printable(base_name(account->backstore)));
-}
-
 static size_t chosen_index(const struct table *table)
 {
 	for (size_t i = 0; chosen && i < table->count; i++)
-		if (!strcmp(name_of(&table->rows[i]), chosen))
+		if (!strcmp(row_name(&table->rows[i]), chosen))
 			return i;
 	return 0;
-}
-
-static enum stage slowest_stage(const struct row *row)
-{
-	const double *means = &row->values[COLUMN_QUEUE];
-	enum stage slowest = QUEUE;
-
-	for (enum stage stage = 0; stage < TOTAL; stage++)
-		if (means[stage] > means[slowest])
-			slowest = stage;
-	return slowest;
 }
 
 static void draw_heading(const struct table *table, enum column sort)
@@ -116,7 +97,7 @@ static void draw_heading(const struct table *table, enum column sort)
 static void draw_row(const struct table *table, const struct row *row, int line,
 		     attr_t style)
 {
-	enum stage slowest = slowest_stage(row);
+	enum stage slowest = row_slowest_stage(row);
 	int x = 0;
 
 	for (enum column column = 0; column < NR_COLUMNS; column++) {
@@ -143,7 +124,7 @@ static const char *verdict(const struct row *row)
 {
 	const struct account *account = row->account;
 
-	if (account->oldest_us >= 1e6)
+	if (account->oldest_us >= STUCK_US)
 		return format("a command is %s, and has waited %s",
 			      stage_places[account->oldest_in],
 			      duration(account->oldest_us));
@@ -153,7 +134,7 @@ static const char *verdict(const struct row *row)
 		return format("writes wait %s for stable storage",
 			      duration(account_stable_wait(account)));
 	return format("most time is spent %s",
-		      stage_places[slowest_stage(row)]);
+		      stage_places[row_slowest_stage(row)]);
 }
 
 static void draw_bars(const struct account *account, int line, int first,
@@ -190,7 +171,7 @@ static void draw_chart(const struct row *row, int line, int height)
 	const struct account *account = row->account;
 	int first = 0, end = NR_BUCKETS, step;
 
-	put(line++, 0, A_BOLD, format("%s: %s", name_of(row), verdict(row)));
+	put(line++, 0, A_BOLD, format("%s: %s", row_name(row), verdict(row)));
 	while (first < end && is_empty(account, first))
 		first++;
 	while (first < end && is_empty(account, end - 1))
@@ -220,6 +201,9 @@ static void draw(struct table *table, enum column sort)
 	erase();
 	draw_heading(table, sort);
 	draw_rows(table, index, height);
+	if (table->count)
+		put(WAITS_LINE, 0, colour_of(QUEUE),
+		    row_waits(&table->rows[index]) ?: "");
 	if (!table->count)
 		put(FIRST_ROW_LINE, 0, A_NORMAL,
 		    table->seconds ? "none logged in" : "measuring...");
@@ -236,7 +220,7 @@ static void move_choice(const struct table *table, int step)
 	if (index >= table->count)
 		return;
 	free(chosen);
-	chosen = must(strdup(name_of(&table->rows[index])));
+	chosen = must(strdup(row_name(&table->rows[index])));
 }
 
 /* Shows @table for @seconds, and obeys the keys. Returns false to quit. */

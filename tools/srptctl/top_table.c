@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns what was counted in an interval into a table, as text or JSON. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include "output.h"
 #include "status.h"
 #include "top_table.h"
+#include "waits.h"
 
 #define MIN_NAME_WIDTH 9
 
@@ -70,6 +72,40 @@ static struct row make_row(const struct account *account, double seconds)
 	row.values[COLUMN_ERRORS] = account_failures(account);
 	show_stall(&row, seconds);
 	return row;
+}
+
+const char *row_name(const struct row *row)
+{
+	const struct account *account = row->account;
+
+	return format("%s, LUN %" PRIu64 " (%s)", account->host->name,
+		      account->lun, printable(base_name(account->backstore)));
+}
+
+enum stage row_slowest_stage(const struct row *row)
+{
+	const double *means = &row->values[COLUMN_QUEUE];
+	enum stage slowest = QUEUE;
+
+	for (enum stage stage = 0; stage < TOTAL; stage++)
+		if (means[stage] > means[slowest])
+			slowest = stage;
+	return slowest;
+}
+
+/*
+ * Under load some command always waits for a moment. So this says why only if the
+ * queue is the row's slowest stage, or the row is stuck. Otherwise it returns NULL.
+ */
+const char *row_waits(const struct row *row)
+{
+	const char *waits = waits_text(row->account);
+	bool slowest = row_slowest_stage(row) == QUEUE &&
+		       row->values[COLUMN_QUEUE];
+
+	if (!waits || (!slowest && row->account->oldest_us < STUCK_US))
+		return NULL;
+	return format("%s: %s", row_name(row), waits);
 }
 
 static const char *cell_text(const struct row *row, enum column column)
@@ -202,6 +238,9 @@ void table_print(const struct table *table)
 	print_row(table, NULL);
 	for_each(row, table->rows, table->count)
 		print_row(table, row);
+	for_each(row, table->rows, table->count)
+		if (row_waits(row))
+			puts(row_waits(row));
 	if (!table->count)
 		puts("none logged in");
 }

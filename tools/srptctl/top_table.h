@@ -5,6 +5,9 @@
 
 #include "hosts.h"
 
+/* A row whose oldest command has this age is described by that command. */
+#define STUCK_US 1000000
+
 enum column {
 	COLUMN_HOST,
 	COLUMN_LUN,
@@ -33,6 +36,9 @@ struct table {
 	int widths[NR_COLUMNS];
 };
 
+const char *row_name(const struct row *row);
+enum stage row_slowest_stage(const struct row *row);
+const char *row_waits(const struct row *row);
 struct table table_make(const struct host_list *hosts, double seconds);
 void table_sort(struct table *table, enum column column);
 void table_fit(struct table *table, int width);

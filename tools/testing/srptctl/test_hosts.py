@@ -143,17 +143,62 @@ class Commands(HostTest):
                 ("backend", 12, "error", "/backstores/block/disk (/dev/sdb) has held a command"),
                 ("backend", 3, "warning", "The fabric is not at fault"),
                 ("fabric", 12, "warning", "The disk is not at fault"),
-                ("queue", 12, "warning", "has been queued")):
+                ("queue", 12, "warning", "for its turn")):
             self.lines("luns", account(in_flight=4, oldest_us=seconds * 10**6, oldest_in=stage,
                                        abort_requests=2, resets=1))
             self.doctor(int(level == "error"))
             self.expect(level, "commands", words, f" {seconds} s",
                         "web1 mlx4_0, as LUN 0, for 4 commands, having sent 2 aborts and 1 reset")
 
+    def queued(self, reason: str, **changes: object) -> None:
+        self.lines("luns", account(**{
+            "in_flight": 4, "oldest_us": 3 * 10**6, "oldest_in": "queue", "waiting": 4,
+            "waits_for": reason, **changes}))
+
+    def test_each_reason_for_a_wait_has_its_words(self) -> None:
+        for reason, words, cure in (
+                ("list", "a list from the host", None), ("order", "an ORDERED", None),
+                ("overlap", "an older write", None), ("login", "the old connection", None),
+                ("buffer", "a data buffer", None), ("reset", "the host's LUN RESET", "dmesg"),
+                ("orphan", "a command of a closed", "dmesg"), ("thread", "a thread", "dmesg"),
+                ("turn", "an earlier reservation", "dmesg"),
+                ("copy", "a preempted host's copy", "dmesg"),
+                ("victims", "a preempted host's writes", "dmesg"),
+                ("new\x1b[2J", '"new', None)):
+            self.queued(reason)
+            self.doctor(0)
+            finding = self.expect("warning", "commands", f"has waited 3 s for {words}",
+                                  f"of which 4 wait for {words}", cure=cure)
+            self.assertEqual(bool(finding["cure"]), bool(cure), reason)
+            self.assertNotIn("\x1b", finding["summary"] + finding["cause"])
+
     def test_a_wait_for_a_limit_is_blamed_on_the_limit(self) -> None:
+        self.queued("limit")
+        self.doctor(0)
+        self.expect("advice", "commands", "of web1 mlx4_0 for", "3 s for the host's limit")
+        self.expect_no_cure("srptctl limit")
+        self.lines("paths", path_record(tag="a b"))
+        self.doctor(0)
+        self.expect("advice", "commands", cure="srptctl limit 'a b'")
+
+    def test_so_is_one_under_a_module_that_gives_no_reasons(self) -> None:
         self.lines("luns", account(in_flight=4, oldest_us=3 * 10**6, oldest_in="queue", limited=1))
         self.doctor(0)
-        self.expect("advice", "commands", "3 s for the limit of web1")
+        self.expect("advice", "commands", "3 s for the host's limit")
+
+    def test_a_stalled_disk_is_blamed_for_those_that_wait_behind_it(self) -> None:
+        self.queued("overlap", oldest_us=12 * 10**6, oldest_in="backend", waiting=1)
+        self.doctor(1)
+        self.expect("error", "commands", "has held a command", "of which 1 waits for an older")
+        self.assertIn(" 1 waits for an older write", self.output("status"))
+
+    def test_a_host_waits_for_what_its_slowest_waiting_path_does(self) -> None:
+        self.lines("paths", path_record(), path_record(**SECOND_PATH), path_record(id=3))
+        self.lines("luns", account(in_flight=1, oldest_us=30),
+                   account(path=2, in_flight=2, oldest_us=10, waiting=2, waits_for="thread"),
+                   account(path=3, in_flight=3, oldest_us=20, waiting=3, waits_for="limit"))
+        lun, = self.hosts()["web1 mlx4_0"]["luns"]
+        self.assertEqual((lun["waiting"], lun["waits_for"]), (5, "limit"))
 
     def test_a_busy_disk_is_healthy(self) -> None:
         self.lines("luns", account(in_flight=64, oldest_us=900000, oldest_in="backend",

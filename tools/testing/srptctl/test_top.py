@@ -68,6 +68,29 @@ class Top(TreeTest):
                          " P99 ERRORS".split())
         self.assertEqual(rows[1].split()[2:], "1 image1 0 0.0 1 - 35s - 35s 0".split())
 
+    def test_it_says_why_a_stuck_row_waits_and_nothing_of_a_busy_one(self) -> None:
+        self.replace(account(in_flight=3, oldest_us=2 * 10**6, oldest_in="backend", waiting=2,
+                             waits_for="overlap"),
+                     account(lun=1, in_flight=9, oldest_us=50, oldest_in="backend", waiting=1,
+                             waits_for="thread"))
+        line = "web1 mlx4_0, LUN 0 (disk): 2 wait for an older write to the same blocks"
+        self.assertEqual(self.output("top", "-c1", "-i.01").splitlines()[3:], [line])
+        with Terminal(self.command("top", "-i.3"), lines=8) as terminal:
+            terminal.wait_for(lambda text: line in text)
+            terminal.press(DOWN)
+            terminal.wait_for(lambda text: "ERRORS" in text and " for " not in text)
+
+    def test_it_says_why_a_row_that_is_slowest_in_the_queue_waits(self) -> None:
+        self.replace(timed(0))
+        with subprocess.Popen(self.command("top", "-i", "0.05", "-c", "400"), text=True,
+                              stdout=subprocess.PIPE) as top:
+            assert top.stdout
+            top.stdout.readline()
+            self.replace(timed(10, queue_us=10**5, in_flight=7, oldest_us=9000, oldest_in="queue",
+                               waiting=7, waits_for="limit"))
+            self.assertIn("web1 mlx4_0, LUN 0 (disk): 7 wait for the host's limit\n", top.stdout)
+            top.kill()
+
     def test_the_order_can_be_chosen(self) -> None:
         self.replace(account(), stalled(1, 35), stalled(2, 12))
         for column, order in ("p99", [1, 2, 0]), ("depth", [2, 1, 0]), ("LUN", [0, 1, 2]):
