@@ -84,6 +84,7 @@ struct srpt_hca *srpt_hca_create(struct ib_device *dev)
 {
 	u32 i, count = rdma_end_port(dev) - rdma_start_port(dev) + 1;
 	struct srpt_hca *hca;
+	bool all_infiniband = true;
 	struct ib_pd *pd;
 
 	hca = kzalloc_node(struct_size(hca, ports, count), GFP_KERNEL,
@@ -101,8 +102,9 @@ struct srpt_hca *srpt_hca_create(struct ib_device *dev)
 	for (i = 0; i < count; i++) {
 		hca->ports[i].hca = hca;
 		hca->ports[i].num = rdma_start_port(dev) + i;
+		all_infiniband &= srpt_is_infiniband(&hca->ports[i]);
 	}
-	srpt_srq_init(&hca->srq);
+	srpt_srq_init(&hca->srq, all_infiniband);
 	srpt_pool_init(&hca->pool, dev);
 	return hca;
 }

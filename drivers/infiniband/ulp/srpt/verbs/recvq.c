@@ -33,14 +33,15 @@ int srpt_recvq_create(struct srpt_recvq *rq, struct ib_pd *pd,
 		      struct srpt_srq *shared, bool lean,
 		      struct srpt_terms *terms)
 {
+	int ret;
+
 	rq->dev = pd->device;
 	rq->depth = min(SRPT_MAX_CREDITS + SRPT_SPARE_RECEIVES,
 			rq->dev->attrs.max_qp_wr);
-	if (shared) {
-		int ret = srpt_srq_join(shared, pd, &rq->depth);
-
-		if (ret)
-			return ret;
+	ret = shared ? srpt_srq_join(shared, pd, &rq->depth) : -ENOSPC;
+	if (ret && ret != -ENOSPC)
+		return ret;
+	if (!ret) {
 		rq->shared = shared;
 		if (terms->imm_offset != SRPT_SHARED_IMM_OFFSET)
 			terms->imm_offset = 0;

@@ -13,7 +13,7 @@
 enum srpt_receives {
 	SRPT_RECEIVES_FULL, /* it has one for each credit */
 	SRPT_RECEIVES_LEAN, /* it gets more as it needs them */
-	SRPT_RECEIVES_SHARED,
+	SRPT_RECEIVES_SHARED, /* or full, if the shared queue can't take it */
 };
 
 /**

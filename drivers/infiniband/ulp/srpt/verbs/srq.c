@@ -2,11 +2,15 @@
 /*
  * Keeps a shared receive queue from running dry.
  *
- * Its connections have far more credits than it has entries, since Linux takes
- * a whole host's depth from its poorest channel. But a command keeps its IU for
- * as long as its disk takes, and a stalled disk must not get them all. So new
- * IUs replace those that stay away. Only with more commands outstanding than
- * the queue has entries can a burst outrun the workers, and have to be resent.
+ * On InfiniBand its connections may have far more credits than it has entries,
+ * since Linux takes a whole host's depth from its poorest channel. But a command
+ * keeps its IU for as long as its disk takes, and a stalled disk must not get
+ * them all. So new IUs replace those that stay away. A burst that outruns the
+ * workers is sent again by its card.
+ *
+ * A RoCE host may use Soft-RoCE, which loses the connection when it sends again.
+ * So on a card with a RoCE port, the queue takes only the connections whose
+ * credits it can all back with receives.
  */
 
 #include "base/params.h"
@@ -84,6 +88,7 @@ static void destroy(struct srpt_srq *shared)
 	srpt_ring_free(&shared->ring);
 	shared->srq = NULL;
 	shared->spare = NULL;
+	shared->lost = 0;
 	WRITE_ONCE(shared->size, 0);
 	atomic_set(&shared->posted, 0);
 }
@@ -112,7 +117,17 @@ static int create(struct srpt_srq *shared, struct ib_pd *pd)
 	return receives ? srpt_srq_post(shared, receives) : -ENOMEM;
 }
 
-/* Lowers @depth to what one connection could get even if it were alone. */
+static bool can_take(const struct srpt_srq *shared, u32 depth)
+{
+	return shared->overcommits ||
+	       shared->promised + shared->lost + min(depth, shared->size) <=
+		       shared->size;
+}
+
+/*
+ * Lowers @depth to what one connection could get even if it were alone. Returns
+ * -ENOSPC if the connection needs receives of its own.
+ */
 int srpt_srq_join(struct srpt_srq *shared, struct ib_pd *pd, u32 *depth)
 {
 	int ret;
@@ -121,6 +136,8 @@ int srpt_srq_join(struct srpt_srq *shared, struct ib_pd *pd, u32 *depth)
 	ret = shared->srq ? 0 : create(shared, pd);
 	if (ret) {
 		destroy(shared);
+	} else if (!can_take(shared, *depth)) {
+		ret = -ENOSPC;
 	} else {
 		*depth = min(*depth, shared->size);
 		WRITE_ONCE(shared->promised, shared->promised + *depth);
@@ -134,13 +151,16 @@ void srpt_srq_leave(struct srpt_srq *shared, u32 depth)
 {
 	mutex_lock(&shared->mutex);
 	WRITE_ONCE(shared->promised, shared->promised - depth);
+	/* Soft-RoCE never gives back the receive of a half-arrived message. */
+	shared->lost++;
 	if (!shared->promised)
 		destroy(shared);
 	mutex_unlock(&shared->mutex);
 }
 
-void srpt_srq_init(struct srpt_srq *shared)
+void srpt_srq_init(struct srpt_srq *shared, bool overcommits)
 {
+	shared->overcommits = overcommits;
 	mutex_init(&shared->mutex);
 	spin_lock_init(&shared->lock);
 }

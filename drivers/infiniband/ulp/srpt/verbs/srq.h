@@ -10,28 +10,32 @@
 
 /**
  * struct srpt_srq - A shared receive queue, and the IUs that it is fed from
- * @mutex: guards the next four. While a connection has joined, it may read @srq
+ * @overcommits: whether it may promise more receives than it holds
+ * @mutex: guards the next five. While a connection has joined, it may read @srq
  *	and @size without this.
  * @srq: the queue
  * @size: how many receives it can hold
  * @ring: every IU, wherever it is
  * @promised: the receives that its connections may have in use, in all
+ * @lost: the most receives that closed connections can have taken with them
  * @posted: how many receives it holds, with those whose completion is not polled
  * @lock: guards @spare, and each rise of @posted
  * @spare: the receives for which it has no space
  */
 struct srpt_srq {
+	bool overcommits;
 	struct mutex mutex;
 	struct ib_srq *srq;
 	u32 size;
 	struct srpt_ring ring;
 	u32 promised;
+	u32 lost;
 	atomic_t posted;
 	spinlock_t lock;
 	struct ib_recv_wr *spare;
 };
 
-void srpt_srq_init(struct srpt_srq *shared);
+void srpt_srq_init(struct srpt_srq *shared, bool overcommits);
 int srpt_srq_join(struct srpt_srq *shared, struct ib_pd *pd, u32 *depth);
 void srpt_srq_leave(struct srpt_srq *shared, u32 depth);
 int srpt_srq_post(struct srpt_srq *shared, struct ib_recv_wr *receives);
