@@ -4,6 +4,7 @@
  * tools/include lack. The compiler reads this before each source file.
  */
 #include <stdio.h>
+#include <string.h>
 #include <linux/stddef.h>
 
 #define U64_MAX ((u64)~0ULL)
