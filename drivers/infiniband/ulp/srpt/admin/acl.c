@@ -4,10 +4,10 @@
 #include "admin/acl.h"
 #include "admin/attrib.h"
 #include "admin/status.h"
-#include "lio/quirks_reserve.h"
 #include "nexus/host.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
+#include "pr/pr.h"
 #include "task/limit.h"
 
 static ssize_t acl_info_show(struct config_item *item, char *page)
@@ -96,7 +96,7 @@ static ssize_t acl_inherit_store(struct config_item *item, const char *text,
 		pr_err("inherit must name an ACL, as TARGET/TPG/acls/ACL\n");
 		return -ENOENT;
 	}
-	ret = from == to ? 0 : srpt_quirk_bequeath(from, to);
+	ret = from == to ? 0 : srpt_pr_move_keys(from, to);
 	target_put_nacl(from);
 	return ret ?: len;
 }

@@ -9,12 +9,12 @@
 #include "admin/attrib.h"
 #include "admin/gateway.h"
 #include "base/params.h"
-#include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
 #include "listen/client.h"
 #include "listen/listeners.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
+#include "pr/pr.h"
 
 const struct srpt_attribs srpt_default_attribs = {
 	.srp_max_rdma_size = SZ_64K,
@@ -52,7 +52,7 @@ static int store_attrib(struct srpt_tpg *tpg, u32 *field, const char *name,
 	/* Sessions keep the terms of their login, but demo mode ends at once. */
 	mutex_lock(&srpt_mutex);
 	WRITE_ONCE(*field, value);
-	srpt_quirk_restore_acls(&tpg->se_tpg);
+	srpt_pr_restore_acls(&tpg->se_tpg);
 	srpt_review_dynamic_nexuses();
 	mutex_unlock(&srpt_mutex);
 	srpt_match_ports();

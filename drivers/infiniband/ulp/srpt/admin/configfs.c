@@ -10,11 +10,10 @@
 #include "admin/configfs.h"
 #include "admin/mapping.h"
 #include "base/compat.h"
-#include "lio/quirks_reserve.h"
-#include "lio/quirks_user.h"
 #include "listen/client.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
+#include "pr/pr.h"
 #include "task/fabric_ops.h"
 
 /* Disabling a TPG waits this long for a backend; its peers are cut off anyway. */
@@ -138,15 +137,14 @@ static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
 	srpt_quirk_stop_timeouts(lun);
 	srpt_write_back_link(&srpt_to_tpg(se_tpg)->write_back, lun);
-	srpt_quirk_link_lun(lun);
-	srpt_quirk_restore_acls(se_tpg);
+	srpt_pr_link_lun(lun);
 	return 0;
 }
 
 static void unlink_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
 	srpt_write_back_unlink(&srpt_to_tpg(se_tpg)->write_back, lun);
-	srpt_quirk_unlink_lun(lun, srpt_is_serving(se_tpg));
+	srpt_pr_unlink_lun(lun, srpt_is_serving(se_tpg));
 	srpt_paths_withdraw(lun);
 }
 
@@ -184,8 +182,8 @@ static void close_session(struct se_session *session)
 
 static char *get_wwn(struct se_portal_group *se_tpg)
 {
-	return srpt_quirk_absent_target(se_tpg) ?:
-		       srpt_to_tpg(se_tpg)->target->wwn;
+	return srpt_pr_absent_target(se_tpg) ?:
+					       srpt_to_tpg(se_tpg)->target->wwn;
 }
 
 static u16 get_tag(struct se_portal_group *se_tpg)

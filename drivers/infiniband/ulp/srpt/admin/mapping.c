@@ -8,8 +8,8 @@
 #include <target/target_core_fabric.h>
 
 #include "admin/mapping.h"
-#include "lio/quirks_reserve.h"
 #include "nexus/target.h"
+#include "pr/pr.h"
 
 /* LIO has one type of each kind for a fabric, so the first use makes its copy. */
 static DEFINE_MUTEX(types_mutex);
@@ -44,7 +44,7 @@ static int link_mapping(struct config_item *mapping, struct config_item *target)
 	int ret = lio_mapping_type->ct_item_ops->allow_link(mapping, target);
 
 	if (!ret)
-		srpt_quirk_claim_saved(acl_of(mapping), to_lun(target));
+		srpt_pr_claim_saved(acl_of(mapping), to_lun(target));
 	return ret;
 }
 
@@ -54,11 +54,11 @@ static void unlink_mapping(struct config_item *mapping,
 	struct se_node_acl *acl = acl_of(mapping);
 	struct se_lun *lun = to_lun(target);
 	bool begun =
-		srpt_quirk_begin_unmap(lun, acl, srpt_is_serving(acl->se_tpg));
+		srpt_pr_begin_unmap(lun, acl, srpt_is_serving(acl->se_tpg));
 
 	lio_mapping_type->ct_item_ops->drop_link(mapping, target);
 	if (begun)
-		srpt_quirk_end_unmap(lun);
+		srpt_pr_end_unmap(lun);
 }
 
 static struct config_group *make_mapping(struct config_group *acl,

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The workarounds for how LIO, the kernel's SCSI target core, runs commands.
- * Only the files lio/quirks*.c may touch its private state.
+ * They reach its private state through lio/private.c.
  *
  * A stable update can change what that state means and still compile. So each
- * workaround names its defect, the kernels that have it, and its test in
+ * workaround names its defect, its entry in patches/defects.ini, and its test in
  * tools/testing/selftests/srpt. CI runs those tests, the group "quirks", on
  * Linux 6.1, 6.12 and the newest. A workaround covers only our own commands:
  * those of another fabric, such as iSCSI, still meet the defect.
@@ -18,10 +18,9 @@
 #include "base/compat.h"
 #include "base/params.h"
 #include "base/work.h"
+#include "lio/private.h"
 #include "lio/quirks.h"
 #include "lio/quirks_copy.h"
-#include "lio/quirks_reserve.h"
-#include "lio/quirks_storage.h"
 #include "lio/quirks_write_same.h"
 
 static bool passes_through(const struct se_cmd *se_cmd)
@@ -32,7 +31,7 @@ static bool passes_through(const struct se_cmd *se_cmd)
 /*
  * Defect: READ FULL STATUS and REPORT REFERRALS write their last descriptor
  * whole, up to 32 bytes past the allocation length. Their buffers get slack.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as reply-overrun.
  * Test: scsi/lengths.sh, "READ FULL STATUS stays within a buffer".
  */
 static u32 overrun(const u8 *cdb)
@@ -59,7 +58,7 @@ u32 srpt_quirk_buffer_len(const struct srpt_request *req)
  * but WRITE SAME writes whatever that is, and READ and WRITE just follow it. A
  * command whose buffer contradicts its CDB is malformed, so srpt_parse_iu()
  * refuses it before LIO sees it.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as wrong-direction.
  * Test: scsi/tasks.sh, "a write with a Data-In buffer does not get past".
  */
 
@@ -68,24 +67,24 @@ u32 srpt_quirk_buffer_len(const struct srpt_request *req)
  * counting the parts of an EXTENDED COPY, and any command that it aborted in a
  * backend, so that the next ORDERED command hangs the device. So LIO is given
  * none that is ORDERED, and task/roster.c keeps the order.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as ordered-count.
  * Test: order/arrival.sh, "ORDERED".
  */
 
 /*
  * Defect: LIO's LUN RESET runs late, and also aborts the commands that its own
  * initiator sent after it, with no status. So task/lunq.c holds those back.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as reset-late.
  * Test: aborts/no_tas.sh, "a command sent after a LUN RESET".
  */
 
 /*
  * Defect: LIO multiplies a CDB's blocks by their size in 32 bits, so it takes
  * 4 GiB and one block for one block, and says GOOD.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as length-wrap.
  * Test: scsi/lengths.sh, "a length that wraps at 4 GiB".
  */
-static __always_inline bool length_wraps(const struct se_cmd *se_cmd)
+static bool length_wraps(const struct se_cmd *se_cmd)
 {
 	const u8 *cdb = se_cmd->t_task_cdb;
 	unsigned int size = COMMAND_SIZE(cdb[0]);
@@ -103,7 +102,7 @@ static __always_inline bool length_wraps(const struct se_cmd *se_cmd)
 /*
  * Defect: when a CDB asks for more than its buffer holds, LIO executes a write
  * that brings no data, and asks a block device for part of a block.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as write-no-data.
  * Test: scsi/lengths.sh, "a short or absent buffer gets the start of a read";
  * scsi/tasks.sh, "a write with no buffer is refused".
  */
@@ -123,7 +122,7 @@ static bool fit_overflow(struct se_cmd *se_cmd, struct srpt_buffer *buffer)
  * Defect: on a backstore with T10 protection information, LIO honours a PROTECT
  * field that SRP can't carry, and then takes the data length from the CDB with
  * no regard for the buffer. It always takes the protection's length from there.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as protect-length.
  * Test: scsi/lengths.sh, "a READ with RDPROTECT", and the sweeps.
  */
 static bool fit_protection(struct se_cmd *se_cmd)
@@ -152,7 +151,7 @@ static bool flushes_cache(const u8 *cdb)
  * Defect: given the IMMED bit, fileio and iblock end a SYNCHRONIZE CACHE before
  * they flush. They then use a backstore that may be deleted, and fileio reads a
  * command that may be freed. So the bit is cleared in LIO's copy of the CDB.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as flush-immed.
  * Test: scsi/tasks.sh, "with IMMED is not answered while its backend has it".
  */
 static void wait_for_flush(struct se_cmd *se_cmd)
@@ -176,7 +175,7 @@ static bool counts_blocks_without_data(const u8 *cdb)
  * Defect: LIO takes the blocks of VERIFY and SYNCHRONIZE CACHE for data to
  * transfer, and so reports an overflow. If there is a buffer, fileio flushes
  * only as much as that holds; with no length, it flushes to the end.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as flush-length.
  * Test: scsi/lengths.sh, "VERIFY and SYNCHRONIZE CACHE transfer nothing".
  */
 static void expect_no_data(struct se_cmd *se_cmd, u32 buffer_len)
@@ -217,10 +216,10 @@ static bool fit_lengths(struct se_cmd *se_cmd, const struct srpt_request *req,
  * be told from other ramdisks; pscsi and tcmu may fill only a part. Their
  * buffers are always cleared. A block device may fill nothing too, as null_blk
  * does, so its buffer is cleared unless that device was the last to use it.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as stale-buffer.
  * Test: scsi/tasks.sh, "shows nothing of an earlier".
  */
-static __always_inline bool reaches_block_or_file(const struct se_cmd *se_cmd)
+static bool reaches_block_or_file(const struct se_cmd *se_cmd)
 {
 	return se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB &&
 	       (srpt_is_block(se_cmd->se_dev) || srpt_is_file(se_cmd->se_dev));
@@ -271,7 +270,7 @@ static u32 hide_old_data(const struct se_cmd *se_cmd,
  * Defect: LIO takes each scatter entry for one page in a control command, in
  * COMPARE AND WRITE, in protection information and in pscsi. Only plain reads
  * and writes of iblock and fileio get large entries, which cost much less.
- * Kernels: 6.12, by its source; the others are treated alike.
+ * Listed as page-entries.
  * Test: scsi/lengths.sh, the sweeps and "READ FULL STATUS stays within".
  */
 static bool takes_large_entries(const struct se_cmd *se_cmd)
@@ -283,7 +282,7 @@ static bool takes_large_entries(const struct se_cmd *se_cmd)
 /*
  * Defect: LIO refuses every overflow if it is given a buffer with the CDB, even
  * an INQUIRY into a short one. So the buffer is attached after the parsing.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as overflow-refused.
  * Test: scsi/lengths.sh, "a short or absent buffer gets the start of a read".
  */
 static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
@@ -292,26 +291,25 @@ static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
 	u32 len = se_cmd->data_length;
 
 	if (req->data.immediate) {
-		se_cmd->t_data_nents =
-			srpt_iu_map_sg(iu, req->data.immediate, len);
-		se_cmd->t_data_sg = iu->sg;
+		srpt_lio_attach_data(se_cmd, iu->sg,
+				     srpt_iu_map_sg(iu, req->data.immediate,
+						    len));
 	} else {
 		struct srpt_sg_list *list = &buffer->by_page;
 
 		if (likely(takes_large_entries(se_cmd)))
 			list = &buffer->by_chunk;
 		len = hide_old_data(se_cmd, buffer);
-		se_cmd->t_data_nents = srpt_sg_list_trim(list, len);
-		se_cmd->t_data_sg = list->entries;
+		srpt_lio_attach_data(se_cmd, list->entries,
+				     srpt_sg_list_trim(list, len));
 	}
-	se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_SG_TO_MEM_NOALLOC;
 }
 
 /*
  * Defect: LIO logs a WARNING with a backtrace whenever the read of a COMPARE AND
  * WRITE fails, so a failing datastore does for each heartbeat. All that it needs
  * to do then is to release the semaphore.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as caw-warning.
  * Test: scsi/backends.sh, "COMPARE AND WRITE whose read fails".
  */
 static sense_reason_t compare(struct se_cmd *se_cmd, bool success,
@@ -321,7 +319,7 @@ static sense_reason_t compare(struct se_cmd *se_cmd, bool success,
 
 	if (success)
 		return task->caw_complete(se_cmd, success, post_ret);
-	up(&se_cmd->se_dev->caw_sem);
+	srpt_lio_end_compare(se_cmd);
 	return TCM_NO_SENSE;
 }
 
@@ -329,9 +327,9 @@ static sense_reason_t execute_caw(struct se_cmd *se_cmd)
 {
 	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
 
-	se_cmd->execute_cmd = task->caw_execute;
-	se_cmd->transport_complete_callback = compare;
-	return se_cmd->execute_cmd(se_cmd);
+	srpt_lio_swap_execute(se_cmd, task->caw_execute);
+	srpt_lio_swap_complete(se_cmd, compare);
+	return task->caw_execute(se_cmd);
 }
 
 /*
@@ -339,32 +337,27 @@ static sense_reason_t execute_caw(struct se_cmd *se_cmd)
  * even if the command ends before taking it: on an abort, a unit attention, a
  * conflict or a failed Data-Out. From then on two of them can run at once. So
  * the completion is put in place only as the command executes.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as caw-semaphore.
  * Test: scsi/tasks.sh, "COMPARE AND WRITE is still exclusive".
  */
 static void guard_caw(struct srpt_task *task)
 {
-	struct se_cmd *se_cmd = &task->se_cmd;
-
-	task->caw_execute = se_cmd->execute_cmd;
-	task->caw_complete = se_cmd->transport_complete_callback;
-	se_cmd->execute_cmd = execute_caw;
-	se_cmd->transport_complete_callback = NULL;
+	task->caw_execute = srpt_lio_swap_execute(&task->se_cmd, execute_caw);
+	task->caw_complete = srpt_lio_swap_complete(&task->se_cmd, NULL);
 }
 
 /*
  * Defect: where LUN 0 is not mapped, LIO puts a ramdisk of its own, which reads
  * as zeros with GOOD. SAM lets only three commands reach a LUN that is absent.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as lun0-ramdisk.
  * Test: scsi/tasks.sh, "an unmapped LUN 0".
  */
 static bool needs_absent_lun(const struct se_cmd *se_cmd)
 {
 	const u8 *cdb = se_cmd->t_task_cdb;
 
-	return se_cmd->se_lun == se_cmd->se_lun->lun_tpg->tpg_virt_lun0 &&
-	       cdb[0] != INQUIRY && cdb[0] != REPORT_LUNS &&
-	       cdb[0] != REQUEST_SENSE;
+	return srpt_lio_lun_is_absent(se_cmd->se_lun) && cdb[0] != INQUIRY &&
+	       cdb[0] != REPORT_LUNS && cdb[0] != REQUEST_SENSE;
 }
 
 /* Returns false only for a read or a write that work_around() would leave alone. */
@@ -376,13 +369,12 @@ static bool is_unusual(const struct se_cmd *se_cmd,
 
 	return (se_cmd->se_cmd_flags & telling) != SCF_SCSI_DATA_CDB ||
 	       se_cmd->data_length != req->data.len || se_cmd->prot_op ||
-	       se_cmd->se_lun == se_cmd->se_lun->lun_tpg->tpg_virt_lun0 ||
-	       length_wraps(se_cmd);
+	       srpt_lio_lun_is_absent(se_cmd->se_lun) || length_wraps(se_cmd);
 }
 
-static noinline sense_reason_t work_around(struct srpt_task *task,
-					   const struct srpt_request *req,
-					   struct srpt_buffer *buffer)
+static sense_reason_t work_around(struct srpt_task *task,
+				  const struct srpt_request *req,
+				  struct srpt_buffer *buffer)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 	sense_reason_t refusal = TCM_NO_SENSE;
@@ -394,7 +386,6 @@ static noinline sense_reason_t work_around(struct srpt_task *task,
 	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)) {
 		expect_no_data(se_cmd, req->data.len);
 		wait_for_flush(se_cmd);
-		srpt_quirk_guard_reservations(task);
 		refusal = srpt_quirk_guard_write_same(task);
 	}
 	if (!refusal && !fit_lengths(se_cmd, req, buffer))
@@ -435,7 +426,7 @@ sense_reason_t srpt_quirk_prepare(struct srpt_task *task,
  * Defect: LIO writes only some bytes of the sense data, so the rest would be
  * those of an earlier command. pscsi and tcmu write it even for a command that
  * then gets no status.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as stale-sense.
  * Test: scsi/tasks.sh, "sense data holds nothing of an earlier command's";
  * scsi/devices.sh, the same.
  *
@@ -466,7 +457,7 @@ bool srpt_quirk_reports_aborts(const struct srpt_task *task)
  *
  * Defect: LIO leaves the overflow flag set when a reply proves shorter than its
  * buffer after all. So with both flags, it is an underflow.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as overflow-flag.
  * Test: scsi/lengths.sh, "a reply that fits after all".
  *
  * Context: The queue_status and queue_data_in operations.
@@ -486,28 +477,12 @@ void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result)
 }
 
 /*
- * A command in line must not be aborted: a reset that has the turn would wait
- * for it for ever. Returns false if the command was aborted already.
- */
-static bool exempt_from_aborts(struct se_cmd *se_cmd)
-{
-	bool in_time;
-
-	spin_lock_irq(&se_cmd->t_state_lock);
-	in_time = !(se_cmd->transport_state & CMD_T_ABORTED);
-	if (in_time)
-		se_cmd->transport_state |= CMD_T_FABRIC_STOP;
-	spin_unlock_irq(&se_cmd->t_state_lock);
-	return in_time;
-}
-
-/*
  * Defect: LUN RESET and PERSISTENT RESERVE OUT deadlock. A reset holds the
  * device's reset mutex while it waits for the commands that it aborts. PREEMPT
  * AND ABORT waits for that mutex, and may be one of those commands, or hold one
  * of them up: by its task order, or by a registration that another PREEMPT is
  * spinning on. So the two take turns on each device.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as reset-preempt.
  * Test: scsi/tasks.sh, "a PREEMPT AND ABORT finishes between LUN resets".
  *
  * This takes a PERSISTENT RESERVE OUT that has its data. @resume executes it on
@@ -515,22 +490,11 @@ static bool exempt_from_aborts(struct se_cmd *se_cmd)
  */
 void srpt_quirk_line_up(struct srpt_task *task, work_func_t resume)
 {
-	if (!exempt_from_aborts(&task->se_cmd))
+	/* If it were aborted in line, a reset that has the turn would wait for ever. */
+	if (!srpt_lio_exempt_from_aborts(&task->se_cmd))
 		target_execute_cmd(&task->se_cmd);
 	else if (srpt_turn_take(&task->turn, task->se_cmd.se_dev, resume))
 		queue_work(srpt_io_wq, &task->turn.work);
-}
-
-/* Returns the device that @lun is mapped to, or NULL. The caller is under RCU. */
-struct se_device *srpt_mapped_device(struct se_session *session, u64 lun)
-{
-	struct se_dev_entry *entry;
-
-	hlist_for_each_entry_rcu(entry, &session->se_node_acl->lun_entry_hlist,
-				 link)
-		if (entry->mapped_lun == lun)
-			return srpt_device_of(entry);
-	return NULL;
 }
 
 /**

@@ -15,7 +15,6 @@ struct srpt_device_id {
 	bool reports_aborts; /* it sends TASK ABORTED for another host's abort */
 };
 
-struct se_device *srpt_mapped_device(struct se_session *session, u64 lun);
 struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
 					     u64 lun);
 u32 srpt_quirk_buffer_len(const struct srpt_request *req);

@@ -9,14 +9,14 @@
 
 #include <target/target_core_backend.h>
 
-#include "lio/quirks.h"
+#include "lio/private.h"
 #include "lio/quirks_backing.h"
 
 static void describe(struct se_device *dev, struct srpt_backing *backing)
 {
 	backing->index = dev->dev_index;
 	snprintf(backing->backstore, sizeof(backing->backstore), "%s/%s",
-		 config_item_name(&dev->se_hba->hba_group.cg_item),
+		 srpt_lio_hba_name(dev),
 		 config_item_name(&dev->dev_group.cg_item));
 	strscpy(backing->device, dev->udev_path, sizeof(backing->device));
 }
@@ -54,8 +54,7 @@ bool srpt_quirk_find_backing(struct se_session *session, u64 lun,
 bool srpt_backing_is_of(const struct srpt_backing *backing,
 			const struct se_lun *lun)
 {
-	return backing->index ==
-	       rcu_dereference_raw(lun->lun_se_dev)->dev_index;
+	return backing->index == srpt_device_at(lun)->dev_index;
 }
 
 /**
@@ -70,17 +69,15 @@ bool srpt_backing_is_of(const struct srpt_backing *backing,
 bool srpt_quirk_lun_index(struct se_portal_group *se_tpg, u64 number,
 			  u32 *index)
 {
-	struct se_device *dev = NULL;
-	struct se_lun *lun;
+	struct se_lun *lun = NULL;
 
-	mutex_lock(&se_tpg->tpg_lun_mutex);
-	hlist_for_each_entry(lun, &se_tpg->tpg_lun_hlist, link)
-		if (lun->unpacked_lun == number)
-			dev = rcu_dereference_raw(lun->lun_se_dev);
-	if (dev)
-		*index = dev->dev_index;
-	mutex_unlock(&se_tpg->tpg_lun_mutex);
-	return dev;
+	do
+		lun = srpt_lio_next_lun(se_tpg, lun);
+	while (lun && lun->unpacked_lun != number);
+	if (lun)
+		*index = srpt_device_at(lun)->dev_index;
+	srpt_lio_put_lun(lun);
+	return lun;
 }
 
 /**
@@ -99,8 +96,7 @@ u64 srpt_quirk_lun_bytes(struct se_session *session, u64 lun)
 	rcu_read_lock();
 	dev = srpt_mapped_device(session, lun);
 	if (dev && !(dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH))
-		bytes = ((u64)dev->transport->get_blocks(dev) + 1) *
-			dev->dev_attrib.block_size;
+		bytes = srpt_lio_blocks(dev) * dev->dev_attrib.block_size;
 	rcu_read_unlock();
 	return bytes;
 }

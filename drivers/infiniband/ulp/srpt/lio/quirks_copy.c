@@ -9,12 +9,11 @@
 #ifdef HAVE_HEX_HEADER
 #include <linux/hex.h>
 #endif
-#include <linux/scatterlist.h>
 #include <target/target_core_backend.h>
 
 #include "base/work.h"
+#include "lio/private.h"
 #include "lio/quirks_copy.h"
-#include "lio/quirks_reserve.h"
 #include "wire/cdb.h"
 
 #define NAA_REGISTERED_EXTENDED 6
@@ -51,24 +50,23 @@ static bool has_name(const struct se_device *dev, const u8 *name)
 /*
  * Defect: where two of a host's disks have one name, LIO copies to either, even
  * within the LUN that the copy was sent to. Such a name finds nothing here.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as copy-twins.
  * Test: aborts/copies.sh, "two disks have".
  *
  * Of a disk that is mapped twice, this prefers the LUN that the copy was sent to.
  */
-static struct se_dev_entry *find_entry(struct se_session *session, u64 lun,
-				       const u8 *name)
+static struct srpt_mapping find_mapping(struct se_session *session, u64 lun,
+					const u8 *name)
 {
-	struct se_dev_entry *entry, *found = NULL;
+	struct srpt_mapping each, found = {};
 
-	hlist_for_each_entry_rcu(entry, &session->se_node_acl->lun_entry_hlist,
-				 link) {
-		if (!has_name(srpt_device_of(entry), name))
+	srpt_for_each_mapping(each, session->se_node_acl) {
+		if (!has_name(each.dev, name))
 			continue;
-		if (found && srpt_device_of(found) != srpt_device_of(entry))
-			return NULL;
-		if (!found || entry->mapped_lun == lun)
-			found = entry;
+		if (found.dev && found.dev != each.dev)
+			return (struct srpt_mapping){};
+		if (!found.dev || each.number == lun)
+			found = each;
 	}
 	return found;
 }
@@ -81,7 +79,7 @@ static struct se_dev_entry *find_entry(struct se_session *session, u64 lun,
  *
  * Defect: LIO doesn't tell the fabric which disk a copy writes to, so the copy
  * could not be ordered against other writes there.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as copy-destination.
  * Test: order/arrival.sh, "a copy from another disk".
  *
  * Context: Any.
@@ -91,11 +89,9 @@ const struct se_device *srpt_quirk_find_named(struct se_session *session,
 					      u64 lun, const u8 *name)
 {
 	const struct se_device *dev;
-	struct se_dev_entry *entry;
 
 	rcu_read_lock();
-	entry = find_entry(session, lun, name);
-	dev = entry ? srpt_device_of(entry) : NULL;
+	dev = find_mapping(session, lun, name).dev;
 	rcu_read_unlock();
 	return dev;
 }
@@ -103,21 +99,21 @@ const struct se_device *srpt_quirk_find_named(struct se_session *session,
 /*
  * Defect: LIO checks write protection only on the LUN that a copy is sent to. So
  * a host can write to a disk that it may only read, through another.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as copy-read-only.
  * Test: order/arrival.sh, "a copy from another disk does not get past".
  */
 static sense_reason_t get_lun(struct se_cmd *se_cmd, const u8 *name,
 			      bool writes, struct se_lun **lun)
 {
 	sense_reason_t refusal = TCM_COPY_TARGET_DEVICE_NOT_REACHABLE;
-	struct se_dev_entry *entry;
+	struct srpt_mapping found;
 
 	rcu_read_lock();
-	entry = find_entry(se_cmd->se_sess, se_cmd->orig_fe_lun, name);
-	if (entry && writes && READ_ONCE(entry->lun_access_ro)) {
+	found = find_mapping(se_cmd->se_sess, se_cmd->orig_fe_lun, name);
+	if (writes && found.read_only) {
 		refusal = TCM_WRITE_PROTECTED;
-	} else if (entry && percpu_ref_tryget_live(&entry->se_lun->lun_ref)) {
-		*lun = entry->se_lun;
+	} else if (found.lun && srpt_lio_try_get_lun(found.lun)) {
+		*lun = found.lun;
 		refusal = TCM_NO_SENSE;
 	}
 	rcu_read_unlock();
@@ -126,15 +122,14 @@ static sense_reason_t get_lun(struct se_cmd *se_cmd, const u8 *name,
 
 static void put_lun(struct se_lun **lun)
 {
-	if (*lun)
-		percpu_ref_put(&(*lun)->lun_ref);
+	srpt_lio_put_lun(*lun);
 	*lun = NULL;
 }
 
 static bool uses(const struct srpt_task *copy, const struct se_device *dev)
 {
-	return rcu_access_pointer(copy->copying.source->lun_se_dev) == dev ||
-	       rcu_access_pointer(copy->copying.destination->lun_se_dev) == dev;
+	return srpt_device_at(copy->copying.source) == dev ||
+	       srpt_device_at(copy->copying.destination) == dev;
 }
 
 static bool has_copies(const struct se_device *dev) __must_hold(&copying_lock)
@@ -181,8 +176,7 @@ sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
 	struct srpt_copy copy;
 	u32 len;
 
-	len = sg_copy_to_buffer(se_cmd->t_data_sg, se_cmd->t_data_nents, list,
-				sizeof(list));
+	len = srpt_lio_copy_data(se_cmd, 0, list, sizeof(list), true);
 	if (!srpt_parse_copy(list, len, &copy))
 		return TCM_NO_SENSE;
 	refusal =
@@ -204,7 +198,7 @@ sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
  * which doesn't wait for their abort. A reset of either disk lists them, and then
  * uses the dead frame. So LIO gets a reset only while no copy uses its disk, and a
  * copy that would gets BUSY until the reset has ended.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as copy-reset.
  * Test: aborts/copies.sh, "LUN RESET".
  *
  * This takes a LUN RESET, or a PREEMPT AND ABORT that LIO is to carry out. It

@@ -6,7 +6,7 @@
  * flushes of our own would not. lio/quirks.c gives the rules for a workaround.
  *
  * Defect: iblock drops FUA unless the device has it, though LIO offers it to hosts.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as iblock-fua.
  * Test: power/flushes.sh, "a device without FUA".
  */
 
@@ -14,6 +14,7 @@
 #include <linux/scatterlist.h>
 #include <target/target_core_backend.h>
 
+#include "lio/private.h"
 #include "lio/quirks_fua.h"
 #include "wire/wire.h"
 
@@ -37,12 +38,12 @@ static sense_reason_t execute(struct se_cmd *se_cmd)
 {
 	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
 	u32 sectors = se_cmd->se_dev->dev_attrib.block_size >> SECTOR_SHIFT;
-	unsigned int i, entries = se_cmd->t_data_nents;
-	struct scatterlist *sg;
+	unsigned int i, entries;
+	struct scatterlist *sg, *first = srpt_lio_data(se_cmd, &entries);
 	struct bio *bio;
 
 	bio = bio_alloc(task->sync.bdev, entries, WRITE_FLAGS, GFP_NOIO);
-	for_each_sg(se_cmd->t_data_sg, sg, entries, i)
+	for_each_sg(first, sg, entries, i)
 		__bio_add_page(bio, sg_page(sg), sg->length, sg->offset);
 	bio->bi_iter.bi_sector = se_cmd->t_task_lba * sectors;
 	bio->bi_private = se_cmd;
@@ -59,11 +60,13 @@ static sense_reason_t execute(struct se_cmd *se_cmd)
 bool srpt_quirk_write_with_fua(struct srpt_task *task)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
+	unsigned int entries;
 
+	srpt_lio_data(se_cmd, &entries);
 	if (se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE || se_cmd->prot_type ||
 	    se_cmd->t_task_cdb[0] == SRPT_WRITE_ATOMIC_16 ||
-	    se_cmd->t_data_nents > BIO_MAX_VECS)
+	    entries > BIO_MAX_VECS)
 		return false;
-	se_cmd->execute_cmd = execute;
+	srpt_lio_swap_execute(se_cmd, execute);
 	return true;
 }

@@ -5,7 +5,7 @@
 
 #include "lio/task.h"
 
-int srpt_quirk_note_preempted(struct srpt_task *task);
+void srpt_quirk_note_preempted(struct srpt_task *task);
 bool srpt_quirk_was_preempted(struct srpt_task *task,
 			      const struct se_session *session);
 void srpt_quirk_forget_preempted(struct srpt_task *task);

@@ -5,12 +5,8 @@
  */
 
 #include <linux/xarray.h>
-#include <scsi/scsi_proto.h>
-#include <target/target_core_backend.h>
 #include <target/target_core_fabric.h>
 
-#include "base/params.h"
-#include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
 
 /**
@@ -20,7 +16,7 @@
  *
  * Defect: making an ACL with the name of a dynamic one converts that one, with
  * every LUN still mapped. So the name has a slash, which no directory's can.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as dynamic-acl-converted.
  * Test: admin/acl_races.sh, "an ACL named after a cached demo-mode initiator".
  *
  * Context: Any.
@@ -52,7 +48,7 @@ bool srpt_is_dynamic_name(const char *name)
  *
  * Defect: LIO lists an ACL before the fabric has read its name, and never tells
  * the fabric of a dynamic one. Their zeroed names would admit the port ID 0.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as acl-unnamed.
  * Test: admin/acl_races.sh, "a cached demo-mode ACL admits no port ID of zeros".
  *
  * Context: Under the TPG's acl_node_mutex.
@@ -60,7 +56,7 @@ bool srpt_is_dynamic_name(const char *name)
 void srpt_quirk_name_acl(struct srpt_acl *acl, const struct srpt_name *name,
 			 const struct srpt_name *target)
 {
-	lockdep_assert_held(&acl->se_acl.se_tpg->acl_node_mutex);
+	lockdep_assert_held(srpt_lio_acls_mutex(acl->se_acl.se_tpg));
 	acl->name = *name;
 	acl->target = target;
 }
@@ -76,13 +72,11 @@ void srpt_quirk_name_acl(struct srpt_acl *acl, const struct srpt_name *name,
 struct srpt_acl *srpt_quirk_next_acl(struct se_portal_group *se_tpg,
 				     struct srpt_acl *acl)
 {
-	struct list_head *acls = &se_tpg->acl_node_list;
+	struct se_node_acl *each = acl ? &acl->se_acl : NULL;
 
-	lockdep_assert_held(&se_tpg->acl_node_mutex);
-	acl = list_prepare_entry(acl, acls, se_acl.acl_list);
-	list_for_each_entry_continue(acl, acls, se_acl.acl_list)
-		if (acl->target)
-			return acl;
+	while ((each = srpt_lio_next_acl(se_tpg, each)))
+		if (srpt_to_acl(each)->target)
+			return srpt_to_acl(each);
 	return NULL;
 }
 
@@ -113,40 +107,28 @@ struct srpt_acl *srpt_quirk_best_acl(struct se_portal_group *se_tpg,
 	return found;
 }
 
-/* Each port ID that a peer makes up could leave an ACL, so they are limited. */
-int srpt_dynamic_acl_room(struct se_portal_group *se_tpg)
-{
-	int room = 2 * READ_ONCE(srpt_params.max_channels);
-	struct se_node_acl *acl;
-
-	lockdep_assert_held(&se_tpg->acl_node_mutex);
-	list_for_each_entry(acl, &se_tpg->acl_node_list, acl_list)
-		room -= acl->dynamic_node_acl;
-	return room;
-}
-
 /**
- * srpt_quirk_has_room_for() - Check the limit on a TPG's dynamic ACLs
+ * srpt_quirk_may_have_acl() - Check the limit on a TPG's dynamic ACLs
  * @se_tpg: the TPG
  * @name: the name of a dynamic ACL
  *
  * Context: Process context. It takes the TPG's acl_node_mutex.
  * Return: whether that ACL exists, or may be made.
  */
-bool srpt_quirk_has_room_for(struct se_portal_group *se_tpg, const char *name)
+bool srpt_quirk_may_have_acl(struct se_portal_group *se_tpg, const char *name)
 {
-	int room;
+	int left;
 
-	mutex_lock(&se_tpg->acl_node_mutex);
-	room = srpt_dynamic_acl_room(se_tpg);
-	mutex_unlock(&se_tpg->acl_node_mutex);
-	return room > 0 || target_tpg_has_node_acl(se_tpg, name);
+	mutex_lock(srpt_lio_acls_mutex(se_tpg));
+	left = srpt_dynamic_acls_left(se_tpg);
+	mutex_unlock(srpt_lio_acls_mutex(se_tpg));
+	return left > 0 || target_tpg_has_node_acl(se_tpg, name);
 }
 
 /*
  * Defect: LIO holds no lock from looking for a dynamic ACL to listing a new one,
  * nor from finding one to listing its session. So these happen one at a time.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as dynamic-acl-race.
  * Test: admin/acl_races.sh, "a demo-mode logout does not take the ACL".
  */
 static DEFINE_MUTEX(sessions_mutex);
@@ -155,7 +137,7 @@ static DEFINE_MUTEX(sessions_mutex);
  * Defect: in demo mode, LIO makes up an ACL with every LUN for any name that it
  * doesn't find, even one whose ACL was deleted a moment ago. It asks the fabric
  * first, but passes only the TPG, so the seeker says here whether it wants one.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as demo-any-name.
  * Test: admin/acl_races.sh, "an ACL deleted before LIO looks for it".
  */
 static struct task_struct *seeker;
@@ -189,7 +171,14 @@ bool srpt_quirk_serves_dynamic_acls(bool demo_mode)
 	return READ_ONCE(seeker) != current || (demo_mode && seeks_dynamic_acl);
 }
 
-/* Gets a reference to a dynamic ACL, which is made if demo mode is on, or NULL. */
+/**
+ * srpt_get_dynamic_acl() - Find a dynamic ACL, or make it if demo mode is on
+ * @se_tpg: the TPG
+ * @name: the ACL's name
+ *
+ * Context: Process context. It may sleep.
+ * Return: the ACL, with a reference, or NULL.
+ */
 struct se_node_acl *srpt_get_dynamic_acl(struct se_portal_group *se_tpg,
 					 char *name)
 {
@@ -204,49 +193,34 @@ struct se_node_acl *srpt_get_dynamic_acl(struct se_portal_group *se_tpg,
 /*
  * Defect: a dynamic ACL keeps the write protection that it was made with. One
  * that outlasts its sessions is brought up to date at each login.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as dynamic-acl-protection.
  * Test: reservations/persistent.sh, "a kept ACL follows the settings".
  */
 static void update_write_protection(struct se_node_acl *acl)
 {
 	struct se_portal_group *se_tpg = acl->se_tpg;
-	bool protect =
-		se_tpg->se_tpg_tfo->tpg_check_demo_mode_write_protect(se_tpg);
-	struct se_dev_entry *entry;
-	struct se_device *dev;
 
-	rcu_read_lock();
-	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link) {
-		dev = srpt_device_of(entry);
-		entry->lun_access_ro = protect &&
-				       dev->transport->get_device_type(dev) ==
-					       TYPE_DISK;
-	}
-	rcu_read_unlock();
+	srpt_lio_protect_disks(
+		acl,
+		se_tpg->se_tpg_tfo->tpg_check_demo_mode_write_protect(se_tpg));
 }
 
 /*
  * Defect: deleting an ACL unlists it, and closes the sessions that it has by
  * then. A login that had found it already would go on with a dead ACL.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as acl-delete-race.
  * Test: admin/acl_races.sh, "an ACL deleted after LIO has found it".
  */
 static bool acl_is_listed(struct se_session *session)
 {
-	struct se_portal_group *se_tpg = session->se_tpg;
-	bool listed;
-
-	mutex_lock(&se_tpg->acl_node_mutex);
-	listed = !list_empty(&session->se_node_acl->acl_list);
-	mutex_unlock(&se_tpg->acl_node_mutex);
-	return listed;
+	return srpt_lio_acl_is_listed(session->se_node_acl);
 }
 
 /*
  * Defect: LIO asks the fabric to close a session with no lock or reference held,
  * so a logout may have freed it already. Its owner is found by address instead,
  * though a new session may have that address by then.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as close-session-race.
  * Test: admin/acl_races.sh, "a session that ends as its ACL is deleted".
  */
 static DEFINE_XARRAY(owners);
@@ -264,7 +238,7 @@ srpt_quirk_session_owner(const struct se_session *session)
 	void *owner = xa_load(&owners, (unsigned long)session);
 
 	/* LIO unlists a session to close it, so a listed one is a newcomer. */
-	return owner && list_empty(&session->sess_acl_list) ? owner : NULL;
+	return owner && !srpt_lio_session_is_listed(session) ? owner : NULL;
 }
 
 static struct se_session *keep_or_remove(struct se_session *session,
@@ -309,53 +283,6 @@ struct se_session *srpt_quirk_open_session(struct se_portal_group *se_tpg,
 	if (dynamic)
 		update_write_protection(session->se_node_acl);
 	return session;
-}
-
-/* LIO reports the first unit attention of a LUN, and drops all the others. */
-static void put_nexus_loss_first(struct se_dev_entry *entry)
-{
-	struct se_ua *ua;
-
-	spin_lock(&entry->ua_lock);
-	list_for_each_entry(ua, &entry->ua_list, ua_nacl_list) {
-		if (srpt_ua_is_nexus_loss(ua)) {
-			list_move(&ua->ua_nacl_list, &entry->ua_list);
-			break;
-		}
-	}
-	spin_unlock(&entry->ua_lock);
-}
-
-/**
- * srpt_quirk_lose_nexus() - End a session's RESERVE(6), and tell its host
- * @session: a session that starts no more commands
- *
- * Defect: LIO ends such a reservation only as it frees the session, which a
- * stalled command delays, and then with no unit attention.
- * Kernels: 6.1, 6.12 and 7.3.
- * Test: reservations/persistent.sh, "a lost RESERVE(6)".
- *
- * Context: Process context. It doesn't sleep.
- */
-void srpt_quirk_lose_nexus(struct se_session *session)
-{
-	struct se_node_acl *acl = session->se_node_acl;
-	struct se_dev_entry *entry;
-	struct se_device *dev;
-
-	rcu_read_lock();
-	hlist_for_each_entry_rcu(entry, &acl->lun_entry_hlist, link) {
-		dev = srpt_device_of(entry);
-		spin_lock(&dev->dev_reservation_lock);
-		if (dev->reservation_holder == session) {
-			core_allocate_nexus_loss_ua(acl);
-			put_nexus_loss_first(entry);
-			dev->reservation_holder = NULL;
-			dev->dev_reservation_flags &= ~DRF_SPC2_RESERVATIONS;
-		}
-		spin_unlock(&dev->dev_reservation_lock);
-	}
-	rcu_read_unlock();
 }
 
 /**

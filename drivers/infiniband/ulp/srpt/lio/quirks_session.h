@@ -3,9 +3,7 @@
 #ifndef SRPT_QUIRKS_SESSION_H
 #define SRPT_QUIRKS_SESSION_H
 
-#include <target/target_core_base.h>
-
-#include "wire/names.h"
+#include "lio/private.h"
 
 /**
  * struct srpt_acl - An ACL, which the administrator or demo mode has made
@@ -13,8 +11,7 @@
  * @name: what its directory name means. The TPG's acl_node_mutex guards this and
  *	@target, which are set once, before any LUN can be mapped.
  * @target: the name of its target, or NULL while the ACL has no @name
- * @port_id: whom it stands for in reservations; see lio/quirks_reserve_acl.c
- * @has_port_id: a host has used it, so that @port_id is valid
+ * @port_id: whom it stands for in reservations, under a lock of lio/private.c
  * @standby: its TPG was a standby gateway's at the last login, and so for all of
  *	its sessions
  * @limit_iops: its attribute of that name. srpt_mutex guards this and the rest.
@@ -26,8 +23,7 @@ struct srpt_acl {
 	struct se_node_acl se_acl;
 	struct srpt_name name;
 	const struct srpt_name *target;
-	u8 port_id[SRPT_ID_LEN];
-	bool has_port_id;
+	struct srpt_port_id port_id;
 	bool standby;
 	u32 limit_iops;
 	u32 limit_mbps;
@@ -47,17 +43,6 @@ static inline struct srpt_acl *srpt_to_acl(struct se_node_acl *se_acl)
 	return container_of(se_acl, struct srpt_acl, se_acl);
 }
 
-static inline const struct srpt_endpoints *
-srpt_ends_of(const struct se_cmd *se_cmd)
-{
-	return se_cmd->se_sess->fabric_sess_ptr;
-}
-
-static inline bool srpt_ua_is_nexus_loss(const struct se_ua *ua)
-{
-	return ua->ua_asc == 0x29 && ua->ua_ascq == 0x07;
-}
-
 void srpt_quirk_name_dynamic_acl(char name[TRANSPORT_IQN_LEN],
 				 const u8 initiator_id[SRPT_ID_LEN]);
 bool srpt_is_dynamic_name(const char *name);
@@ -68,8 +53,7 @@ struct srpt_acl *srpt_quirk_next_acl(struct se_portal_group *se_tpg,
 struct srpt_acl *srpt_quirk_best_acl(struct se_portal_group *se_tpg,
 				     const struct srpt_endpoints *ends,
 				     enum srpt_match *best);
-int srpt_dynamic_acl_room(struct se_portal_group *se_tpg);
-bool srpt_quirk_has_room_for(struct se_portal_group *se_tpg, const char *name);
+bool srpt_quirk_may_have_acl(struct se_portal_group *se_tpg, const char *name);
 bool srpt_quirk_serves_dynamic_acls(bool demo_mode);
 struct se_node_acl *srpt_get_dynamic_acl(struct se_portal_group *se_tpg,
 					 char *name);
@@ -78,7 +62,6 @@ struct se_session *srpt_quirk_open_session(struct se_portal_group *se_tpg,
 					   struct srpt_endpoints *owner);
 struct srpt_endpoints *
 srpt_quirk_session_owner(const struct se_session *session);
-void srpt_quirk_lose_nexus(struct se_session *session);
 void srpt_quirk_remove_session(struct se_session *session);
 
 #endif

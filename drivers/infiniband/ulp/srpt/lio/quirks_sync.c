@@ -15,8 +15,8 @@
 #include <linux/blkdev.h>
 #include <linux/pagemap.h>
 
+#include "lio/private.h"
 #include "lio/quirks_fua.h"
-#include "lio/quirks_storage.h"
 #include "lio/quirks_sync.h"
 #include "lio/write_back.h"
 #include "wire/cdb.h"
@@ -51,7 +51,7 @@ static enum srpt_sync_step block_step(struct srpt_task *task,
  * Defect: fileio ignores the result of its sync for FUA, and with aio it ignores
  * O_DSYNC. All of its commands also share one open file, to which a failed
  * writeback is reported only once, perhaps to another command than its own.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as fileio-sync.
  * Test: power/flushes.sh, "that the disk fails".
  */
 static enum srpt_sync_step file_step(const struct se_cmd *se_cmd,
@@ -75,7 +75,7 @@ static enum srpt_sync_step file_step(const struct se_cmd *se_cmd,
  */
 sense_reason_t srpt_sync_begin(struct srpt_task *task, struct se_lun *lun)
 {
-	struct se_device *dev = rcu_dereference_raw(lun->lun_se_dev);
+	struct se_device *dev = srpt_device_at(lun);
 	struct se_cmd *se_cmd = &task->se_cmd;
 	struct srpt_sync *sync = &task->sync;
 
@@ -102,7 +102,7 @@ sense_reason_t srpt_sync_begin(struct srpt_task *task, struct se_lun *lun)
 	if (sync->file)
 		sync->errors = filemap_sample_wb_err(sync->file->f_mapping);
 	/* This keeps the storage open after LIO has released the command. */
-	percpu_ref_get(&lun->lun_ref);
+	srpt_lio_get_lun(lun);
 	sync->lun = lun;
 	return TCM_NO_SENSE;
 }
@@ -127,7 +127,7 @@ static int flush_file(struct file *file, struct srpt_blocks blocks, loff_t size)
 int srpt_sync_flush(struct srpt_task *task, const u8 *cdb)
 {
 	struct srpt_sync *sync = &task->sync;
-	struct se_device *dev = rcu_dereference_raw(sync->lun->lun_se_dev);
+	struct se_device *dev = srpt_device_at(sync->lun);
 	struct file *protection;
 
 	if (sync->bdev)
@@ -156,7 +156,7 @@ int srpt_sync_end(struct srpt_task *task)
 		return 0;
 	if (sync->file)
 		ret = filemap_check_wb_err(sync->file->f_mapping, sync->errors);
-	percpu_ref_put(&sync->lun->lun_ref);
+	srpt_lio_put_lun(sync->lun);
 	sync->lun = NULL;
 	return ret;
 }

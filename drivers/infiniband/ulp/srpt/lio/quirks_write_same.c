@@ -7,14 +7,14 @@
  * a device may ignore in whole or in part. The bit only asks for the blocks to be
  * unmapped if they then read as the pattern. So they are unmapped only where that
  * is certain, and are otherwise written.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as write-same-unmap.
  * Test: scsi/backends.sh, "WRITE SAME with the UNMAP bit".
  */
 
 #include <linux/blkdev.h>
 #include <linux/scatterlist.h>
 
-#include "lio/quirks_storage.h"
+#include "lio/private.h"
 #include "lio/quirks_write_same.h"
 #include "wire/cdb.h"
 
@@ -30,11 +30,12 @@ static u8 *flags_of(u8 *cdb)
 
 static bool pattern_is_zero(struct se_cmd *se_cmd)
 {
+	unsigned int entries;
+	struct scatterlist *sg = srpt_lio_data(se_cmd, &entries);
 	struct sg_mapping_iter iter;
 	bool zero = true;
 
-	sg_miter_start(&iter, se_cmd->t_data_sg, se_cmd->t_data_nents,
-		       SG_MITER_FROM_SG);
+	sg_miter_start(&iter, sg, entries, SG_MITER_FROM_SG);
 	while (zero && sg_miter_next(&iter))
 		zero = !memchr_inv(iter.addr, 0, iter.length);
 	sg_miter_stop(&iter);
@@ -99,10 +100,9 @@ sense_reason_t srpt_quirk_guard_write_same(struct srpt_task *task)
 	if (!flags || !(*flags & UNMAP_BIT) ||
 	    dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH)
 		return TCM_NO_SENSE;
-	task->unmap_execute = se_cmd->execute_cmd;
+	task->unmap_execute = srpt_lio_swap_execute(se_cmd, NULL);
 	*flags &= ~UNMAP_BIT;
-	refusal = dev->transport->parse_cdb(se_cmd);
-	task->write_same_execute = se_cmd->execute_cmd;
-	se_cmd->execute_cmd = execute;
+	refusal = srpt_lio_parse_again(se_cmd);
+	task->write_same_execute = srpt_lio_swap_execute(se_cmd, execute);
 	return refusal;
 }

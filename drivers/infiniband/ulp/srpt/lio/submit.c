@@ -7,6 +7,7 @@
 
 #include <target/target_core_fabric.h>
 
+#include "lio/private.h"
 #include "lio/quirks.h"
 #include "lio/quirks_copy.h"
 #include "lio/quirks_preempt.h"
@@ -37,13 +38,15 @@ static const u8 directions[] = {
  * @iu: the IU that it came in, which may hold its data
  * @buffer: srpt_quirk_buffer_len() bytes, or NULL if the data is immediate or
  *	there is none
+ * @take_over: may replace LIO's operation for a command that is no read or write
  *
  * Context: Process context, with no lock held. A backend may sleep in it.
  * Return: 0 if LIO has taken the task, or an error if the session is stopped.
  */
 int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 		     u32 index, const struct srpt_request *req,
-		     struct srpt_iu *iu, struct srpt_buffer *buffer)
+		     struct srpt_iu *iu, struct srpt_buffer *buffer,
+		     void (*take_over)(struct srpt_task *task))
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 	sense_reason_t refusal;
@@ -62,6 +65,8 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 		return 0;
 
 	refusal = srpt_quirk_prepare(task, req, iu, buffer);
+	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)) && !refusal)
+		take_over(task);
 	/*
 	 * A command that has waited must not reach the next disk at its LUN,
 	 * which may have the last one's address.
@@ -111,14 +116,14 @@ int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
  */
 void srpt_task_execute_in_turn(struct srpt_task *task)
 {
-	if (!task->preempted.noted && srpt_quirk_note_preempted(task))
-		transport_generic_request_failure(&task->se_cmd, TCM_LUN_BUSY);
-	else if (!srpt_cdb_preempts_and_aborts(task->se_cmd.t_task_cdb) ||
-		 srpt_quirk_bar_copies(task, task->turn.dev))
+	if (!task->preempted.noted)
+		srpt_quirk_note_preempted(task);
+	if (!srpt_cdb_preempts_and_aborts(task->se_cmd.t_task_cdb) ||
+	    srpt_quirk_bar_copies(task, task->turn.dev))
 		target_execute_cmd(&task->se_cmd);
 }
 
-static noinline sense_reason_t begin_copy(struct srpt_task *task)
+static sense_reason_t begin_copy(struct srpt_task *task)
 {
 	sense_reason_t refusal = srpt_quirk_begin_copy(task);
 
@@ -154,7 +159,7 @@ void srpt_task_execute(struct srpt_task *task, work_func_t in_turn)
 		return;
 	}
 	/* A LUN's reservations may go before LIO has drained it. */
-	if (unlikely(READ_ONCE(se_cmd->se_lun->lun_shutdown)))
+	if (unlikely(srpt_lio_lun_is_going(se_cmd->se_lun)))
 		refusal = TCM_NON_EXISTENT_LUN;
 	else if (unlikely(cdb[0] == EXTENDED_COPY))
 		refusal = begin_copy(task);

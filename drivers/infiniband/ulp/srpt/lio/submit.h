@@ -11,7 +11,8 @@
 
 int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 		     u32 index, const struct srpt_request *req,
-		     struct srpt_iu *iu, struct srpt_buffer *buffer);
+		     struct srpt_iu *iu, struct srpt_buffer *buffer,
+		     void (*take_over)(struct srpt_task *task));
 int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 			 const struct srpt_request *req);
 void srpt_task_execute(struct srpt_task *task, work_func_t in_turn);

@@ -71,7 +71,7 @@ struct srpt_sync {
 /**
  * struct srpt_task - A request as LIO sees it
  * @caw_execute: LIO's own operation for COMPARE AND WRITE, while ours stands in
- * @reserve_execute: the same for a command that lio/quirks_reserve.c guards
+ * @reserve_execute: the same for a command that pr/guard.c guards
  * @write_same_execute: the same for WRITE SAME, if it has the UNMAP bit and writes
  * @unmap_execute: the same for such a one that unmaps
  * @caw_complete: LIO's completion of COMPARE AND WRITE's read

@@ -11,7 +11,7 @@
 #include <linux/string.h>
 #include <linux/xarray.h>
 
-#include "lio/quirks_storage.h"
+#include "lio/private.h"
 #include "lio/write_back.h"
 
 #define ALL "all"
@@ -22,6 +22,8 @@
 
 /* LIO gives a fabric no room in a LUN, so the marks are kept by its address. */
 static DEFINE_XARRAY(marks);
+/* This guards every list, and changes to the marks. */
+static DEFINE_MUTEX(choices_mutex);
 
 static unsigned long key_of(const struct se_lun *lun)
 {
@@ -31,11 +33,6 @@ static unsigned long key_of(const struct se_lun *lun)
 bool srpt_writes_back(const struct se_lun *lun)
 {
 	return xa_load(&marks, key_of(lun));
-}
-
-static struct se_device *device_of(const struct se_lun *lun)
-{
-	return rcu_dereference_raw(lun->lun_se_dev);
 }
 
 static char *end_of(char *entry)
@@ -72,7 +69,7 @@ static char *find(char *entry, struct se_device *dev)
 /* A LUN that can't be marked for lack of memory is only slower. */
 static void mark(char *list, struct se_lun *lun)
 {
-	if (list && (!strcmp(list, ALL) || find(list, device_of(lun))))
+	if (list && (!strcmp(list, ALL) || find(list, srpt_device_at(lun))))
 		xa_store(&marks, key_of(lun), xa_mk_value(1), GFP_KERNEL);
 	else
 		xa_erase(&marks, key_of(lun));
@@ -130,14 +127,14 @@ static char *read_list(const char *text)
  * @text: what the administrator wrote
  * @allowed: whether it may choose any
  *
- * Context: Process context. It takes the TPG's tpg_lun_mutex.
+ * Context: Process context. It may sleep.
  * Return: 0, or an error that has been logged.
  */
 int srpt_write_back_set(struct srpt_write_back *choice,
 			struct se_portal_group *se_tpg, const char *text,
 			bool allowed)
 {
-	struct se_lun *lun;
+	struct se_lun *lun = NULL;
 	char *list;
 
 	/* configfs cuts a longer write short, and the list must be shown too. */
@@ -154,11 +151,11 @@ int srpt_write_back_set(struct srpt_write_back *choice,
 		kfree(list);
 		return -EPERM;
 	}
-	mutex_lock(&se_tpg->tpg_lun_mutex);
+	mutex_lock(&choices_mutex);
 	swap(choice->list, list);
-	hlist_for_each_entry(lun, &se_tpg->tpg_lun_hlist, link)
+	while ((lun = srpt_lio_next_lun(se_tpg, lun)))
 		mark(choice->list, lun);
-	mutex_unlock(&se_tpg->tpg_lun_mutex);
+	mutex_unlock(&choices_mutex);
 	kfree(list);
 	return 0;
 }
@@ -169,7 +166,7 @@ int srpt_write_back_set(struct srpt_write_back *choice,
  * @se_tpg: the TPG
  * @page: receives a line that srpt_write_back_set() accepts
  *
- * Context: Process context. It takes the TPG's tpg_lun_mutex.
+ * Context: Process context. It may sleep.
  * Return: the length of the line.
  */
 ssize_t srpt_write_back_show(struct srpt_write_back *choice,
@@ -177,9 +174,9 @@ ssize_t srpt_write_back_show(struct srpt_write_back *choice,
 {
 	ssize_t len;
 
-	mutex_lock(&se_tpg->tpg_lun_mutex);
+	mutex_lock(&choices_mutex);
 	len = sprintf(page, "%s\n", choice->list ?: NONE);
-	mutex_unlock(&se_tpg->tpg_lun_mutex);
+	mutex_unlock(&choices_mutex);
 	return len;
 }
 
@@ -188,24 +185,25 @@ ssize_t srpt_write_back_show(struct srpt_write_back *choice,
  * @choice: the TPG's choice
  * @lun: the LUN
  *
- * Context: The fabric_post_link operation. It takes the TPG's tpg_lun_mutex.
+ * Context: The fabric_post_link operation. It may sleep.
  */
 void srpt_write_back_link(struct srpt_write_back *choice, struct se_lun *lun)
 {
-	mutex_lock(&lun->lun_tpg->tpg_lun_mutex);
+	mutex_lock(&choices_mutex);
 	mark(choice->list, lun);
-	mutex_unlock(&lun->lun_tpg->tpg_lun_mutex);
+	mutex_unlock(&choices_mutex);
 }
 
 static bool has_marked_lun(struct se_portal_group *se_tpg,
 			   const struct se_device *dev)
 {
-	struct se_lun *lun;
+	struct se_lun *lun = NULL;
 
-	hlist_for_each_entry(lun, &se_tpg->tpg_lun_hlist, link)
-		if (device_of(lun) == dev && srpt_writes_back(lun))
-			return true;
-	return false;
+	while ((lun = srpt_lio_next_lun(se_tpg, lun)))
+		if (srpt_device_at(lun) == dev && srpt_writes_back(lun))
+			break;
+	srpt_lio_put_lun(lun);
+	return lun;
 }
 
 static void drop(struct srpt_write_back *choice, char *entry)
@@ -225,19 +223,19 @@ static void drop(struct srpt_write_back *choice, char *entry)
  * @choice: the TPG's choice
  * @lun: the LUN
  *
- * Context: The fabric_pre_unlink operation. It takes the TPG's tpg_lun_mutex.
+ * Context: The fabric_pre_unlink operation. It may sleep.
  */
 void srpt_write_back_unlink(struct srpt_write_back *choice, struct se_lun *lun)
 {
 	struct se_portal_group *se_tpg = lun->lun_tpg;
 	char *entry;
 
-	mutex_lock(&se_tpg->tpg_lun_mutex);
+	mutex_lock(&choices_mutex);
 	xa_erase(&marks, key_of(lun));
-	if (!has_marked_lun(se_tpg, device_of(lun)))
-		while ((entry = find(choice->list, device_of(lun))))
+	if (!has_marked_lun(se_tpg, srpt_device_at(lun)))
+		while ((entry = find(choice->list, srpt_device_at(lun))))
 			drop(choice, entry);
-	mutex_unlock(&se_tpg->tpg_lun_mutex);
+	mutex_unlock(&choices_mutex);
 }
 
 /**

@@ -8,7 +8,7 @@
 #define SRPT_MAX_WRITE_BACK_LEN 4000
 
 /**
- * struct srpt_write_back - A TPG's choice, which its tpg_lun_mutex guards
+ * struct srpt_write_back - A TPG's choice
  * @list: "all", backstores as in "block/a,fileio/b", or NULL for none
  */
 struct srpt_write_back {

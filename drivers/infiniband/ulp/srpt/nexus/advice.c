@@ -52,11 +52,11 @@ static bool targetcli_reads_acls(struct srpt_tpg *tpg)
 	struct srpt_acl *acl;
 	bool readable = true;
 
-	mutex_lock(&tpg->se_tpg.acl_node_mutex);
+	mutex_lock(srpt_lio_acls_mutex(&tpg->se_tpg));
 	srpt_for_each_acl(acl, tpg)
 		if (!targetcli_spelling(acl->se_acl.initiatorname))
 			readable = false;
-	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
+	mutex_unlock(srpt_lio_acls_mutex(&tpg->se_tpg));
 	return readable;
 }
 

@@ -14,7 +14,7 @@ static void tighten(struct srpt_rates *rates, struct srpt_tpg *tpg,
 {
 	struct srpt_acl *acl;
 
-	mutex_lock(&tpg->se_tpg.acl_node_mutex);
+	mutex_lock(srpt_lio_acls_mutex(&tpg->se_tpg));
 	srpt_for_each_acl(acl, tpg) {
 		if (strcmp(srpt_host_of(&acl->se_acl), host))
 			continue;
@@ -22,7 +22,7 @@ static void tighten(struct srpt_rates *rates, struct srpt_tpg *tpg,
 		rates->mbps = min_not_zero(rates->mbps, acl->limit_mbps);
 		rates->depth = min_not_zero(rates->depth, acl->limit_depth);
 	}
-	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
+	mutex_unlock(srpt_lio_acls_mutex(&tpg->se_tpg));
 }
 
 static struct srpt_rates strictest_rates(const char *host)

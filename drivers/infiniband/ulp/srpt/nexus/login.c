@@ -6,13 +6,13 @@
 
 #include "base/params.h"
 #include "base/trace.h"
-#include "lio/quirks_reserve.h"
 #include "nexus/advice.h"
 #include "nexus/channel.h"
 #include "nexus/journal.h"
 #include "nexus/login.h"
 #include "nexus/registry.h"
 #include "nexus/room.h"
+#include "pr/pr.h"
 
 struct login {
 	const struct srpt_connect *connect;
@@ -135,7 +135,7 @@ static enum srpt_reason check_configuration(struct login *login)
 			login->req.target_id, guid, guid);
 	if (reason)
 		srpt_advise(&login->peer, reason, &login->admission);
-	else if (srpt_quirk_is_restoring(&login->admission.tpg->se_tpg))
+	else if (srpt_pr_is_restoring(&login->admission.tpg->se_tpg))
 		return refuse(
 			login, SRPT_NO_RESOURCES,
 			"a saved reservation is waiting for its holder's ACL in another fabric; restore or make that ACL, with its LUN");

@@ -151,10 +151,10 @@ check_cached_acls(const struct srpt_peer *peer,
 	struct srpt_tpg *tpg = admission->tpg;
 
 	if (!admission->dynamic ||
-	    srpt_quirk_has_room_for(&tpg->se_tpg, admission->acl))
+	    srpt_quirk_may_have_acl(&tpg->se_tpg, admission->acl))
 		return SRPT_NO_REASON;
 	srpt_tpg_prune(tpg);
-	if (srpt_quirk_has_room_for(&tpg->se_tpg, admission->acl))
+	if (srpt_quirk_may_have_acl(&tpg->se_tpg, admission->acl))
 		return SRPT_NO_REASON;
 	srpt_report(peer, SRPT_CHANNEL_LIMIT,
 		    "its TPG has reached the limit on cached ACLs" RAISE

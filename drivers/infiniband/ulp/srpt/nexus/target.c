@@ -6,7 +6,6 @@
 
 #include <target/target_core_fabric.h>
 
-#include "lio/quirks_reserve.h"
 #include "lio/quirks_session.h"
 #include "nexus/registry.h"
 #include "nexus/target.h"
@@ -127,13 +126,13 @@ static enum srpt_match match_acls(struct srpt_tpg *tpg,
 	enum srpt_match best;
 	struct srpt_acl *acl;
 
-	mutex_lock(&tpg->se_tpg.acl_node_mutex);
+	mutex_lock(srpt_lio_acls_mutex(&tpg->se_tpg));
 	acl = srpt_quirk_best_acl(&tpg->se_tpg, ends, &best);
 	if (acl)
 		strscpy(admission->acl, acl->se_acl.initiatorname,
 			sizeof(admission->acl));
 	admission->blocked = acl && acl->blocked;
-	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
+	mutex_unlock(srpt_lio_acls_mutex(&tpg->se_tpg));
 	return best;
 }
 
@@ -281,7 +280,7 @@ int srpt_acl_set_name(struct srpt_acl *acl, const struct srpt_name *name)
 	struct srpt_acl *other;
 	int ret = 0;
 
-	mutex_lock(&tpg->se_tpg.acl_node_mutex);
+	mutex_lock(srpt_lio_acls_mutex(&tpg->se_tpg));
 	srpt_for_each_acl(other, tpg) {
 		if (!srpt_names_equal(&other->name, name))
 			continue;
@@ -292,6 +291,6 @@ int srpt_acl_set_name(struct srpt_acl *acl, const struct srpt_name *name)
 	}
 	if (!ret)
 		srpt_quirk_name_acl(acl, name, &tpg->target->name);
-	mutex_unlock(&tpg->se_tpg.acl_node_mutex);
+	mutex_unlock(srpt_lio_acls_mutex(&tpg->se_tpg));
 	return ret;
 }

@@ -19,6 +19,7 @@
 #include "base/work.h"
 #include "lio/quirks_sync.h"
 #include "lio/submit.h"
+#include "pr/pr.h"
 #include "task/disk.h"
 #include "task/dispatch.h"
 #include "task/ledger.h"
@@ -192,7 +193,7 @@ static __always_inline void enter_lio(struct srpt_cmd *cmd, u64 now)
 	}
 	ret = srpt_task_submit(&cmd->task, cmd->q->set->session,
 			       cmd->lunq->index, &cmd->req, cmd->iu,
-			       cmd->buffer);
+			       cmd->buffer, srpt_pr_guard);
 	/* A session is stopped only after its last command table has gone. */
 	if (WARN_ON_ONCE(ret))
 		srpt_cmd_abandon(cmd);

@@ -8,7 +8,7 @@
 . "$SUITE_DIR/lib/initiator.sh"
 . "$SUITE_DIR/lib/loopback.sh"
 
-modprobe -a loop ext4
+modprobe -a loop ext4 iscsi_target_mod
 prepare_aptpl
 mount -t tmpfs none "$APTPL_DIR"
 defer umount "$APTPL_DIR"

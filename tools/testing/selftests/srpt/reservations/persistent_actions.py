@@ -12,8 +12,8 @@ from typing import Callable, Iterator, NamedTuple, Optional
 from bench import Bench, case, cases
 from fixture import Route, same
 from reserve_host import (READ_FULL_STATUS, READ_KEYS, READ_RESERVATION, REPORT_CAPABILITIES,
-                          Host, Registration, acl, cleared_afterwards, demo_mode, named_host,
-                          new_port_id, reserve_in, transport_id)
+                          Host, Registration, acl, cleared_afterwards, demo_mode, lio_full_status,
+                          named_host, new_port_id, transport_id)
 from reserve_model import (BAD_CDB, BAD_PARAMETER, CLEAR, CONFLICT, GOOD, IGNORE_KEY, MOVE,
                            PREEMPT, PREEMPT_AND_ABORT, REGISTER, RELEASE, RESERVE, TYPES, Model,
                            Nexus, Request)
@@ -242,19 +242,50 @@ def shared_acl(bench: Bench) -> None:
         same(second.full_status(), [Registration(port_id, first.relative_port(), 1, 3)])
 
 
-@case("another fabric's registration is listed if LIO can name all, and is preempted")
+def foreign(*options: str) -> None:
+    """Send PERSISTENT RESERVE OUT through tcm_loop."""
+    foreign_attention()
+    subprocess.run(["sg_persist", "--no-inquiry", "--out", *options, os.environ["LOOPBACK_SG"]],
+                   check=True)
+
+
+def foreign_attention() -> str:
+    return subprocess.run(["sg_turs", "-v", os.environ["LOOPBACK_SG"]], check=False, text=True,
+                          capture_output=True).stderr
+
+
+@case("another fabric's registration is listed beside a GUID's, as LIO would name it")
 def other_fabric(bench: Bench) -> None:
-    host, port_id = named_host(bench.route), new_port_id()
-    # This takes any unit attention.
-    subprocess.run(["sg_turs", os.environ["LOOPBACK_SG"]], check=False, capture_output=True)
-    subprocess.run(["sg_persist", "--no-inquiry", "--out", "--register", "--param-sark=2",
-                    os.environ["LOOPBACK_SG"]], check=True)
-    host.must(Request(REGISTER, 0, 1))
-    report = host.report(READ_FULL_STATUS)
-    same((len(report), report[8:16]), (8 + 2 * 48, struct.pack(">Q", 2)))
-    same(report[-24:], transport_id(host.port_id))
-    with acl(bench.route, port_id[8:].hex()):
-        Host(bench.route, port_id).must(Request(REGISTER, 0, 3))
-        same(host.run(reserve_in(READ_FULL_STATUS, 256), room=256), BAD_CDB)
-        host.must(Request(PREEMPT_AND_ABORT, 1, 2))
-        same({registration.key for registration in host.full_status()}, {1, 3})
+    port_id = new_port_id()
+    with cleared_afterwards(bench.route), acl(bench.route, port_id[8:].hex()):
+        foreign("--register", "--param-sark=2")
+        alone = lio_full_status(os.environ["LOOPBACK_SG"])
+        host = Host(bench.route, port_id)
+        host.must(Request(REGISTER, 0, 1))
+        report = host.report(READ_FULL_STATUS)
+        same((len(report), report[8:56]), (8 + 2 * 48, alone[8:]))
+        same(report[-24:], transport_id(port_id))
+
+
+# The other fabric has the key 2, and may have reserved first. The sender has the first number.
+FOREIGN_VICTIMS = {
+    "as the holder": (1, 5, Request(PREEMPT_AND_ABORT, 1, 2, type=3), [(1, 3)]),
+    "as one of all registrants": (1, 7, Request(PREEMPT_AND_ABORT, 1, 2, type=2), [(1, 7)]),
+    "with all registrants": (1, 7, Request(PREEMPT_AND_ABORT, 1, 0, type=1), [(1, 1)]),
+    "with the sender, whose key it shares": (2, 0, Request(PREEMPT_AND_ABORT, 2, 2), []),
+    "without an abort": (1, 5, Request(PREEMPT, 1, 2, type=3), [(1, 3)]),
+}
+
+
+@cases("another fabric's host is preempted {}", FOREIGN_VICTIMS)
+def foreign_victim(bench: Bench, step: tuple[int, int, Request, list]) -> None:
+    key, held, request, left = step
+    host = named_host(bench.route)
+    with cleared_afterwards(bench.route):
+        foreign("--register", "--param-sark=2")
+        if held:
+            foreign("--reserve", "--param-rk=2", f"--prout-type={held}")
+        host.must(Request(REGISTER, 0, key, aptpl=True), request)
+        same([(each.key, each.type) for each in host.full_status()], left)
+        same(host.report(REPORT_CAPABILITIES)[3] & 1, 1)
+        assert "Registrations preempted" in foreign_attention()

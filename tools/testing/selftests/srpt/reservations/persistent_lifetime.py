@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 import shutil
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -278,6 +279,22 @@ def torn_beside_other_fabric(bench: Bench) -> None:
             loopback_lun(), directory(f"{route.tpg}/lun/lun_{LATE_LUN}", LATE_BACKSTORE), \
             late_hosts(route, new_port_id()) as (host,):
         same((host.write(), host.keys()), (CONFLICT, [1, 2]))
+
+
+@case("an iSCSI host's registration is listed and saved with its ISID")
+def iscsi_registration(bench: Bench) -> None:
+    target, name, isid = "iqn.2003-01.test:target", "iqn.2003-01.test:host", "00023d000001"
+    saved = (f"initiator_fabric=iSCSI,initiator_node={name},initiator_sid={isid},sa_res_key=2,"
+             f"mapped_lun=0,target_fabric=iSCSI,target_node={target},tpgt=1,target_lun=0")
+    with late_lun(bench.route, saved), directory(f"{LIO}/iscsi"), \
+            directory(f"{LIO}/iscsi/{target}") as wwn, directory(f"{wwn}/tpgt_1") as tpg, \
+            directory(f"{tpg}/lun/lun_0", LATE_BACKSTORE) as lun, \
+            directory(f"{tpg}/acls/{name}") as its_acl, directory(f"{its_acl}/lun_0", lun), \
+            late_hosts(bench.route, new_port_id()) as (host,):
+        same(host.report(READ_FULL_STATUS)[28:],
+             struct.pack(">IBxH40s", 44, 0x45, 40, f"{name},i,0x{isid}".encode()))
+        host.must(Request(REGISTER, 0, 1, aptpl=True))
+        assert f"initiator_sid={isid}," in records(LATE_FILE.read_text())[0]
 
 
 @case("a saved reservation holds up no login where LIO emulates none")

@@ -4,6 +4,7 @@
 import contextlib
 import os
 import struct
+import subprocess
 from typing import Iterator, NamedTuple, Optional, Sequence
 
 from fixture import FREE_LUN, HELD_LUN, Route, status, until
@@ -122,6 +123,14 @@ class Host:
 
 def reserve_in(action: int, room: int) -> bytes:
     return struct.pack(">BB5xHx", 0x5E, action, room)
+
+
+def lio_full_status(device: str) -> bytes:
+    """Return what LIO itself reports, to a disk of tcm_loop."""
+    cdb = reserve_in(READ_FULL_STATUS, 1024).hex(" ").split()
+    reply = subprocess.run(["sg_raw", "-b", "-r", "1024", device, *cdb], check=True,
+                           capture_output=True).stdout
+    return reply[:8 + int.from_bytes(reply[4:8], "big")]
 
 
 @contextlib.contextmanager

@@ -4,33 +4,116 @@
  *
  * Defect: LIO makes a change first, and then empties the file and writes it
  * anew. It never syncs, and mostly ignores a failure. So we save each result
- * before LIO is given the change: in a spare file, and then in LIO's. Whenever
+ * before the change is made: in a spare file, and then in LIO's. Whenever
  * LIO's file is torn, the spare is whole. Between changes, the spare is empty.
- * Kernels: 6.1, 6.12 and 7.3.
+ * Listed as aptpl-unsynced.
  * Test: reservations/persistent.sh, "is on the disk at GOOD" and "can't be saved".
  */
 
-#include <linux/configfs.h>
+#include "probes.h"
+
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/fs_struct.h>
+#ifdef HAVE_HEX_HEADER
+#include <linux/hex.h>
+#endif
 #include <linux/sizes.h>
-#include <linux/slab.h>
 
-#include "lio/quirks_reserve.h"
+#include "pr/internal.h"
 
 #define LIO_FILE "aptpl_"
 #define SPARE_FILE "spare_"
-/* This is room for over 50,000 registrations. */
+/* This holds over 50,000 registrations. */
 #define MAX_FILE_SIZE SZ_16M
+/* A record's text is at most this much longer than the names in it. */
+#define RECORD_TEXT_LEN 512
+#define NO_RECORDS "No Registrations or Reservations"
+#define PORT_ID_FIELD "initiator_port_id="
 
-/* LIO reveals the directory only through its attribute in configfs. */
-static int read_dbroot(struct se_device *dev, char *page)
+/* This is LIO's format. LIO and rtslib pass over a line that they don't know. */
+static char *print_record(char *at, const struct srpt_pr_record *record,
+			  u8 type, u32 number)
 {
-	struct config_group *root = &dev->dev_group.cg_subsys->su_group;
-	struct configfs_attribute *attr = srpt_lio_attribute(root, "dbroot");
+	at += sprintf(at, "PR_REG_START: %u\nsa_res_key=%llu\nres_holder=%d\n",
+		      number, record->key, !!type);
+	if (type)
+		at += sprintf(at, "res_type=%02x\nres_scope=00\n", type);
+	at += sprintf(at, "initiator_fabric=%s\ninitiator_node=%s\n",
+		      record->fabric, record->initiator);
+	if (record->session_id[0])
+		at += sprintf(at, "initiator_sid=%s\n", record->session_id);
+	if (record->port_id.known)
+		at += sprintf(at, PORT_ID_FIELD "0x%16phN\n",
+			      record->port_id.raw);
+	/* This tells a gateway that the key is no leftover of an older driver. */
+	if (record->absent)
+		at += sprintf(at, "acl_absent=1\n");
+	at += sprintf(at,
+		      "res_all_tg_pt=%d\nmapped_lun=%llu\ntarget_fabric=%s\n",
+		      record->all_ports, record->mapped_lun, record->fabric);
+	at += sprintf(
+		at, "target_node=%s\ntpgt=%u\nport_rtpi=%u\ntarget_lun=%llu\n",
+		record->target, record->tpg_tag, record->relative_port,
+		record->target_lun);
+	return at + sprintf(at, SRPT_RECORD_END " %u\n", number);
+}
 
-	return attr ? attr->show(&root->cg_item, page) : -ENOENT;
+/* The result is NULL, or for kvfree(). */
+static char *print_plan(struct srpt_pr_plan *plan)
+{
+	char *text = kvcalloc(plan->end - plan->records + 1,
+			      sizeof(*plan->end) + RECORD_TEXT_LEN, GFP_KERNEL);
+	struct srpt_pr_record *record;
+	char *at = text;
+	u32 number = 0;
+
+	if (!text)
+		return NULL;
+	srpt_for_each_record(record, plan)
+		if (plan->aptpl && record->key)
+			at = print_record(at, record,
+					  record == plan->holder ? plan->type :
+								   0,
+					  number++);
+	if (!number)
+		strscpy(text, NO_RECORDS, RECORD_TEXT_LEN);
+	return text;
+}
+
+/* Reads the "0x" and 32 digits with which @text begins, if it does. */
+bool srpt_pr_read_port_id(const char *text, u8 *port_id)
+{
+	return !strncasecmp(text, "0x", 2) &&
+	       strnlen(text + 2, 2 * SRPT_ID_LEN) == 2 * SRPT_ID_LEN &&
+	       !hex2bin(port_id, text + 2, SRPT_ID_LEN);
+}
+
+static bool has_line(const char *record, size_t len, const char *field,
+		     const char *value)
+{
+	const char *at = strnstr(record, field, len);
+
+	return at && str_has_prefix(at + strlen(field), value) &&
+	       at[strlen(field) + strlen(value)] == '\n';
+}
+
+/* Gives an ACL of @target the port ID that the text of a saved file has for it. */
+void srpt_pr_recall_port_id(struct se_node_acl *acl, const char *target,
+			    const char *text)
+{
+	u8 port_id[SRPT_ID_LEN];
+	const char *end, *id;
+
+	for (; (end = strstr(text, SRPT_RECORD_END)); text = end + 1) {
+		id = strnstr(text, PORT_ID_FIELD, end - text);
+		if (id &&
+		    has_line(text, end - text,
+			     "initiator_node=", acl->initiatorname) &&
+		    has_line(text, end - text, "target_node=", target) &&
+		    srpt_pr_read_port_id(id + strlen(PORT_ID_FIELD), port_id))
+			srpt_acl_set_port_id(acl, port_id);
+	}
 }
 
 static struct file *open_from_root(const char *path, int flags)
@@ -49,9 +132,9 @@ static struct file *open_from_root(const char *path, int flags)
 static struct file *open_saved(struct se_device *dev, const char *prefix,
 			       int flags)
 {
-	/* The attribute may fill a page, and the second has room for the rest. */
+	/* The attribute may fill a page, and the second holds the rest. */
 	char *path = kzalloc(2 * PAGE_SIZE, GFP_KERNEL);
-	int len = path ? read_dbroot(dev, path) : -ENOMEM;
+	int len = path ? srpt_lio_read_dbroot(dev, path) : -ENOMEM;
 	struct file *file = ERR_PTR(len);
 
 	if (len >= 0) {
@@ -146,15 +229,11 @@ static void empty_spare(struct se_device *dev)
 		fput(file);
 }
 
-/*
- * Ends what srpt_aptpl_begin() has begun, by saving what is in force. A failure
- * loses nothing, since the spare then stays. The reservations are locked.
- */
-int srpt_aptpl_finish(struct se_device *dev)
+/* A failure loses nothing, since the spare then stays. */
+static int save_in_force(struct se_device *dev)
 {
-	struct srpt_plan *plan = srpt_plan_take(dev, 0);
-	bool aptpl = dev->t10_pr.pr_aptpl_active;
-	char *text = plan ? srpt_plan_text(plan, aptpl) : NULL;
+	struct srpt_pr_plan *plan = srpt_lio_take_plan(dev, 0, GFP_KERNEL);
+	char *text = plan ? print_plan(plan) : NULL;
 	int ret = text ? write_saved(dev, LIO_FILE, text) : -ENOMEM;
 
 	if (!ret)
@@ -176,13 +255,13 @@ static int write_both(struct se_device *dev, const char *text)
 
 	/* The spare is not given up while it is the only whole one. */
 	if (is_whole(dev, SPARE_FILE) && !is_whole(dev, LIO_FILE))
-		ret = srpt_aptpl_finish(dev);
+		ret = save_in_force(dev);
 	if (ret)
 		return ret;
 	ret = write_saved(dev, SPARE_FILE, text) ?: sync_saved(dev, NULL);
 	if (!ret) {
 		ret = write_saved(dev, LIO_FILE, text) ?: sync_saved(dev, NULL);
-		if (ret && srpt_aptpl_finish(dev) && !is_whole(dev, LIO_FILE))
+		if (ret && save_in_force(dev) && !is_whole(dev, LIO_FILE))
 			return rely_on_spare(dev);
 	}
 	if (ret)
@@ -191,41 +270,38 @@ static int write_both(struct se_device *dev, const char *text)
 }
 
 /*
- * Saves the result of a change, which the caller makes only if this returns 0.
- * @plan is freed, and is NULL if there was no memory for it. @aptpl is what the
- * change leaves in LIO's flag. The reservations are locked.
+ * Saves the result of a change. Only if this returns 0 may the caller make it, and
+ * then must call srpt_pr_end_save(). The disk's reservations are locked for both.
  */
-int srpt_aptpl_begin(struct se_device *dev, struct srpt_plan *plan, bool aptpl)
+int srpt_pr_begin_save(struct se_device *dev, struct srpt_pr_plan *plan)
 {
-	char *text = plan ? srpt_plan_text(plan, aptpl) : NULL;
+	char *text = print_plan(plan);
 	int ret = text ? write_both(dev, text) : -ENOMEM;
 
 	kvfree(text);
-	kvfree(plan);
-	/* LIO rewrites its file even without APTPL, when nothing is promised. */
-	if (!ret || !(aptpl || dev->t10_pr.pr_aptpl_active))
+	/* Without APTPL, nothing is promised. */
+	if (!ret || !(plan->aptpl || plan->was.aptpl))
 		return 0;
 	pr_err_ratelimited(
 		"the reservations of backstore %s can't be saved (%pe), so they stay as they are; check the directory pr in LIO's dbroot, and its free space\n",
 		config_item_name(&dev->dev_group.cg_item), ERR_PTR(ret));
-	return ret;
+	return -EIO;
 }
 
-/* Begins and finishes a change in which LIO leaves the file alone. */
-int srpt_aptpl_save(struct se_device *dev, struct srpt_plan *plan)
+/* @as_planned says that the saved plan is in force, and LIO has written nothing. */
+void srpt_pr_end_save(struct se_device *dev, bool as_planned)
 {
-	int ret = srpt_aptpl_begin(dev, plan, true);
-
-	if (!ret)
+	if (as_planned && is_whole(dev, LIO_FILE))
 		empty_spare(dev);
-	return ret;
+	else
+		save_in_force(dev);
 }
 
 /*
  * Returns what was last saved, for kvfree(), or an error. That is -EBADMSG if
  * it is lost. @torn tells whether LIO's own file is. The reservations are locked.
  */
-char *srpt_aptpl_read(struct se_device *dev, bool *torn)
+char *srpt_pr_read_saved(struct se_device *dev, bool *torn)
 {
 	char *text = read_saved(dev, LIO_FILE);
 

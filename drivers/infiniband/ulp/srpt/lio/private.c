@@ -1,0 +1,1440 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every touch of the private state of LIO, the kernel's SCSI target core.
+ *
+ * LIO's headers show all of its structures, but a stable update may change what
+ * a member means, and still compile. scripts/check-layers lists the few members
+ * that a driver can rely on, and proves that only this file names any other. So
+ * this is the file to read against a new kernel.
+ */
+
+#include <linux/blkdev.h>
+#include <linux/configfs.h>
+#include <linux/module.h>
+#include <linux/scatterlist.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <linux/xarray.h>
+#include <scsi/scsi_proto.h>
+#include <target/target_core_fabric.h>
+
+#include "base/params.h"
+#include "lio/private.h"
+#include "lio/quirks_session.h"
+#include "probes.h"
+
+/* Commands */
+
+/**
+ * srpt_lio_swap_execute() - Replace the operation that LIO has chosen for a CDB
+ * @se_cmd: a command that LIO has parsed
+ * @execute: the new operation
+ *
+ * Context: Any.
+ * Return: the former one.
+ */
+srpt_execute_fn *srpt_lio_swap_execute(struct se_cmd *se_cmd,
+				       srpt_execute_fn *execute)
+{
+	swap(se_cmd->execute_cmd, execute);
+	return execute;
+}
+
+srpt_complete_fn *srpt_lio_swap_complete(struct se_cmd *se_cmd,
+					 srpt_complete_fn *complete)
+{
+	swap(se_cmd->transport_complete_callback, complete);
+	return complete;
+}
+
+/* Has the backend choose an operation anew, after a change to the CDB. */
+sense_reason_t srpt_lio_parse_again(struct se_cmd *se_cmd)
+{
+	return se_cmd->se_dev->transport->parse_cdb(se_cmd);
+}
+
+/* Lets the next COMPARE AND WRITE go, after one whose read has failed. */
+void srpt_lio_end_compare(struct se_cmd *se_cmd)
+{
+	up(&se_cmd->se_dev->caw_sem);
+}
+
+/* Makes LIO's aborts pass a command by. Returns false if one has come already. */
+bool srpt_lio_exempt_from_aborts(struct se_cmd *se_cmd)
+{
+	bool in_time;
+
+	spin_lock_irq(&se_cmd->t_state_lock);
+	in_time = !(se_cmd->transport_state & CMD_T_ABORTED);
+	if (in_time)
+		se_cmd->transport_state |= CMD_T_FABRIC_STOP;
+	spin_unlock_irq(&se_cmd->t_state_lock);
+	return in_time;
+}
+
+/**
+ * srpt_lio_hold() - Keep a command from being released when LIO has completed it
+ * @se_cmd: the command, for which the caller later calls target_put_sess_cmd()
+ *
+ * Context: The command's own execution.
+ */
+void srpt_lio_hold(struct se_cmd *se_cmd)
+{
+	kref_get(&se_cmd->cmd_kref);
+}
+
+void srpt_lio_attach_data(struct se_cmd *se_cmd, struct scatterlist *sg,
+			  unsigned int entries)
+{
+	se_cmd->t_data_sg = sg;
+	se_cmd->t_data_nents = entries;
+	se_cmd->se_cmd_flags |= SCF_PASSTHROUGH_SG_TO_MEM_NOALLOC;
+}
+
+struct scatterlist *srpt_lio_data(const struct se_cmd *se_cmd,
+				  unsigned int *entries)
+{
+	*entries = se_cmd->t_data_nents;
+	return se_cmd->t_data_sg;
+}
+
+/**
+ * srpt_lio_copy_data() - Read or write a part of a command's data
+ * @se_cmd: the command
+ * @offset: where the part begins
+ * @bytes: the other end of the copy
+ * @len: its length
+ * @from_command: the direction
+ *
+ * Context: Any.
+ * Return: how many bytes were copied, which ends with the command's data length.
+ */
+u32 srpt_lio_copy_data(const struct se_cmd *se_cmd, u32 offset, void *bytes,
+		       u32 len, bool from_command)
+{
+	if (offset >= se_cmd->data_length)
+		return 0;
+	return sg_copy_buffer(se_cmd->t_data_sg, se_cmd->t_data_nents, bytes,
+			      min(len, se_cmd->data_length - offset), offset,
+			      from_command);
+}
+
+/* Backstores. The caller has a reference to one's LUN, which keeps it open. */
+
+#define FILEIO_NAME_LEN 256
+#define FILEIO_ASYNC 0x08
+
+/*
+ * Defect: only the backends' private headers say which block device or file a
+ * backstore has open, and its path may have come to mean another. So the first
+ * members of struct iblock_dev and struct fd_dev are repeated here. That would
+ * still compile if they moved, so what is found there is checked.
+ * Listed as backend-private.
+ * Test: power/flushes.sh, every case.
+ */
+struct block_backstore {
+	struct se_device dev;
+	unsigned char path[SE_UDEV_PATH_LEN];
+	u32 flags;
+	struct bio_set bios;
+	struct block_device *bdev;
+};
+
+struct file_backstore {
+	struct se_device dev;
+	u32 flags;
+	unsigned char path[FILEIO_NAME_LEN];
+	u32 numbers[4];
+	unsigned long long size;
+	struct file *file;
+	struct file *protection_file;
+	void *host;
+};
+
+/* Unlike strcmp(), this compiles to a comparison of words. */
+#define backend_is(dev, literal) \
+	(!memcmp((dev)->transport->name, literal, sizeof(literal)))
+
+bool srpt_is_block(const struct se_device *dev)
+{
+	return backend_is(dev, "iblock");
+}
+
+bool srpt_is_file(const struct se_device *dev)
+{
+	return backend_is(dev, "fileio");
+}
+
+static void *unknown_layout(struct se_device *dev)
+{
+	pr_err_ratelimited(
+		"can't find the storage of backstore %s in this kernel, and so refuses to write to it; upgrade srpt-ng\n",
+		config_item_name(&dev->dev_group.cg_item));
+	return NULL;
+}
+
+/* Only a block device has the queue that its own disk has. */
+static bool is_bdev(struct block_device *bdev)
+{
+	struct request_queue *own, *disks;
+	struct gendisk *disk;
+
+	return !get_kernel_nofault(own, &bdev->bd_queue) &&
+	       !get_kernel_nofault(disk, &bdev->bd_disk) &&
+	       !get_kernel_nofault(disks, &disk->queue) && own && own == disks;
+}
+
+/* Takes an iblock backstore. Returns NULL if its layout is not the known one. */
+struct block_device *srpt_bdev_of(struct se_device *dev)
+{
+	struct block_backstore *block = container_of(dev, typeof(*block), dev);
+	static bool checked;
+
+	/* The layout is the same for every device, and the check is slow. */
+	if (unlikely(!READ_ONCE(checked))) {
+		if (!is_bdev(block->bdev))
+			return unknown_layout(dev);
+		WRITE_ONCE(checked, true);
+	}
+	return block->bdev;
+}
+
+/* Does the same for a fileio backstore. */
+struct file *srpt_file_of(struct se_device *dev)
+{
+	struct file_backstore *image = container_of(dev, typeof(*image), dev);
+
+	return image->host == dev->se_hba->hba_ptr ? image->file :
+						     unknown_layout(dev);
+}
+
+/* Takes a backstore whose file srpt_file_of() has found. */
+enum srpt_file_mode srpt_file_mode(struct se_device *dev)
+{
+	struct file_backstore *image = container_of(dev, typeof(*image), dev);
+
+	if (image->flags & FILEIO_ASYNC)
+		return SRPT_FILE_DIRECT;
+	return image->file->f_flags & O_DSYNC ? SRPT_FILE_SYNCHRONOUS :
+						SRPT_FILE_BUFFERED;
+}
+
+/* Takes the same. Returns NULL unless it has T10 protection information. */
+struct file *srpt_protection_file_of(struct se_device *dev)
+{
+	return container_of(dev, struct file_backstore, dev)->protection_file;
+}
+
+u64 srpt_lio_blocks(struct se_device *dev)
+{
+	return (u64)dev->transport->get_blocks(dev) + 1;
+}
+
+const char *srpt_lio_hba_name(const struct se_device *dev)
+{
+	return config_item_name(&dev->se_hba->hba_group.cg_item);
+}
+
+static struct configfs_attribute *
+find_attribute(struct configfs_attribute *const *each, const char *name)
+{
+	while (*each && strcmp((*each)->ca_name, name))
+		each++;
+	return *each;
+}
+
+/**
+ * srpt_lio_read_dbroot() - Find LIO's directory, which only configfs reveals
+ * @dev: any device
+ * @page: receives the path and a newline
+ *
+ * Context: Process context.
+ * Return: its length, or an error.
+ */
+int srpt_lio_read_dbroot(struct se_device *dev, char *page)
+{
+	struct config_item *root = &dev->dev_group.cg_subsys->su_group.cg_item;
+	struct configfs_attribute *attr =
+		find_attribute(root->ci_type->ct_attrs, "dbroot");
+
+	return attr ? attr->show(root, page) : -ENOENT;
+}
+
+/**
+ * srpt_quirk_stop_timeouts() - Set cmd_time_out to 0, if a new LUN is tcmu's
+ * @lun: the LUN
+ *
+ * Defect: after cmd_time_out, tcmu fails a command that its daemon still has, and
+ * tells nobody when that is done. It could then land after its retry, a reset or a
+ * fence. A time of 0 makes a slow daemon the same as a slow disk.
+ * Listed as tcmu-timeout.
+ * Test: scsi/backends.sh, "tcmu".
+ *
+ * tcmu refuses the change for an exported device, and LIO tells us of a LUN only
+ * when it counts as an export. So the count is hidden, under its lock. The change
+ * itself is only a store, and commands that have a deadline lose it.
+ *
+ * Context: The fabric_post_link operation.
+ */
+void srpt_quirk_stop_timeouts(struct se_lun *lun)
+{
+	struct se_device *dev = srpt_device_at(lun);
+	struct config_item *item = &dev->dev_attrib.da_group.cg_item;
+	struct configfs_attribute *timeout;
+	u32 exports = 0;
+	ssize_t ret;
+
+	if (!backend_is(dev, "user"))
+		return;
+	timeout = find_attribute(dev->transport->tb_dev_attrib_attrs,
+				 "cmd_time_out");
+	spin_lock(&dev->se_port_lock);
+	swap(exports, dev->export_count);
+	ret = timeout ? timeout->store(item, "0", 1) : -ENOENT;
+	swap(exports, dev->export_count);
+	spin_unlock(&dev->se_port_lock);
+	if (ret < 0)
+		pr_err("can't set cmd_time_out of backstore %s to 0, so a write that times out there may land late\n",
+		       config_item_name(&dev->dev_group.cg_item));
+}
+
+/* LUNs */
+
+/**
+ * srpt_device_at() - Find a LUN's device
+ * @lun: the LUN
+ *
+ * Context: Any. The caller keeps the LUN linked, or has found it under RCU.
+ * Return: the device.
+ */
+struct se_device *srpt_device_at(const struct se_lun *lun)
+{
+	return rcu_dereference_raw(lun->lun_se_dev);
+}
+
+/* Returns whether @lun is the ramdisk that LIO puts where LUN 0 is not mapped. */
+bool srpt_lio_lun_is_absent(const struct se_lun *lun)
+{
+	return lun == lun->lun_tpg->tpg_virt_lun0;
+}
+
+/**
+ * srpt_lio_lun_is_going() - Find out whether a LUN's deletion has begun
+ * @lun: the LUN
+ *
+ * Context: Any.
+ * Return: whether it has.
+ */
+bool srpt_lio_lun_is_going(const struct se_lun *lun)
+{
+	return READ_ONCE(lun->lun_shutdown);
+}
+
+/**
+ * srpt_lio_shut_lun() - Mark a LUN as going, a moment before LIO does
+ * @lun: the LUN
+ *
+ * Context: The fabric_pre_unlink operation.
+ */
+void srpt_lio_shut_lun(struct se_lun *lun)
+{
+	WRITE_ONCE(lun->lun_shutdown, true);
+}
+
+/**
+ * srpt_lio_try_get_lun() - Get a reference that holds up a LUN's deletion
+ * @lun: the LUN, which may have lost its device
+ *
+ * Context: Any.
+ * Return: false if it is too late.
+ */
+bool srpt_lio_try_get_lun(struct se_lun *lun)
+{
+	return rcu_access_pointer(lun->lun_se_dev) &&
+	       percpu_ref_tryget_live(&lun->lun_ref);
+}
+
+/**
+ * srpt_lio_get_lun() - Get one more reference to a LUN
+ * @lun: the LUN
+ *
+ * Context: Any. The caller has a reference already.
+ */
+void srpt_lio_get_lun(struct se_lun *lun)
+{
+	percpu_ref_get(&lun->lun_ref);
+}
+
+/**
+ * srpt_lio_put_lun() - Give up a reference to a LUN
+ * @lun: the LUN, or NULL
+ *
+ * Context: Any.
+ */
+void srpt_lio_put_lun(struct se_lun *lun)
+{
+	if (lun)
+		percpu_ref_put(&lun->lun_ref);
+}
+
+/**
+ * srpt_lio_next_lun() - Step through a TPG's LUNs
+ * @se_tpg: the TPG
+ * @previous: the last result, whose reference this gives up, or NULL to begin
+ *
+ * Context: Process context. It takes the TPG's tpg_lun_mutex.
+ * Return: the next LUN, with a reference that keeps it listed, or NULL.
+ */
+struct se_lun *srpt_lio_next_lun(struct se_portal_group *se_tpg,
+				 struct se_lun *previous)
+{
+	struct se_lun *lun;
+
+	mutex_lock(&se_tpg->tpg_lun_mutex);
+	lun = hlist_entry_safe(previous ? previous->link.next :
+					  se_tpg->tpg_lun_hlist.first,
+			       struct se_lun, link);
+	hlist_for_each_entry_from(lun, link)
+		if (srpt_lio_try_get_lun(lun))
+			break;
+	mutex_unlock(&se_tpg->tpg_lun_mutex);
+	srpt_lio_put_lun(previous);
+	return lun;
+}
+
+static bool is_ours(const struct se_portal_group *se_tpg)
+{
+	return se_tpg->se_tpg_tfo->module == THIS_MODULE;
+}
+
+/**
+ * srpt_lio_next_port() - Step through this fabric's LUNs of one device
+ * @dev: the device
+ * @previous: the last result, whose reference this gives up, or NULL to begin
+ *
+ * Context: Process context.
+ * Return: the next LUN that isn't going, with a reference, or NULL.
+ */
+struct se_lun *srpt_lio_next_port(struct se_device *dev,
+				  struct se_lun *previous)
+{
+	struct se_lun *lun, *found = NULL;
+
+	spin_lock(&dev->se_port_lock);
+	lun = list_prepare_entry(previous, &dev->dev_sep_list, lun_dev_link);
+	list_for_each_entry_continue(lun, &dev->dev_sep_list, lun_dev_link) {
+		if (is_ours(lun->lun_tpg) && !srpt_lio_lun_is_going(lun) &&
+		    srpt_lio_try_get_lun(lun)) {
+			found = lun;
+			break;
+		}
+	}
+	spin_unlock(&dev->se_port_lock);
+	srpt_lio_put_lun(previous);
+	return found;
+}
+
+static u16 relative_port(const struct se_lun *lun)
+{
+#ifdef HAVE_TPG_RTPI
+	return lun->lun_tpg->tpg_rtpi;
+#else
+	return lun->lun_rtpi;
+#endif
+}
+
+/**
+ * srpt_lio_relative_port() - Find the number by which SCSI names a LUN's port
+ * @lun: the LUN
+ *
+ * Context: Any.
+ * Return: the number, or -1 in a disabled TPG, whose number another may have taken.
+ */
+int srpt_lio_relative_port(const struct se_lun *lun)
+{
+	return lun->lun_tpg->enabled ? relative_port(lun) : -1;
+}
+
+/* ACLs and sessions */
+
+#define PARAMETERS_CHANGED 0x2a
+
+#define srpt_for_each_entry(entry, acl) \
+	hlist_for_each_entry_rcu(entry, &(acl)->lun_entry_hlist, link)
+
+/**
+ * srpt_lio_acls_mutex() - Find the lock of a TPG's list of ACLs
+ * @se_tpg: the TPG
+ *
+ * Context: Any.
+ * Return: its acl_node_mutex.
+ */
+struct mutex *srpt_lio_acls_mutex(struct se_portal_group *se_tpg)
+{
+	return &se_tpg->acl_node_mutex;
+}
+
+/**
+ * srpt_lio_next_acl() - Step through all of a TPG's ACLs
+ * @se_tpg: the TPG
+ * @acl: the previous one, or NULL to begin
+ *
+ * Context: Under the TPG's acl_node_mutex.
+ * Return: the next one, or NULL.
+ */
+struct se_node_acl *srpt_lio_next_acl(struct se_portal_group *se_tpg,
+				      struct se_node_acl *acl)
+{
+	struct list_head *acls = &se_tpg->acl_node_list;
+	struct list_head *next = acl ? acl->acl_list.next : acls->next;
+
+	lockdep_assert_held(&se_tpg->acl_node_mutex);
+	return next == acls ? NULL : list_entry(next, typeof(*acl), acl_list);
+}
+
+/**
+ * srpt_lio_get_acl() - Get a reference, for target_put_nacl()
+ * @acl: a listed ACL
+ *
+ * Context: Under the TPG's acl_node_mutex.
+ */
+void srpt_lio_get_acl(struct se_node_acl *acl)
+{
+	kref_get(&acl->acl_kref);
+}
+
+bool srpt_lio_acl_is_listed(struct se_node_acl *acl)
+{
+	bool listed;
+
+	mutex_lock(&acl->se_tpg->acl_node_mutex);
+	listed = !list_empty(&acl->acl_list);
+	mutex_unlock(&acl->se_tpg->acl_node_mutex);
+	return listed;
+}
+
+/**
+ * srpt_lio_acl_has_session() - Find out whether a host is using an ACL
+ * @acl: the ACL
+ *
+ * Context: Process context.
+ * Return: true until the last write of its last session has left the backend.
+ */
+bool srpt_lio_acl_has_session(struct se_node_acl *acl)
+{
+	bool found;
+
+	spin_lock_irq(&acl->nacl_sess_lock);
+	found = !list_empty(&acl->acl_sess_list);
+	spin_unlock_irq(&acl->nacl_sess_lock);
+	return found;
+}
+
+bool srpt_lio_session_is_listed(const struct se_session *session)
+{
+	return !list_empty(&session->sess_acl_list);
+}
+
+/* The entry's LUN keeps its device until an RCU grace period after the entry. */
+static struct se_device *device_of(const struct se_dev_entry *entry)
+{
+	return rcu_dereference(entry->se_lun->lun_se_dev);
+}
+
+/**
+ * srpt_lio_next_mapping() - Step through an ACL's mapped LUNs
+ * @acl: the ACL
+ * @mapping: the previous one, or zeros to begin; it receives the next
+ *
+ * Context: Under RCU.
+ * Return: false at the end.
+ */
+bool srpt_lio_next_mapping(const struct se_node_acl *acl,
+			   struct srpt_mapping *mapping)
+{
+	struct se_dev_entry *entry = mapping->position;
+
+	entry = hlist_entry_safe(
+		entry ? rcu_dereference(hlist_next_rcu(&entry->link)) :
+			rcu_dereference(hlist_first_rcu(&acl->lun_entry_hlist)),
+		struct se_dev_entry, link);
+	if (entry)
+		*mapping = (struct srpt_mapping){
+			.number = entry->mapped_lun,
+			.lun = entry->se_lun,
+			.dev = device_of(entry),
+			.read_only = READ_ONCE(entry->lun_access_ro),
+			.position = entry,
+		};
+	return entry;
+}
+
+static struct se_dev_entry *find_entry(const struct se_node_acl *acl, u64 lun)
+{
+	struct se_dev_entry *entry;
+
+	srpt_for_each_entry(entry, acl)
+		if (entry->mapped_lun == lun)
+			return entry;
+	return NULL;
+}
+
+/**
+ * srpt_mapped_device() - Look up what a LUN is now mapped to
+ * @session: the session
+ * @lun: the LUN
+ *
+ * Context: Under RCU.
+ * Return: the device, or NULL.
+ */
+struct se_device *srpt_mapped_device(struct se_session *session, u64 lun)
+{
+	struct se_dev_entry *entry = find_entry(session->se_node_acl, lun);
+
+	return entry ? device_of(entry) : NULL;
+}
+
+/* Sets the write protection of a dynamic ACL, as LIO does when it makes one. */
+void srpt_lio_protect_disks(struct se_node_acl *acl, bool protect)
+{
+	struct se_dev_entry *entry;
+	struct se_device *dev;
+
+	rcu_read_lock();
+	srpt_for_each_entry(entry, acl) {
+		dev = device_of(entry);
+		entry->lun_access_ro = protect &&
+				       dev->transport->get_device_type(dev) ==
+					       TYPE_DISK;
+	}
+	rcu_read_unlock();
+}
+
+static bool is_nexus_loss(const struct se_ua *ua)
+{
+	return ua->ua_asc == 0x29 && ua->ua_ascq == 0x07;
+}
+
+/* LIO reports the first unit attention of a LUN, and drops all the others. */
+static void put_nexus_loss_first(struct se_dev_entry *entry)
+{
+	struct se_ua *ua;
+
+	spin_lock(&entry->ua_lock);
+	list_for_each_entry(ua, &entry->ua_list, ua_nacl_list) {
+		if (is_nexus_loss(ua)) {
+			list_move(&ua->ua_nacl_list, &entry->ua_list);
+			break;
+		}
+	}
+	spin_unlock(&entry->ua_lock);
+}
+
+/**
+ * srpt_quirk_lose_nexus() - End a session's RESERVE(6), and tell its host
+ * @session: a session that starts no more commands
+ *
+ * Defect: LIO ends such a reservation only as it frees the session, which a
+ * stalled command delays, and then with no unit attention.
+ * Listed as reserve6-late.
+ * Test: reservations/persistent.sh, "a lost RESERVE(6)".
+ *
+ * Context: Process context. It doesn't sleep.
+ */
+void srpt_quirk_lose_nexus(struct se_session *session)
+{
+	struct se_node_acl *acl = session->se_node_acl;
+	struct se_dev_entry *entry;
+	struct se_device *dev;
+
+	rcu_read_lock();
+	srpt_for_each_entry(entry, acl) {
+		dev = device_of(entry);
+		spin_lock(&dev->dev_reservation_lock);
+		if (dev->reservation_holder == session) {
+			core_allocate_nexus_loss_ua(acl);
+			put_nexus_loss_first(entry);
+			dev->reservation_holder = NULL;
+			dev->dev_reservation_flags &= ~DRF_SPC2_RESERVATIONS;
+		}
+		spin_unlock(&dev->dev_reservation_lock);
+	}
+	rcu_read_unlock();
+}
+
+/* Returns whether the host is yet to hear that it has lost a reservation. */
+static bool has_news(struct se_node_acl *acl)
+{
+	struct se_dev_entry *entry;
+	bool found = false;
+	struct se_ua *ua;
+
+	rcu_read_lock();
+	srpt_for_each_entry(entry, acl) {
+		spin_lock(&entry->ua_lock);
+		list_for_each_entry(ua, &entry->ua_list, ua_nacl_list)
+			found |= is_nexus_loss(ua) ||
+				 ua->ua_asc == PARAMETERS_CHANGED;
+		spin_unlock(&entry->ua_lock);
+	}
+	rcu_read_unlock();
+	return found;
+}
+
+static bool is_registered(struct se_node_acl *acl)
+{
+	struct se_dev_entry *entry;
+	bool found = false;
+
+	rcu_read_lock();
+	srpt_for_each_entry(entry, acl)
+		found = found ||
+			srpt_pr_state_of(device_of(entry), acl).registered;
+	rcu_read_unlock();
+	return found;
+}
+
+/* Each session has a reference, and so has a login or a request that has found it. */
+static bool is_idle(struct se_node_acl *acl)
+{
+	return acl->dynamic_node_acl && kref_read(&acl->acl_kref) == 1 &&
+	       !is_registered(acl);
+}
+
+/* Each port ID that a peer makes up could leave an ACL, so they are limited. */
+int srpt_dynamic_acls_left(struct se_portal_group *se_tpg)
+{
+	int left = 2 * READ_ONCE(srpt_params.max_channels);
+	struct se_node_acl *acl = NULL;
+
+	while ((acl = srpt_lio_next_acl(se_tpg, acl)))
+		left -= acl->dynamic_node_acl;
+	return left;
+}
+
+/*
+ * The deletion of a LUN misses an ACL that is no longer listed, and would take
+ * the device from under its entry. These references hold that deletion up.
+ */
+static bool hold_luns(struct se_portal_group *se_tpg, struct xarray *luns)
+{
+	struct se_lun *lun = NULL;
+	unsigned long count = 0;
+
+	while ((lun = srpt_lio_next_lun(se_tpg, lun))) {
+		if (xa_insert(luns, count++, lun, GFP_KERNEL))
+			break;
+		srpt_lio_get_lun(lun);
+	}
+	srpt_lio_put_lun(lun);
+	return !lun;
+}
+
+/**
+ * srpt_quirk_prune_acls() - Free the dynamic ACLs that nobody needs
+ * @se_tpg: a TPG that isn't meant to cache them
+ *
+ * Defect: LIO frees a dynamic ACL with its last session, and with it the host's
+ * registrations, its reservation and its unit attentions. So LIO is told to
+ * cache them all, and those that hold nothing are freed here.
+ * Listed as dynamic-acl-keys.
+ * Test: reservations/persistent.sh, "in demo mode".
+ *
+ * At the limit on dynamic ACLs, unit attentions go too, the oldest ACL's first.
+ *
+ * Context: Process context. It may sleep.
+ */
+void srpt_quirk_prune_acls(struct se_portal_group *se_tpg)
+{
+	struct se_node_acl *acl, *next;
+	LIST_HEAD(unneeded);
+	unsigned long index;
+	struct xarray luns;
+	struct se_lun *lun;
+	int left;
+
+	xa_init(&luns);
+	mutex_lock(&se_tpg->acl_node_mutex);
+	list_for_each_entry_safe(acl, next, &se_tpg->acl_node_list, acl_list)
+		if (is_idle(acl) && !has_news(acl))
+			list_move(&acl->acl_list, &unneeded);
+	left = srpt_dynamic_acls_left(se_tpg);
+	list_for_each_entry_safe(acl, next, &se_tpg->acl_node_list, acl_list)
+		if (is_idle(acl) && left++ < 1)
+			list_move(&acl->acl_list, &unneeded);
+	if (!list_empty(&unneeded) && !hold_luns(se_tpg, &luns))
+		list_splice_init(&unneeded, &se_tpg->acl_node_list);
+	mutex_unlock(&se_tpg->acl_node_mutex);
+
+	list_for_each_entry_safe(acl, next, &unneeded, acl_list) {
+		acl->dynamic_stop = true;
+		target_put_nacl(acl);
+	}
+	xa_for_each(&luns, index, lun)
+		srpt_lio_put_lun(lun);
+	xa_destroy(&luns);
+}
+
+static DEFINE_SPINLOCK(port_id_lock);
+
+/**
+ * srpt_acl_port_id() - Find the port ID for which an ACL stands in reservations
+ * @acl: an ACL of this fabric
+ *
+ * Context: Process context.
+ * Return: the port ID, which is not known until a host has used the ACL.
+ */
+struct srpt_port_id srpt_acl_port_id(struct se_node_acl *acl)
+{
+	struct srpt_port_id id;
+
+	spin_lock(&port_id_lock);
+	id = srpt_to_acl(acl)->port_id;
+	spin_unlock(&port_id_lock);
+	return id;
+}
+
+/**
+ * srpt_acl_set_port_id() - Make an ACL stand for a port ID
+ * @acl: an ACL of this fabric
+ * @port_id: the port ID
+ *
+ * Context: Process context.
+ */
+void srpt_acl_set_port_id(struct se_node_acl *acl, const u8 *port_id)
+{
+	struct srpt_port_id *id = &srpt_to_acl(acl)->port_id;
+
+	spin_lock(&port_id_lock);
+	memcpy(id->raw, port_id, SRPT_ID_LEN);
+	id->known = true;
+	spin_unlock(&port_id_lock);
+}
+
+/* An ACL that has a key goes on standing for the port that registered it. */
+void srpt_acl_note_login(struct se_node_acl *acl, const u8 *port_id)
+{
+	if (!srpt_acl_port_id(acl).known || !is_registered(acl))
+		srpt_acl_set_port_id(acl, port_id);
+}
+
+/*
+ * Reservations. They stay on LIO's lists, so LIO enforces them, and other fabrics
+ * share them. We copy them to a plan, and make them match a plan.
+ */
+
+#define srpt_for_each_registration(reg, dev) \
+	list_for_each_entry(reg, &(dev)->t10_pr.registration_list, pr_reg_list)
+#define srpt_for_each_saved(reg, dev)                           \
+	list_for_each_entry(reg, &(dev)->t10_pr.aptpl_reg_list, \
+			    pr_reg_aptpl_list)
+
+static void lock_device(struct se_device *dev)
+	__acquires(&dev->dev_reservation_lock)
+		__acquires(&dev->t10_pr.registration_lock) __acquires(RCU)
+{
+	spin_lock(&dev->dev_reservation_lock);
+	spin_lock(&dev->t10_pr.registration_lock);
+	rcu_read_lock();
+}
+
+static void unlock_device(struct se_device *dev) __releases(RCU)
+	__releases(&dev->t10_pr.registration_lock)
+		__releases(&dev->dev_reservation_lock)
+{
+	rcu_read_unlock();
+	spin_unlock(&dev->t10_pr.registration_lock);
+	spin_unlock(&dev->dev_reservation_lock);
+}
+
+static enum srpt_pr_type type_of(const struct se_device *dev)
+{
+	return dev->dev_pr_res_holder ? dev->dev_pr_res_holder->pr_res_type :
+					SRPT_UNRESERVED;
+}
+
+static void set_holder(struct se_device *dev, struct t10_pr_registration *reg,
+		       enum srpt_pr_type type)
+{
+	struct t10_pr_registration *former = dev->dev_pr_res_holder;
+
+	if (former) {
+		former->pr_res_holder = 0;
+		former->pr_res_type = SRPT_UNRESERVED;
+	}
+	if (reg) {
+		reg->pr_res_holder = 1;
+		reg->pr_res_type = type;
+	}
+	dev->dev_pr_res_holder = reg;
+}
+
+/**
+ * srpt_pr_state_of() - Find what a device's reservation means for one ACL
+ * @dev: the device
+ * @acl: the ACL, which is only compared
+ *
+ * Context: Process context. It doesn't sleep.
+ * Return: the state, which may change at once.
+ */
+struct srpt_pr_state srpt_pr_state_of(struct se_device *dev,
+				      const struct se_node_acl *acl)
+{
+	struct t10_pr_registration *reg;
+	struct srpt_pr_state state = {};
+
+	lock_device(dev);
+	state.type = type_of(dev);
+	srpt_for_each_registration(reg, dev) {
+		if (reg->pr_reg_nacl != acl)
+			continue;
+		state.registered = true;
+		state.holds |= reg == dev->dev_pr_res_holder;
+	}
+	unlock_device(dev);
+	return state;
+}
+
+/* Returns whether another fabric has registered @key, or with 0 any key. */
+bool srpt_lio_has_foreign_key(struct se_device *dev, u64 key)
+{
+	struct t10_pr_registration *reg;
+	bool found = false;
+
+	lock_device(dev);
+	srpt_for_each_registration(reg, dev)
+		found |= (!key || reg->pr_res_key == key) &&
+			 !is_ours(reg->pr_reg_nacl->se_tpg);
+	unlock_device(dev);
+	return found;
+}
+
+static bool is_stand_in(const struct se_node_acl *acl)
+{
+	return is_ours(acl->se_tpg) && !acl->se_tpg->se_tpg_wwn;
+}
+
+/**
+ * srpt_lio_assign() - Make a record an ACL's, with that one's names
+ * @record: the record, which keeps its key, and its port ID unless the ACL has one
+ * @acl: the ACL
+ * @mapped_lun: the ACL's number for the device
+ * @lun: the LUN that it maps there, or NULL to keep the record's
+ *
+ * Context: Process context. It doesn't sleep.
+ */
+void srpt_lio_assign(struct srpt_pr_record *record, struct se_node_acl *acl,
+		     u64 mapped_lun, const struct se_lun *lun)
+{
+	struct se_portal_group *se_tpg = acl->se_tpg;
+	const struct target_core_fabric_ops *ops = se_tpg->se_tpg_tfo;
+
+	record->acl = acl;
+	record->foreign = !is_ours(se_tpg);
+	record->absent = is_stand_in(acl);
+	record->protocol = record->foreign ? se_tpg->proto_id :
+					     SCSI_PROTOCOL_SRP;
+	record->tpg_tag = ops->tpg_get_tag(se_tpg);
+	record->mapped_lun = mapped_lun;
+	strscpy(record->fabric, ops->fabric_name, sizeof(record->fabric));
+	strscpy(record->initiator, acl->initiatorname, TRANSPORT_IQN_LEN);
+	strscpy(record->target, ops->tpg_get_wwn(se_tpg),
+		sizeof(record->target));
+	if (!record->foreign && srpt_acl_port_id(acl).known)
+		record->port_id = srpt_acl_port_id(acl);
+	if (lun) {
+		record->target_lun = lun->unpacked_lun;
+		record->relative_port = relative_port(lun);
+	}
+}
+
+/*
+ * Defect: LIO finds a registrant's entry by the number of its LUN, which may have
+ * been unmapped meanwhile, or have been mapped to another disk.
+ * Listed as remapped-lun.
+ * Test: reservations/persistent.sh, "whose LUN is remapped".
+ */
+static struct se_dev_entry *entry_for(const struct se_device *dev,
+				      const struct se_node_acl *acl, u64 lun)
+{
+	struct se_dev_entry *entry = find_entry(acl, lun);
+
+	return entry && device_of(entry) == dev ? entry : NULL;
+}
+
+static struct se_dev_entry *entry_of(const struct se_device *dev,
+				     const struct t10_pr_registration *reg)
+{
+	return entry_for(dev, reg->pr_reg_nacl, reg->pr_res_mapped_lun);
+}
+
+static void copy_registration(struct se_device *dev,
+			      struct t10_pr_registration *reg,
+			      struct srpt_pr_record *record)
+{
+	struct se_dev_entry *entry = entry_of(dev, reg);
+
+	/* A restored one has the number that its port had while it was disabled. */
+	record->relative_port = reg->tg_pt_sep_rtpi;
+	record->target_lun = reg->pr_aptpl_target_lun;
+	srpt_lio_assign(record, reg->pr_reg_nacl, reg->pr_res_mapped_lun,
+			entry ? entry->se_lun : NULL);
+	record->key = reg->pr_res_key;
+	record->all_ports = record->foreign && reg->pr_reg_all_tg_pt;
+	if (reg->isid_present_at_reg)
+		strscpy(record->session_id, reg->pr_reg_isid,
+			sizeof(record->session_id));
+	record->was.reg = reg;
+	record->was.acl = record->acl;
+	record->was.key = record->key;
+}
+
+/* Returns how many registrations there are, of which at most @limit are copied. */
+static u32 fill_plan(struct se_device *dev, struct srpt_pr_plan *plan,
+		     u32 limit)
+{
+	struct t10_pr_registration *reg;
+	u32 count = 0;
+
+	lock_device(dev);
+	plan->end = plan->records;
+	srpt_for_each_registration(reg, dev) {
+		if (count++ >= limit)
+			continue;
+		if (reg == dev->dev_pr_res_holder)
+			plan->holder = plan->end;
+		copy_registration(dev, reg, plan->end++);
+	}
+	plan->generation = dev->t10_pr.pr_generation;
+	plan->type = plan->holder ? type_of(dev) : SRPT_UNRESERVED;
+	plan->aptpl = dev->t10_pr.pr_aptpl_active;
+	plan->reserved_6 = dev->dev_reservation_flags & DRF_SPC2_RESERVATIONS;
+	plan->was.holder = dev->dev_pr_res_holder;
+	plan->was.generation = plan->generation;
+	plan->was.type = type_of(dev);
+	plan->was.aptpl = plan->aptpl;
+	unlock_device(dev);
+	return count;
+}
+
+/**
+ * srpt_lio_take_plan() - Copy a device's persistent reservations
+ * @dev: the device
+ * @spare: how many records the caller may add
+ * @gfp: how to allocate the plan
+ *
+ * Context: Process context. It may sleep.
+ * Return: the plan, for kvfree(), or NULL.
+ */
+struct srpt_pr_plan *srpt_lio_take_plan(struct se_device *dev, u32 spare,
+					gfp_t gfp)
+{
+	struct srpt_pr_plan *plan = NULL;
+	u32 limit, count = 0;
+
+	/* The first pass only counts, and another fabric may add one at any time. */
+	do {
+		kvfree(plan);
+		limit = count;
+		plan = kvzalloc(struct_size(plan, records, limit + spare), gfp);
+		count = plan ? fill_plan(dev, plan, limit) : 0;
+	} while (count > limit);
+	return plan;
+}
+
+/*
+ * Defect: only LIO can allocate a registration or a unit attention, and it takes
+ * no saved registration once the device has a LUN. So it is asked to make each for
+ * a blank device or ACL, from whose list we take it. The blanks are never freed.
+ * Listed as aptpl-late-load.
+ * Test: reservations/persistent.sh, "a power cut at any point".
+ */
+static DEFINE_MUTEX(blank_device_mutex);
+static struct se_device blank_device = {
+	.dev_attrib.emulate_pr = true,
+	.t10_pr.aptpl_reg_list =
+		LIST_HEAD_INIT(blank_device.t10_pr.aptpl_reg_list),
+};
+
+static DEFINE_SPINLOCK(blank_acl_lock);
+static struct se_dev_entry blank_entry = {
+	.ua_lock = __SPIN_LOCK_UNLOCKED(blank_entry.ua_lock),
+	.ua_list = LIST_HEAD_INIT(blank_entry.ua_list),
+};
+
+static struct se_node_acl blank_acl = {
+	.lun_entry_hlist.first = &blank_entry.link,
+};
+
+/* Returns the registration that a record of the file describes, or NULL. */
+static struct t10_pr_registration *parse_record(struct se_device *dev,
+						const char *record)
+{
+	struct configfs_attribute *attr =
+		find_attribute(dev->dev_pr_group.cg_item.ci_type->ct_attrs,
+			       "res_aptpl_metadata");
+	struct t10_pr_registration *reg;
+
+	mutex_lock(&blank_device_mutex);
+	if (attr)
+		attr->store(&blank_device.dev_pr_group.cg_item, record,
+			    strlen(record));
+	reg = list_first_entry_or_null(&blank_device.t10_pr.aptpl_reg_list,
+				       typeof(*reg), pr_reg_aptpl_list);
+	if (reg)
+		list_del_init(&reg->pr_reg_aptpl_list);
+	mutex_unlock(&blank_device_mutex);
+	return reg;
+}
+
+/* The result is NULL, or for kfree(), which takes an object of any slab cache. */
+static struct t10_pr_registration *new_registration(struct se_device *dev)
+{
+	BUILD_BUG_ON(IS_ENABLED(CONFIG_SLOB));
+	return parse_record(dev, "initiator_node=-,target_node=-,sa_res_key=1");
+}
+
+/* As in LIO, a unit attention for which there is no memory is lost. */
+static void raise_attention(struct se_dev_entry *entry, u8 qualifier)
+{
+	bool pending = false;
+	struct se_ua *ua;
+
+	spin_lock(&entry->ua_lock);
+	spin_lock(&blank_acl_lock);
+	list_for_each_entry(ua, &entry->ua_list, ua_nacl_list)
+		pending |= ua->ua_asc == PARAMETERS_CHANGED &&
+			   ua->ua_ascq == qualifier;
+	if (!pending)
+		core_allocate_nexus_loss_ua(&blank_acl);
+	list_for_each_entry(ua, &blank_entry.ua_list, ua_nacl_list) {
+		ua->ua_asc = PARAMETERS_CHANGED;
+		ua->ua_ascq = qualifier;
+	}
+	list_splice_tail_init(&blank_entry.ua_list, &entry->ua_list);
+	spin_unlock(&blank_acl_lock);
+	spin_unlock(&entry->ua_lock);
+}
+
+/* Returns false if another fabric has made a change, or is using what would end. */
+static bool plan_is_current(struct se_device *dev, struct srpt_pr_plan *plan)
+{
+	struct srpt_pr_record *record = plan->records;
+	struct t10_pr_registration *reg;
+
+	srpt_for_each_registration(reg, dev) {
+		if (record == plan->end || record->was.reg != reg ||
+		    record->was.acl != reg->pr_reg_nacl ||
+		    record->was.key != reg->pr_res_key ||
+		    (!record->key && atomic_read(&reg->pr_res_holders)))
+			return false;
+		record++;
+	}
+	return (record == plan->end || !record->was.acl) &&
+	       plan->was.holder == dev->dev_pr_res_holder &&
+	       plan->was.type == type_of(dev) &&
+	       plan->was.aptpl == !!dev->t10_pr.pr_aptpl_active &&
+	       plan->reserved_6 ==
+		       !!(dev->dev_reservation_flags & DRF_SPC2_RESERVATIONS);
+}
+
+/* A registration that came after its mapping had gone would never be freed. */
+static bool newcomers_are_mapped(struct se_device *dev,
+				 struct srpt_pr_plan *plan)
+{
+	struct srpt_pr_record *record;
+	struct se_dev_entry *entry;
+
+	srpt_for_each_record(record, plan) {
+		if (!record->key || record->absent ||
+		    record->acl == record->was.acl)
+			continue;
+		entry = entry_for(dev, record->acl, record->mapped_lun);
+		if (!entry || srpt_lio_lun_is_going(entry->se_lun))
+			return false;
+	}
+	return true;
+}
+
+/* LIO lets a registrant's commands pass by a flag in its entry. */
+static void take_out_of_force(struct se_device *dev,
+			      const struct srpt_pr_record *record)
+{
+	struct se_dev_entry *entry = entry_of(dev, record->was.reg);
+
+	list_del_init(&record->was.reg->pr_reg_list);
+	if (!entry)
+		return;
+	clear_bit(DEF_PR_REG_ACTIVE, &entry->deve_flags);
+	if (record->attention)
+		raise_attention(entry, record->attention);
+}
+
+static void put_in_force(struct se_device *dev,
+			 const struct srpt_pr_record *record)
+{
+	struct t10_pr_registration *reg = record->was.reg;
+	struct se_dev_entry *entry;
+
+	if (record->key != record->was.key)
+		reg->pr_res_generation = dev->t10_pr.pr_generation;
+	reg->pr_reg_nacl = record->acl;
+	reg->pr_res_key = record->key;
+	reg->pr_reg_all_tg_pt = record->all_ports;
+	reg->pr_res_mapped_lun = record->mapped_lun;
+	reg->pr_aptpl_target_lun = record->target_lun;
+	reg->tg_pt_sep_rtpi = record->relative_port;
+	list_add_tail(&reg->pr_reg_list, &dev->t10_pr.registration_list);
+	if (record->port_id.known)
+		srpt_acl_set_port_id(record->acl, record->port_id.raw);
+	entry = entry_of(dev, reg);
+	if (entry)
+		set_bit(DEF_PR_REG_ACTIVE, &entry->deve_flags);
+}
+
+/* LIO checks each command under the same lock, so none sees a part of this. */
+static int apply_plan(struct se_device *dev, struct srpt_pr_plan *plan)
+{
+	struct srpt_pr_record *record;
+
+	if (!plan_is_current(dev, plan))
+		return -EAGAIN;
+	if (!newcomers_are_mapped(dev, plan))
+		return -ENXIO;
+	srpt_for_each_record(record, plan)
+		if (record->was.acl)
+			take_out_of_force(dev, record);
+	srpt_for_each_record(record, plan)
+		if (record->key)
+			put_in_force(dev, record);
+	set_holder(dev, plan->holder ? plan->holder->was.reg : NULL,
+		   plan->type);
+	dev->t10_pr.pr_generation += plan->generation - plan->was.generation;
+	dev->t10_pr.pr_aptpl_active = plan->aptpl;
+	return 0;
+}
+
+/**
+ * srpt_lio_commit() - Put a plan in force, whole or not at all
+ * @dev: the device
+ * @plan: the plan, which can't be used again. The caller keeps each ACL that it
+ *	has given a record.
+ *
+ * Context: Process context. It may sleep.
+ * Return: 0, -EAGAIN if the plan must be made anew, -ENXIO if a new registrant
+ * has lost its mapping, or -ENOBUFS.
+ */
+int srpt_lio_commit(struct se_device *dev, struct srpt_pr_plan *plan)
+{
+	struct srpt_pr_record *record;
+	int ret = 0;
+
+	srpt_for_each_record(record, plan) {
+		if (record->key && !record->was.reg)
+			record->was.reg = new_registration(dev);
+		if (record->key && !record->was.reg)
+			ret = -ENOBUFS;
+	}
+	lock_device(dev);
+	ret = ret ?: apply_plan(dev, plan);
+	unlock_device(dev);
+	srpt_for_each_record(record, plan)
+		if (ret ? !record->was.acl : !record->key)
+			kfree(record->was.reg);
+	return ret;
+}
+
+/* LIO has restored it already if another fabric's mapping has come first. */
+static bool is_in_force(struct se_device *dev,
+			const struct t10_pr_registration *saved)
+{
+	struct t10_pr_registration *reg;
+	struct se_portal_group *se_tpg;
+	bool found = false;
+
+	lock_device(dev);
+	srpt_for_each_registration(reg, dev) {
+		se_tpg = reg->pr_reg_nacl->se_tpg;
+		found |= reg->pr_reg_bin_isid == saved->pr_reg_bin_isid &&
+			 !strcmp(reg->pr_reg_nacl->initiatorname,
+				 saved->pr_iport) &&
+			 !strcmp(se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg),
+				 saved->pr_tport) &&
+			 se_tpg->se_tpg_tfo->tpg_get_tag(se_tpg) ==
+				 saved->pr_reg_tpgt;
+	}
+	unlock_device(dev);
+	return found;
+}
+
+static void add_saved(struct se_device *dev, struct t10_pr_registration *reg)
+{
+	spin_lock(&dev->t10_pr.aptpl_reg_lock);
+	list_add_tail(&reg->pr_reg_aptpl_list, &dev->t10_pr.aptpl_reg_list);
+	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
+}
+
+/**
+ * srpt_lio_load_saved() - Add to the saved registrations that wait for their ACLs
+ * @dev: the device
+ * @record: one record of its file
+ *
+ * Context: Process context. It may sleep.
+ * Return: false if LIO can't parse it.
+ */
+bool srpt_lio_load_saved(struct se_device *dev, const char *record)
+{
+	struct t10_pr_registration *reg = parse_record(dev, record);
+
+	if (!reg)
+		return false;
+	if (is_in_force(dev, reg))
+		kfree(reg);
+	else
+		add_saved(dev, reg);
+	return true;
+}
+
+/* LIO walks its list without the lock, so an entry is only made to match nothing. */
+static void forget_saved(struct t10_pr_registration *reg)
+{
+	reg->pr_tport[0] = '\0';
+	reg->pr_res_holder = 0;
+}
+
+/**
+ * srpt_lio_take_saved() - Take over a saved registration that waits for its ACL
+ * @dev: the device
+ * @wanted: says by the name of its target whether a registration will do
+ * @stand_in: a new stand-in, which gets the registration's two names, and has it
+ *	in force afterwards
+ *
+ * Context: Process context. It may sleep.
+ * Return: false if there is none, or no memory, when a holder keeps logins out.
+ */
+bool srpt_lio_take_saved(struct se_device *dev,
+			 bool (*wanted)(const char *target),
+			 struct se_node_acl *stand_in)
+{
+	struct t10_pr_registration *saved, *reg = new_registration(dev);
+	struct se_portal_group *se_tpg = stand_in->se_tpg;
+	enum srpt_pr_type type = SRPT_UNRESERVED;
+
+	if (!reg)
+		return false;
+	spin_lock(&dev->t10_pr.aptpl_reg_lock);
+	srpt_for_each_saved(saved, dev) {
+		if (!wanted(saved->pr_tport))
+			continue;
+		strscpy(stand_in->initiatorname, saved->pr_iport,
+			TRANSPORT_IQN_LEN);
+		strscpy(se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg),
+			saved->pr_tport, SRPT_NAME_TEXT_LEN);
+		reg->pr_reg_nacl = stand_in;
+		reg->pr_res_key = saved->pr_res_key;
+		if (saved->pr_res_holder)
+			type = saved->pr_res_type;
+		reg->pr_res_mapped_lun = saved->pr_res_mapped_lun;
+		reg->pr_aptpl_target_lun = saved->pr_aptpl_target_lun;
+		forget_saved(saved);
+		break;
+	}
+	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
+	if (!reg->pr_reg_nacl) {
+		kfree(reg);
+		return false;
+	}
+	lock_device(dev);
+	list_add_tail(&reg->pr_reg_list, &dev->t10_pr.registration_list);
+	if (type && !dev->dev_pr_res_holder)
+		set_holder(dev, reg, type);
+	dev->t10_pr.pr_generation++;
+	dev->t10_pr.pr_aptpl_active = true;
+	unlock_device(dev);
+	return true;
+}
+
+static struct t10_pr_registration *unlist_stood_in(struct se_device *dev)
+{
+	struct t10_pr_registration *reg, *found = NULL;
+
+	lock_device(dev);
+	srpt_for_each_registration(reg, dev) {
+		if (is_stand_in(reg->pr_reg_nacl)) {
+			list_del_init(&reg->pr_reg_list);
+			if (dev->dev_pr_res_holder == reg)
+				dev->dev_pr_res_holder = NULL;
+			found = reg;
+			break;
+		}
+	}
+	unlock_device(dev);
+	return found;
+}
+
+/**
+ * srpt_lio_return_saved() - Make the stand-ins' registrations wait in LIO again
+ * @dev: a device that loses our last LUN, and so may outlast this module
+ *
+ * Context: Process context. It may sleep.
+ */
+void srpt_lio_return_saved(struct se_device *dev)
+{
+	struct t10_pr_registration *reg;
+	struct se_portal_group *se_tpg;
+
+	while ((reg = unlist_stood_in(dev))) {
+		/* Another fabric's READ FULL STATUS may be describing it. */
+		while (atomic_read(&reg->pr_res_holders))
+			cond_resched();
+		se_tpg = reg->pr_reg_nacl->se_tpg;
+		strscpy(reg->pr_iport, reg->pr_reg_nacl->initiatorname,
+			sizeof(reg->pr_iport));
+		strscpy(reg->pr_tport, se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg),
+			sizeof(reg->pr_tport));
+		reg->pr_reg_tpgt = se_tpg->se_tpg_tfo->tpg_get_tag(se_tpg);
+		reg->pr_reg_nacl = NULL;
+		add_saved(dev, reg);
+	}
+}
+
+/**
+ * srpt_lio_forget_saved() - Drop the saved registrations that wait for their ACLs
+ * @dev: the device
+ *
+ * Defect: another fabric's saved registration can't be seen or preempted while
+ * its ACL is missing. If that ACL ever appears, LIO restores it, even in place of
+ * the real holder. So each change ends with this.
+ * Listed as leftover-holder.
+ * Test: reservations/persistent.sh, "does not displace".
+ *
+ * Context: Process context.
+ */
+void srpt_lio_forget_saved(struct se_device *dev)
+{
+	struct t10_pr_registration *reg;
+
+	spin_lock(&dev->t10_pr.aptpl_reg_lock);
+	srpt_for_each_saved(reg, dev)
+		forget_saved(reg);
+	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
+}
+
+/**
+ * srpt_lio_awaits_holder() - Find out whether a saved reservation is not in force
+ * @dev: the device
+ *
+ * Context: Process context.
+ * Return: whether its holder's registration still waits for its ACL.
+ */
+bool srpt_lio_awaits_holder(struct se_device *dev)
+{
+	struct t10_pr_registration *reg;
+	bool found = false;
+
+	spin_lock(&dev->t10_pr.aptpl_reg_lock);
+	srpt_for_each_saved(reg, dev)
+		found |= reg->pr_res_holder;
+	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
+	return found;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Keeps a saved registration in force while its ACL or its mapping is absent.
+ *
+ * Defect: LIO keeps such a registration on a list that nothing reads. It fences
+ * nobody, can't be preempted, and displaces the real holder if its ACL ever
+ * comes. So we put it in force under a stand-in: an ACL of the same name, with no
+ * LUN and no session, in a TPG that is registered nowhere.
+ * Listed as absent-holder.
+ * Test: reservations/persistent.sh, "whose holder's ACL is missing".
+ */
+
+#include "pr/internal.h"
+
+struct stand_in {
+	struct srpt_acl acl;
+	struct se_portal_group se_tpg;
+	char target[SRPT_NAME_TEXT_LEN];
+	const struct se_device *dev;
+	struct list_head link;
+};
+
+/* A stand-in is made and freed only while its device's reservations are locked. */
+static DEFINE_MUTEX(stand_ins_mutex);
+static LIST_HEAD(stand_ins);
+
+/**
+ * srpt_pr_absent_target() - Find the target that a stand-in's TPG is named after
+ * @se_tpg: a TPG of any fabric
+ *
+ * Context: Any.
+ * Return: the target's name, or NULL if the TPG is a real one.
+ */
+char *srpt_pr_absent_target(struct se_portal_group *se_tpg)
+{
+	if (se_tpg->se_tpg_wwn)
+		return NULL;
+	return container_of(se_tpg, struct stand_in, se_tpg)->target;
+}
+
+/* Failing would lift a fence. The caller gives it its names. */
+static struct stand_in *make_stand_in(struct se_lun *lun)
+{
+	struct stand_in *new = kzalloc(sizeof(*new), SRPT_PR_NOFAIL);
+
+	new->acl.se_acl.se_tpg = &new->se_tpg;
+	new->se_tpg.se_tpg_tfo = lun->lun_tpg->se_tpg_tfo;
+	new->se_tpg.proto_id = SCSI_PROTOCOL_SRP;
+	new->dev = srpt_device_at(lun);
+	mutex_lock(&stand_ins_mutex);
+	list_add(&new->link, &stand_ins);
+	mutex_unlock(&stand_ins_mutex);
+	return new;
+}
+
+/* Frees those whose registrations have ended, or have found their ACLs. */
+void srpt_pr_free_stand_ins(struct se_device *dev)
+{
+	struct stand_in *each, *next;
+
+	mutex_lock(&stand_ins_mutex);
+	list_for_each_entry_safe(each, next, &stand_ins, link) {
+		if (each->dev != dev ||
+		    srpt_pr_state_of(dev, &each->acl.se_acl).registered)
+			continue;
+		list_del(&each->link);
+		kfree(each);
+	}
+	mutex_unlock(&stand_ins_mutex);
+}
+
+/* LIO forgets a saved registration's fabric, but no other spells a port as we do. */
+static bool names_our_target(const char *text)
+{
+	char spelt[SRPT_NAME_TEXT_LEN];
+	struct srpt_name name;
+
+	if (!srpt_parse_target_name(text, &name))
+		return false;
+	srpt_format_target_name(&name, spelt);
+	return !strcmp(text, spelt);
+}
+
+/* Takes over from LIO's list each saved registration of ours. @text is their file. */
+void srpt_pr_enforce_saved(struct se_lun *lun, const char *text)
+{
+	struct se_device *dev = srpt_device_at(lun);
+	struct stand_in *new;
+
+	for (;;) {
+		new = make_stand_in(lun);
+		if (!srpt_lio_take_saved(dev, names_our_target,
+					 &new->acl.se_acl))
+			break;
+		srpt_pr_recall_port_id(&new->acl.se_acl, new->target, text);
+	}
+	srpt_pr_free_stand_ins(dev);
+}
+
+/* Gives a registration through @lun's TPG to a new stand-in. */
+void srpt_pr_keep_for_absent(struct srpt_pr_record *record, struct se_lun *lun)
+{
+	struct stand_in *new = make_stand_in(lun);
+
+	strscpy(new->acl.se_acl.initiatorname, record->initiator,
+		TRANSPORT_IQN_LEN);
+	strscpy(new->target, record->target, sizeof(new->target));
+	srpt_lio_assign(record, &new->acl.se_acl, record->mapped_lun, NULL);
+}
+
+/* Returns whether @record has a stand-in, and was saved for this LUN of this TPG. */
+bool srpt_pr_waits_for(const struct srpt_pr_record *record, struct se_lun *lun)
+{
+	struct se_portal_group *se_tpg = lun->lun_tpg;
+
+	return record->absent && record->target_lun == lun->unpacked_lun &&
+	       !strcmp(record->target, se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg));
+}
+
+/* The commit fails unless the ACL maps the disk under the saved number. */
+static int claim(struct srpt_pr_plan *plan, void *context)
+{
+	struct srpt_registrant *who = context;
+	struct srpt_pr_record *record;
+
+	if (srpt_pr_find(plan, who->acl))
+		return SRPT_PR_LEAVE;
+	srpt_for_each_record(record, plan) {
+		if (srpt_pr_waits_for(record, who->lun) &&
+		    !strcmp(record->initiator, who->acl->initiatorname)) {
+			srpt_lio_assign(record, who->acl, record->mapped_lun,
+					who->lun);
+			return 0;
+		}
+	}
+	return SRPT_PR_LEAVE;
+}
+
+/**
+ * srpt_pr_claim_saved() - Give an ACL the saved registration that is its own
+ * @acl: the ACL
+ * @lun: a LUN that it has just mapped
+ *
+ * Context: Process context. It may sleep, but waits for no file system.
+ */
+void srpt_pr_claim_saved(struct se_node_acl *acl, struct se_lun *lun)
+{
+	struct srpt_registrant who = { .acl = acl, .lun = lun };
+
+	if (!srpt_lio_try_get_lun(lun))
+		return;
+	srpt_pr_change(srpt_device_at(lun), 0, SRPT_PR_NOFAIL, claim, &who);
+	srpt_lio_put_lun(lun);
+}
