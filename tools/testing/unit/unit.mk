@@ -8,6 +8,7 @@ build/unit/memory: SANITIZERS := memory
 
 build/unit/address build/unit/memory: $(UNIT)/main.c $(UNIT)/seeded.c \
 		$(wildcard $(UNIT)/*_test.c) $(PURE_SOURCES) $(PURE_HEADERS) \
+		$(PURE)/pr/rules.c $(PURE)/pr/rules.h $(PURE)/lio/plan.h \
 		| sanitizer-packages
 	@mkdir -p $(@D)
 	$(PURE_CC) -fsanitize=$(SANITIZERS) -o $@ $(filter %.c,$^)
