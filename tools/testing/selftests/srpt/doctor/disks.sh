@@ -15,7 +15,7 @@ export_backstore() {
 	enable_tpg
 }
 
-# A 16 MiB image, on a file system with room for half of it.
+# A 16 MiB image, on a file system with space for half of it.
 export_image() {
 	mkdir -p "$POOL"
 	mount -t tmpfs -o size=8M pool "$POOL"

@@ -30,8 +30,8 @@ def extras_go_first(bench: Bench, limit: str) -> None:
         host.log_out()
 
 
-@cases("under {}, a host's room is kept through an outage", LIMITS)
-def room_is_kept(bench: Bench, limit: str) -> None:
+@cases("under {}, a host's channels are kept for it through an outage", LIMITS)
+def channels_are_kept(bench: Bench, limit: str) -> None:
     absent, newcomer = LinuxHost(bench.route), LinuxHost(bench.route)
     with with_parameter(limit, 16):
         same(absent.log_in(10), 10)

@@ -20,9 +20,9 @@ BLOCKS, LONGEST, EACH = 384, 40, 100
 def pile(bench: Bench, seed: int) -> None:
     """Exactly those that overlap no earlier one may be in the backend."""
     dice = random.Random(seed)
-    room = Transport(memory_size=EACH * LONGEST * BLOCK + PAGE)
+    transport = Transport(memory_size=EACH * LONGEST * BLOCK + PAGE)
     routes = bench.route, bench.other, bench.route
-    hosts = [ready(route.login(transport=room)) for route in routes]
+    hosts = [ready(route.login(transport=transport)) for route in routes]
     expected = bytearray(on_disk(0, BLOCKS * BLOCK))
     claimed: set[int] = set()
     tags: list[list[int]] = [[] for _ in hosts]
