@@ -86,6 +86,10 @@ static void read_account(struct account *account, const struct record *record)
 	for (enum item item = 0; item < NR_ITEMS; item++)
 		account->items[item] = record_number(record, item_names[item]);
 	read_latencies(account, record);
+	/* A reservation command is timed as the backend's even while it waits. */
+	if (account->oldest_in == BACKEND &&
+	    account->waiting == account->in_flight)
+		account->oldest_in = QUEUE;
 }
 
 static int compare_keys(const void *a, const void *b)

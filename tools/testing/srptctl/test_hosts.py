@@ -192,6 +192,11 @@ class Commands(HostTest):
         self.expect("error", "commands", "has held a command", "of which 1 waits for an older")
         self.assertIn(" 1 waits for an older write", self.output("status"))
 
+    def test_but_not_for_a_fence_that_waits_for_a_copy(self) -> None:
+        self.queued("copy", oldest_us=12 * 10**6, oldest_in="backend")
+        self.doctor(0)
+        self.expect("warning", "commands", "12 s for a preempted host's copy")
+
     def test_a_host_waits_for_what_its_slowest_waiting_path_does(self) -> None:
         self.lines("paths", path_record(), path_record(**SECOND_PATH), path_record(id=3))
         self.lines("luns", account(in_flight=1, oldest_us=30),
