@@ -33,7 +33,7 @@ static void written(struct bio *bio)
 					    status);
 }
 
-/* Neither step can fail: the allocation may sleep, and has room for each entry. */
+/* Neither step can fail: the allocation may sleep, and the bio takes every entry. */
 static sense_reason_t execute(struct se_cmd *se_cmd)
 {
 	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);

@@ -20,7 +20,7 @@
 #define IMAGE "fileio/"
 #define SEPARATORS ", \t\r\n"
 
-/* LIO gives a fabric no room in a LUN, so the marks are kept by its address. */
+/* LIO gives a fabric no space in a LUN, so the marks are kept by its address. */
 static DEFINE_XARRAY(marks);
 /* This guards every list, and changes to the marks. */
 static DEFINE_MUTEX(choices_mutex);

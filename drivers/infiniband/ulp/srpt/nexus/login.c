@@ -8,10 +8,10 @@
 #include "base/trace.h"
 #include "nexus/advice.h"
 #include "nexus/channel.h"
-#include "nexus/journal.h"
+#include "nexus/limits.h"
+#include "nexus/log.h"
 #include "nexus/login.h"
 #include "nexus/registry.h"
-#include "nexus/room.h"
 #include "pr/pr.h"
 
 struct login {
@@ -142,9 +142,9 @@ static enum srpt_reason check_configuration(struct login *login)
 	return reason;
 }
 
-static enum srpt_reason check_room(const struct login *login)
+static enum srpt_reason check_limits(const struct login *login)
 {
-	return srpt_check_room(&(struct srpt_applicant){
+	return srpt_check_limits(&(struct srpt_applicant){
 		.port = login->port,
 		.peer = &login->peer,
 		.admission = &login->admission,
@@ -257,7 +257,7 @@ static enum srpt_reason accept(struct login *login)
 	ret = connect->cm->accept(connect->cm_id, ch->conn.qp.qp, depth, &rsp);
 	if (ret)
 		return refuse_for_error(login, ret);
-	srpt_journal_accepted(ch->member.nexus);
+	srpt_log_accepted(ch->member.nexus);
 	return SRPT_NO_REASON;
 }
 
@@ -280,7 +280,7 @@ struct srpt_conn *srpt_login(const struct srpt_connect *connect)
 		mutex_lock(&srpt_mutex);
 		reason = check_configuration(&login);
 		reason = reason ?: check_other_extension(&login);
-		reason = reason ?: check_room(&login);
+		reason = reason ?: check_limits(&login);
 		reason = reason ?: enter(&login);
 		mutex_unlock(&srpt_mutex);
 	}

@@ -15,7 +15,7 @@
 
 #include "lio/quirks_session.h"
 #include "nexus/host.h"
-#include "nexus/journal.h"
+#include "nexus/log.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
 #include "task/cmdq.h"
@@ -204,7 +204,7 @@ static struct srpt_nexus *create(const struct srpt_channel *ch,
 	nexus->id = ch->conn.id;
 	kref_init(&nexus->ref);
 	INIT_LIST_HEAD(&nexus->channels);
-	srpt_journal_init(nexus);
+	srpt_log_init(nexus);
 
 	ret = open_session(nexus, admission);
 	if (ret) {
@@ -271,7 +271,7 @@ static void set_lost(struct srpt_nexus *nexus, enum srpt_reason reason)
 		return;
 	nexus->live = !reason;
 	srpt_path_count_live(nexus->path, nexus->live ? 1 : -1);
-	srpt_journal_lost(nexus, reason);
+	srpt_log_lost(nexus, reason);
 }
 
 /*
@@ -355,7 +355,7 @@ void srpt_nexus_settle(struct srpt_channel *ch)
 {
 	mutex_lock(&srpt_mutex);
 	ch->member.settled = true;
-	srpt_path_keep_room(ch->member.nexus->path);
+	srpt_path_reserve_extras(ch->member.nexus->path);
 	if (all_settled(ch->member.nexus)) {
 		srpt_quirk_lose_nexus(ch->member.nexus->set.session);
 		set_lost(ch->member.nexus, ch->conn.reason);
@@ -428,7 +428,7 @@ static void release(struct kref *ref)
 {
 	struct srpt_nexus *nexus = container_of(ref, typeof(*nexus), ref);
 
-	srpt_journal_close(nexus);
+	srpt_log_close(nexus);
 	target_stop_session(nexus->set.session);
 	target_wait_for_sess_cmds(nexus->set.session);
 	/* The status files show the nexus for as long as LIO has its session. */

@@ -27,7 +27,7 @@ enum srpt_counter {
 };
 
 /**
- * struct srpt_journal - What the log has been told of a nexus
+ * struct srpt_log - What the log has been told of a nexus
  * @work: looks up the host's name, and logs the login
  * @asked: @work has done the first, which only it needs to know
  * @accepted: a login has been answered. srpt_mutex guards this and the rest.
@@ -35,7 +35,7 @@ enum srpt_counter {
  * @open: the login has had its turn in the log, and the logout hasn't
  * @muted: the rate limit has hidden the login, and so hides the logout
  */
-struct srpt_journal {
+struct srpt_log {
 	struct work_struct work;
 	bool asked;
 	bool accepted;
@@ -58,7 +58,7 @@ struct srpt_journal {
  * @closing: no channel may join. It is set before the last reference goes.
  * @live: a channel has not settled, so the nexus counts among its path's live
  * @counters: the totals of the channels that have left
- * @journal: its lines in the log
+ * @log: its lines in the log
  */
 struct srpt_nexus {
 	struct srpt_taskset set;
@@ -74,7 +74,7 @@ struct srpt_nexus {
 	bool closing;
 	bool live;
 	u64 counters[SRPT_NR_COUNTERS];
-	struct srpt_journal journal;
+	struct srpt_log log;
 };
 
 /**

@@ -18,7 +18,7 @@
 #define MAX_IDLE_DYNAMIC_PATHS 64
 #define LOGGED_LOGINS_A_MINUTE 16
 /* By default, Linux tries to reconnect for this long. */
-#define ROOM_KEPT_FOR (600 * HZ)
+#define RESERVED_FOR (600 * HZ)
 
 static bool is_of_acl(const struct srpt_path *path,
 		      const struct se_node_acl *acl)
@@ -129,14 +129,14 @@ void srpt_path_add_extra(struct srpt_path *path)
 {
 	lockdep_assert_held(&srpt_mutex);
 	path->extras++;
-	path->room = max(path->room, path->extras);
+	path->reserved = max(path->reserved, path->extras);
 }
 
 /* The path has lost a channel. */
-void srpt_path_keep_room(struct srpt_path *path)
+void srpt_path_reserve_extras(struct srpt_path *path)
 {
 	lockdep_assert_held(&srpt_mutex);
-	path->room_kept_until = get_jiffies_64() + ROOM_KEPT_FOR;
+	path->reserved_until = get_jiffies_64() + RESERVED_FOR;
 }
 
 void srpt_path_set_node(struct srpt_path *path, const struct srpt_node *node)

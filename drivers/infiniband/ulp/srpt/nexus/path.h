@@ -23,10 +23,10 @@
  * @nr_live: how many of those have not lost every channel
  * @logins: how many sessions it has had
  * @changed: when @nr_live last left or reached 0, in jiffies
- * @extras: its open channels but each session's first, as nexus/room.c last counted
- * @room: the most @extras that it lately had
- * @room_kept_until: until then, in jiffies, no other host gets that room
- * @log_limit: keeps a host that flaps from using up the log's room for logins
+ * @extras: its open channels but each session's first, as nexus/limits.c last counted
+ * @reserved: the most @extras that it lately had
+ * @reserved_until: until then, in jiffies, no other host gets those channels
+ * @log_limit: keeps a host that flaps from using up the log's rate of logins
  * @ledger: what the host has done on each LUN
  */
 struct srpt_path {
@@ -43,8 +43,8 @@ struct srpt_path {
 	u64 logins;
 	u64 changed;
 	unsigned int extras;
-	unsigned int room;
-	u64 room_kept_until;
+	unsigned int reserved;
+	u64 reserved_until;
 	struct ratelimit_state log_limit;
 	struct srpt_ledger ledger;
 };
@@ -54,7 +54,7 @@ struct srpt_path *srpt_path_get(const struct se_node_acl *acl,
 void srpt_path_put(struct srpt_path *path);
 void srpt_path_count_live(struct srpt_path *path, int change);
 void srpt_path_add_extra(struct srpt_path *path);
-void srpt_path_keep_room(struct srpt_path *path);
+void srpt_path_reserve_extras(struct srpt_path *path);
 void srpt_path_set_node(struct srpt_path *path, const struct srpt_node *node);
 bool srpt_path_is_obsolete(const struct srpt_path *path);
 void srpt_paths_set_tag(struct se_node_acl *acl, const char *tag);

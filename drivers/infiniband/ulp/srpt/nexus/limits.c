@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Decides whether there is room for one more channel.
+ * Decides whether the limits allow one more channel.
  *
  * A session needs only its first channel, and Linux's first login settles for as
  * many more as it gets. So these extra ones may fill only three quarters of a
  * limit. But Linux reconnects with all of its channels or not at all, so a host
- * that has lost them keeps their room for a while.
+ * that has lost them has them reserved for a while.
  */
 
 #include "base/params.h"
 #include "lio/quirks_session.h"
+#include "nexus/limits.h"
 #include "nexus/registry.h"
-#include "nexus/room.h"
 
 #define RAISE "; raise it in /sys/module/ib_srpt/parameters/"
 
 struct tally {
 	unsigned int staying; /* the channels that this login leaves open */
-	unsigned int extras; /* those past a session's first, and kept room */
+	unsigned int extras; /* those past a session's first, and reserved ones */
 	unsigned int all;
 };
 
@@ -63,7 +63,7 @@ static void count_nexus(const struct srpt_applicant *applicant,
 		nexus->path->extras += one.extras;
 		census->joins |= same && stays;
 		if (!stays && !ch->member.settled)
-			srpt_path_keep_room(nexus->path);
+			srpt_path_reserve_extras(nexus->path);
 		if (!is_applicants(applicant, &ch->conn.peer))
 			continue;
 		add_tally(&census->own, &one);
@@ -72,17 +72,17 @@ static void count_nexus(const struct srpt_applicant *applicant,
 	}
 }
 
-static unsigned int kept_room(const struct srpt_admission *admission,
-			      struct srpt_path *path)
+static unsigned int reserved_extras(const struct srpt_admission *admission,
+				    struct srpt_path *path)
 {
-	if (path->extras > path->room ||
-	    time_after64(get_jiffies_64(), path->room_kept_until))
-		path->room = path->extras;
+	if (path->extras > path->reserved ||
+	    time_after64(get_jiffies_64(), path->reserved_until))
+		path->reserved = path->extras;
 	if (path->tpg == admission->tpg && !strcmp(path->acl, admission->acl))
 		return 0;
-	if (path->room > path->extras && srpt_path_is_obsolete(path))
+	if (path->reserved > path->extras && srpt_path_is_obsolete(path))
 		return 0;
-	return path->room - path->extras;
+	return path->reserved - path->extras;
 }
 
 static struct census take_census(const struct srpt_applicant *applicant)
@@ -96,7 +96,7 @@ static struct census take_census(const struct srpt_applicant *applicant)
 	srpt_for_each_nexus(nexus)
 		count_nexus(applicant, nexus, &census);
 	srpt_for_each_path(path) {
-		unsigned int kept = kept_room(applicant->admission, path);
+		unsigned int kept = reserved_extras(applicant->admission, path);
 
 		census.everyone.extras += kept;
 		if (is_applicants(applicant, &path->peer))
@@ -163,7 +163,7 @@ check_cached_acls(const struct srpt_peer *peer,
 }
 
 /* This runs under srpt_mutex. It reports any reason that it returns. */
-enum srpt_reason srpt_check_room(const struct srpt_applicant *applicant)
+enum srpt_reason srpt_check_limits(const struct srpt_applicant *applicant)
 {
 	const struct srpt_peer *peer = applicant->peer;
 	struct census census = take_census(applicant);

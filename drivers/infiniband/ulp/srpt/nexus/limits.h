@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The limits on channels, and who gives way near them. */
-#ifndef SRPT_ROOM_H
-#define SRPT_ROOM_H
+#ifndef SRPT_LIMITS_H
+#define SRPT_LIMITS_H
 
 #include "nexus/nexus.h"
 
@@ -13,6 +13,6 @@ struct srpt_applicant {
 	bool multichannel;
 };
 
-enum srpt_reason srpt_check_room(const struct srpt_applicant *applicant);
+enum srpt_reason srpt_check_limits(const struct srpt_applicant *applicant);
 
 #endif

@@ -9,10 +9,10 @@
 #include <linux/ratelimit.h>
 
 #include "base/work.h"
-#include "nexus/journal.h"
+#include "nexus/log.h"
 #include "nexus/registry.h"
 
-/* This leaves room for 128 hosts to return on two paths after a reboot. */
+/* This lets 128 hosts return on two paths after a reboot. */
 static DEFINE_RATELIMIT_STATE(logins, 60 * HZ, 256);
 
 static void log_news(struct srpt_nexus *nexus, const char *news,
@@ -28,40 +28,39 @@ static void log_news(struct srpt_nexus *nexus, const char *news,
 
 static void catch_up(struct srpt_nexus *nexus)
 {
-	struct srpt_journal *journal = &nexus->journal;
+	struct srpt_log *log = &nexus->log;
 
 	lockdep_assert_held(&srpt_mutex);
-	if (journal->accepted && !journal->open) {
-		journal->open = true;
-		journal->muted = !__ratelimit(&nexus->path->log_limit) ||
-				 !__ratelimit(&logins);
-		if (!journal->muted)
+	if (log->accepted && !log->open) {
+		log->open = true;
+		log->muted = !__ratelimit(&nexus->path->log_limit) ||
+			     !__ratelimit(&logins);
+		if (!log->muted)
 			log_news(nexus, "logged in", "");
 	}
-	if (journal->open && journal->lost) {
-		journal->open = false;
-		journal->accepted = false;
-		if (journal->muted)
+	if (log->open && log->lost) {
+		log->open = false;
+		log->accepted = false;
+		if (log->muted)
 			return;
-		if (journal->lost == SRPT_LOGOUT)
+		if (log->lost == SRPT_LOGOUT)
 			log_news(nexus, "logged out", "");
 		else
 			log_news(nexus, "logged out, for the reason ",
-				 srpt_reason_token(journal->lost));
+				 srpt_reason_token(log->lost));
 	}
 }
 
 static void work(struct work_struct *work)
 {
-	struct srpt_nexus *nexus =
-		container_of(work, typeof(*nexus), journal.work);
+	struct srpt_nexus *nexus = container_of(work, typeof(*nexus), log.work);
 	struct srpt_node node;
 	bool found = false;
 
-	if (!nexus->journal.asked)
+	if (!nexus->log.asked)
 		found = srpt_query_node(
 			nexus->port, srpt_peer_guid(&nexus->peer.ends), &node);
-	nexus->journal.asked = true;
+	nexus->log.asked = true;
 	mutex_lock(&srpt_mutex);
 	if (found)
 		srpt_path_set_node(nexus->path, &node);
@@ -69,36 +68,36 @@ static void work(struct work_struct *work)
 	mutex_unlock(&srpt_mutex);
 }
 
-void srpt_journal_init(struct srpt_nexus *nexus)
+void srpt_log_init(struct srpt_nexus *nexus)
 {
-	INIT_WORK(&nexus->journal.work, work);
+	INIT_WORK(&nexus->log.work, work);
 }
 
 /* A login has been answered. Its channel keeps @nexus alive. */
-void srpt_journal_accepted(struct srpt_nexus *nexus)
+void srpt_log_accepted(struct srpt_nexus *nexus)
 {
-	struct srpt_journal *journal = &nexus->journal;
+	struct srpt_log *log = &nexus->log;
 
 	mutex_lock(&srpt_mutex);
-	if (!journal->accepted)
-		queue_work(srpt_control_wq, &journal->work);
-	journal->accepted = true;
+	if (!log->accepted)
+		queue_work(srpt_control_wq, &log->work);
+	log->accepted = true;
 	mutex_unlock(&srpt_mutex);
 }
 
 /* The last channel of @nexus has closed, or with no @reason another has joined. */
-void srpt_journal_lost(struct srpt_nexus *nexus, enum srpt_reason reason)
+void srpt_log_lost(struct srpt_nexus *nexus, enum srpt_reason reason)
 {
 	lockdep_assert_held(&srpt_mutex);
-	nexus->journal.lost = reason;
-	if (nexus->journal.open)
+	nexus->log.lost = reason;
+	if (nexus->log.open)
 		catch_up(nexus);
 }
 
 /* A work item that is still queued could wait behind the caller, so it is done here. */
-void srpt_journal_close(struct srpt_nexus *nexus)
+void srpt_log_close(struct srpt_nexus *nexus)
 {
-	if (!cancel_work_sync(&nexus->journal.work))
+	if (!cancel_work_sync(&nexus->log.work))
 		return;
 	mutex_lock(&srpt_mutex);
 	catch_up(nexus);
