@@ -23,15 +23,21 @@ assert_line() {
 	assert_match "$line" "^$1 $who: $2" "the line"
 }
 
+# srptctl saves what it makes, and doctor would miss that in the next case.
+paste_host_add() {
+	defer find "${SAVED_CONFIG%/*}" -type f -delete
+	paste_from_log
+}
+
 not_configured() {
 	defer end_exports
 	assert_fails is_advertised
 	assert_refused "$NOT_SERVING"
 	assert_fails try_login "$SMALL"
 	assert_fails try_login "$SMALL"
-	assert_line 'refused login from' ".*is not configured.* run: targetcli /srpt create"
-	paste_from_log
-	assert_refused "$NO_ACL"
+	assert_line 'refused login from' ".*is not configured.* run: srptctl host add "
+	paste_host_add
+	assert_admitted "0x$LINK_LOCAL${INITIATOR:18}"
 }
 
 disabled() {
@@ -40,8 +46,9 @@ disabled() {
 	disable_tpg
 	assert_fails is_advertised
 	assert_refused "$NOT_SERVING"
-	assert_line 'refused login from' ".*is disabled.* run: echo 1 > $TPG/enable$"
-	paste_from_log
+	assert_line 'refused login from' ".*is disabled; srptctl doctor shows"
+	doctor 1
+	paste_cure 'TPG is disabled'
 	wait_for 5 is_advertised
 	assert_admitted "$ACL"
 }
@@ -53,10 +60,10 @@ wrong_acl() {
 	disk_in_tpg
 	add_acl "0x$LINK_LOCAL$(softib_node_guid 1)"
 	assert_refused "$NO_ACL"
-	assert_line 'refused login from' ".* run: targetcli .*acls create ib\.${gid#0x} "
+	assert_line 'refused login from' ".* run: srptctl host add host-${gid:18} ib\.${gid#0x}$"
 	doctor 1
 	assert_reported "ACL .* seems to have the GUID of this initiator's card"
-	paste_from_log
+	paste_host_add
 	assert_eq "$(find "$TPG/acls/$gid" -name 'lun_*')" '' "its LUNs"
 	assert_admitted "$gid" initiator_ext=1
 	doctor 1
@@ -81,8 +88,9 @@ crossed_cables() {
 beyond_targetcli() {
 	disk_in_tpg "$@"
 	assert_refused "$NO_ACL"
-	assert_line 'refused login from' ".* run: mkdir "
-	paste_from_log
+	assert_line 'refused login from' ".*no ACL names it; see srptctl doctor$"
+	doctor 1
+	paste_cure 'No ACL names it'
 	try_login "$SMALL"
 }
 
@@ -188,12 +196,12 @@ load_target
 start_dbus
 hide_saved_config
 run_case "an unconfigured port is not advertised, and says so once" not_configured
-run_case "a disabled port is told apart, with the command" disabled
+run_case "a disabled port is told apart, and doctor has the command" disabled
 run_case "the ACL command from the log admits the initiator by GID, to no LUN" wrong_acl
 run_case "doctor finds an ACL that is on the other port" crossed_cables
-run_case "a target named after a GUID gets the configfs command" \
+run_case "a target named after a GUID gets doctor's command" \
 	beyond_targetcli "$TARGET_GUID" tpgt_1
-run_case "a TPG with a name of its own gets the configfs command" \
+run_case "a TPG with a name of its own gets doctor's command" \
 	beyond_targetcli "$TARGET" "it's port \$1"
 run_case "a wrong target port ID gets the right one" wrong_target_id
 run_case "disabling a TPG logs one disconnect" disconnect 'its TPG was disabled' disable_tpg TPG
