@@ -25,14 +25,7 @@
 
 /* Commands */
 
-/**
- * srpt_lio_swap_execute() - Replace the operation that LIO has chosen for a CDB
- * @se_cmd: a command that LIO has parsed
- * @execute: the new operation
- *
- * Context: Any.
- * Return: the former one.
- */
+/* Replaces the operation that LIO has chosen for a CDB, and returns that one. */
 srpt_execute_fn *srpt_lio_swap_execute(struct se_cmd *se_cmd,
 				       srpt_execute_fn *execute)
 {
@@ -72,12 +65,7 @@ bool srpt_lio_exempt_from_aborts(struct se_cmd *se_cmd)
 	return in_time;
 }
 
-/**
- * srpt_lio_hold() - Keep a command from being released when LIO has completed it
- * @se_cmd: the command, for which the caller later calls target_put_sess_cmd()
- *
- * Context: The command's own execution.
- */
+/* Keeps a command that LIO completes from its release, until target_put_sess_cmd(). */
 void srpt_lio_hold(struct se_cmd *se_cmd)
 {
 	kref_get(&se_cmd->cmd_kref);
@@ -98,17 +86,7 @@ struct scatterlist *srpt_lio_data(const struct se_cmd *se_cmd,
 	return se_cmd->t_data_sg;
 }
 
-/**
- * srpt_lio_copy_data() - Read or write a part of a command's data
- * @se_cmd: the command
- * @offset: where the part begins
- * @bytes: the other end of the copy
- * @len: its length
- * @from_command: the direction
- *
- * Context: Any.
- * Return: how many bytes were copied, which ends with the command's data length.
- */
+/* Returns how many bytes were copied, which end with the command's data length. */
 u32 srpt_lio_copy_data(const struct se_cmd *se_cmd, u32 offset, void *bytes,
 		       u32 len, bool from_command)
 {
@@ -243,14 +221,7 @@ find_attribute(struct configfs_attribute *const *each, const char *name)
 	return *each;
 }
 
-/**
- * srpt_lio_read_dbroot() - Find LIO's directory, which only configfs reveals
- * @dev: any device
- * @page: receives the path and a newline
- *
- * Context: Process context.
- * Return: its length, or an error.
- */
+/* Only configfs reveals LIO's directory. Returns the length of its line, or an error. */
 int srpt_lio_read_dbroot(struct se_device *dev, char *page)
 {
 	struct config_item *root = &dev->dev_group.cg_subsys->su_group.cg_item;
@@ -318,48 +289,26 @@ bool srpt_lio_lun_is_absent(const struct se_lun *lun)
 	return lun == lun->lun_tpg->tpg_virt_lun0;
 }
 
-/**
- * srpt_lio_lun_is_going() - Find out whether a LUN's deletion has begun
- * @lun: the LUN
- *
- * Context: Any.
- * Return: whether it has.
- */
+/* Returns whether the LUN's deletion has begun. */
 bool srpt_lio_lun_is_going(const struct se_lun *lun)
 {
 	return READ_ONCE(lun->lun_shutdown);
 }
 
-/**
- * srpt_lio_shut_lun() - Mark a LUN as going, a moment before LIO does
- * @lun: the LUN
- *
- * Context: The fabric_pre_unlink operation.
- */
+/* LIO does the same just after the fabric_pre_unlink operation. */
 void srpt_lio_shut_lun(struct se_lun *lun)
 {
 	WRITE_ONCE(lun->lun_shutdown, true);
 }
 
-/**
- * srpt_lio_try_get_lun() - Get a reference that holds up a LUN's deletion
- * @lun: the LUN, which may have lost its device
- *
- * Context: Any.
- * Return: false if it is too late.
- */
+/* A reference holds up a LUN's deletion. @lun may have lost its device already. */
 bool srpt_lio_try_get_lun(struct se_lun *lun)
 {
 	return rcu_access_pointer(lun->lun_se_dev) &&
 	       percpu_ref_tryget_live(&lun->lun_ref);
 }
 
-/**
- * srpt_lio_get_lun() - Get one more reference to a LUN
- * @lun: the LUN
- *
- * Context: Any. The caller has a reference already.
- */
+/* The caller has a reference already. */
 void srpt_lio_get_lun(struct se_lun *lun)
 {
 	percpu_ref_get(&lun->lun_ref);
@@ -407,14 +356,7 @@ static bool is_ours(const struct se_portal_group *se_tpg)
 	return se_tpg->se_tpg_tfo->module == THIS_MODULE;
 }
 
-/**
- * srpt_lio_next_port() - Step through this fabric's LUNs of one device
- * @dev: the device
- * @previous: the last result, whose reference this gives up, or NULL to begin
- *
- * Context: Process context.
- * Return: the next LUN that isn't going, with a reference, or NULL.
- */
+/* Does the same for this fabric's LUNs of one device, but for those that are going. */
 struct se_lun *srpt_lio_next_port(struct se_device *dev,
 				  struct se_lun *previous)
 {
@@ -443,13 +385,7 @@ static u16 relative_port(const struct se_lun *lun)
 #endif
 }
 
-/**
- * srpt_lio_relative_port() - Find the number by which SCSI names a LUN's port
- * @lun: the LUN
- *
- * Context: Any.
- * Return: the number, or -1 in a disabled TPG, whose number another may have taken.
- */
+/* Returns -1 in a disabled TPG, whose number another may have taken. */
 int srpt_lio_relative_port(const struct se_lun *lun)
 {
 	return lun->lun_tpg->enabled ? relative_port(lun) : -1;
@@ -474,14 +410,7 @@ struct mutex *srpt_lio_acls_mutex(struct se_portal_group *se_tpg)
 	return &se_tpg->acl_node_mutex;
 }
 
-/**
- * srpt_lio_next_acl() - Step through all of a TPG's ACLs
- * @se_tpg: the TPG
- * @acl: the previous one, or NULL to begin
- *
- * Context: Under the TPG's acl_node_mutex.
- * Return: the next one, or NULL.
- */
+/* Steps through all of a TPG's ACLs, from and to NULL. */
 struct se_node_acl *srpt_lio_next_acl(struct se_portal_group *se_tpg,
 				      struct se_node_acl *acl)
 {
@@ -492,12 +421,7 @@ struct se_node_acl *srpt_lio_next_acl(struct se_portal_group *se_tpg,
 	return next == acls ? NULL : list_entry(next, typeof(*acl), acl_list);
 }
 
-/**
- * srpt_lio_get_acl() - Get a reference, for target_put_nacl()
- * @acl: a listed ACL
- *
- * Context: Under the TPG's acl_node_mutex.
- */
+/* The caller holds the TPG's acl_node_mutex, and later calls target_put_nacl(). */
 void srpt_lio_get_acl(struct se_node_acl *acl)
 {
 	kref_get(&acl->acl_kref);
@@ -513,13 +437,7 @@ bool srpt_lio_acl_is_listed(struct se_node_acl *acl)
 	return listed;
 }
 
-/**
- * srpt_lio_acl_has_session() - Find out whether a host is using an ACL
- * @acl: the ACL
- *
- * Context: Process context.
- * Return: true until the last write of its last session has left the backend.
- */
+/* A session lasts until its last write has left the backend. */
 bool srpt_lio_acl_has_session(struct se_node_acl *acl)
 {
 	bool found;
@@ -541,14 +459,7 @@ static struct se_device *device_of(const struct se_dev_entry *entry)
 	return rcu_dereference(entry->se_lun->lun_se_dev);
 }
 
-/**
- * srpt_lio_next_mapping() - Step through an ACL's mapped LUNs
- * @acl: the ACL
- * @mapping: the previous one, or zeros to begin; it receives the next
- *
- * Context: Under RCU.
- * Return: false at the end.
- */
+/* Steps through an ACL's mapped LUNs under RCU, from a @mapping of zeros. */
 bool srpt_lio_next_mapping(const struct se_node_acl *acl,
 			   struct srpt_mapping *mapping)
 {
@@ -777,13 +688,7 @@ void srpt_quirk_prune_acls(struct se_portal_group *se_tpg)
 
 static DEFINE_SPINLOCK(port_id_lock);
 
-/**
- * srpt_acl_port_id() - Find the port ID for which an ACL stands in reservations
- * @acl: an ACL of this fabric
- *
- * Context: Process context.
- * Return: the port ID, which is not known until a host has used the ACL.
- */
+/* Returns the port ID for which an ACL of ours stands in reservations. */
 struct srpt_port_id srpt_acl_port_id(struct se_node_acl *acl)
 {
 	struct srpt_port_id id;
@@ -794,13 +699,6 @@ struct srpt_port_id srpt_acl_port_id(struct se_node_acl *acl)
 	return id;
 }
 
-/**
- * srpt_acl_set_port_id() - Make an ACL stand for a port ID
- * @acl: an ACL of this fabric
- * @port_id: the port ID
- *
- * Context: Process context.
- */
 void srpt_acl_set_port_id(struct se_node_acl *acl, const u8 *port_id)
 {
 	struct srpt_port_id *id = &srpt_to_acl(acl)->port_id;
@@ -869,14 +767,7 @@ static void set_holder(struct se_device *dev, struct t10_pr_registration *reg,
 	dev->dev_pr_res_holder = reg;
 }
 
-/**
- * srpt_pr_state_of() - Find what a device's reservation means for one ACL
- * @dev: the device
- * @acl: the ACL, which is only compared
- *
- * Context: Process context. It doesn't sleep.
- * Return: the state, which may change at once.
- */
+/* @acl is only compared. */
 struct srpt_pr_state srpt_pr_state_of(struct se_device *dev,
 				      const struct se_node_acl *acl)
 {
@@ -914,14 +805,9 @@ static bool is_stand_in(const struct se_node_acl *acl)
 	return is_ours(acl->se_tpg) && !acl->se_tpg->se_tpg_wwn;
 }
 
-/**
- * srpt_lio_assign() - Make a record an ACL's, with that one's names
- * @record: the record, which keeps its key, and its port ID unless the ACL has one
- * @acl: the ACL
- * @mapped_lun: the ACL's number for the device
- * @lun: the LUN that it maps there, or NULL to keep the record's
- *
- * Context: Process context. It doesn't sleep.
+/*
+ * Makes a record @acl's, with its names, and with its port ID if it has one. With
+ * no @lun, the record keeps its numbers for the target's port and LUN.
  */
 void srpt_lio_assign(struct srpt_pr_record *record, struct se_node_acl *acl,
 		     u64 mapped_lun, const struct se_lun *lun)
@@ -932,8 +818,7 @@ void srpt_lio_assign(struct srpt_pr_record *record, struct se_node_acl *acl,
 	record->acl = acl;
 	record->foreign = !is_ours(se_tpg);
 	record->absent = is_stand_in(acl);
-	record->protocol = record->foreign ? se_tpg->proto_id :
-					     SCSI_PROTOCOL_SRP;
+	record->protocol = se_tpg->proto_id;
 	record->tpg_tag = ops->tpg_get_tag(se_tpg);
 	record->mapped_lun = mapped_lun;
 	strscpy(record->fabric, ops->fabric_name, sizeof(record->fabric));
@@ -1017,15 +902,7 @@ static u32 fill_plan(struct se_device *dev, struct srpt_pr_plan *plan,
 	return count;
 }
 
-/**
- * srpt_lio_take_plan() - Copy a device's persistent reservations
- * @dev: the device
- * @spare: how many records the caller may add
- * @gfp: how to allocate the plan
- *
- * Context: Process context. It may sleep.
- * Return: the plan, for kvfree(), or NULL.
- */
+/* The caller may add @spare records. The result is NULL, or for kvfree(). */
 struct srpt_pr_plan *srpt_lio_take_plan(struct se_device *dev, u32 spare,
 					gfp_t gfp)
 {
@@ -1214,15 +1091,10 @@ static int apply_plan(struct se_device *dev, struct srpt_pr_plan *plan)
 	return 0;
 }
 
-/**
- * srpt_lio_commit() - Put a plan in force, whole or not at all
- * @dev: the device
- * @plan: the plan, which can't be used again. The caller keeps each ACL that it
- *	has given a record.
- *
- * Context: Process context. It may sleep.
- * Return: 0, -EAGAIN if the plan must be made anew, -ENXIO if a new registrant
- * has lost its mapping, or -ENOBUFS.
+/*
+ * Puts a plan in force, whole or not at all. The caller keeps each ACL that it has
+ * given a record. Returns 0, -EAGAIN if the plan must be made anew, -ENXIO if a new
+ * registrant has lost its mapping, or -ENOBUFS.
  */
 int srpt_lio_commit(struct se_device *dev, struct srpt_pr_plan *plan)
 {
@@ -1274,14 +1146,7 @@ static void add_saved(struct se_device *dev, struct t10_pr_registration *reg)
 	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
 }
 
-/**
- * srpt_lio_load_saved() - Add to the saved registrations that wait for their ACLs
- * @dev: the device
- * @record: one record of its file
- *
- * Context: Process context. It may sleep.
- * Return: false if LIO can't parse it.
- */
+/* Adds a record of the file to those that wait for their ACLs, if LIO can parse it. */
 bool srpt_lio_load_saved(struct se_device *dev, const char *record)
 {
 	struct t10_pr_registration *reg = parse_record(dev, record);
@@ -1302,15 +1167,10 @@ static void forget_saved(struct t10_pr_registration *reg)
 	reg->pr_res_holder = 0;
 }
 
-/**
- * srpt_lio_take_saved() - Take over a saved registration that waits for its ACL
- * @dev: the device
- * @wanted: says by the name of its target whether a registration will do
- * @stand_in: a new stand-in, which gets the registration's two names, and has it
- *	in force afterwards
- *
- * Context: Process context. It may sleep.
- * Return: false if there is none, or no memory, when a holder keeps logins out.
+/*
+ * Puts in force under @stand_in a saved registration that waits for its ACL, and
+ * whose target is @wanted. The stand-in gets its two names. Returns false if there
+ * is none, or no memory, in which case a waiting holder keeps logins out.
  */
 bool srpt_lio_take_saved(struct se_device *dev,
 			 bool (*wanted)(const char *target),
@@ -1372,12 +1232,7 @@ static struct t10_pr_registration *unlist_stood_in(struct se_device *dev)
 	return found;
 }
 
-/**
- * srpt_lio_return_saved() - Make the stand-ins' registrations wait in LIO again
- * @dev: a device that loses our last LUN, and so may outlast this module
- *
- * Context: Process context. It may sleep.
- */
+/* The device may outlast this module, so our last LUN gives LIO its list back. */
 void srpt_lio_return_saved(struct se_device *dev)
 {
 	struct t10_pr_registration *reg;
@@ -1398,17 +1253,12 @@ void srpt_lio_return_saved(struct se_device *dev)
 	}
 }
 
-/**
- * srpt_lio_forget_saved() - Drop the saved registrations that wait for their ACLs
- * @dev: the device
- *
+/*
  * Defect: another fabric's saved registration can't be seen or preempted while
  * its ACL is missing. If that ACL ever appears, LIO restores it, even in place of
- * the real holder. So each change ends with this.
+ * the real holder. So each change makes such leftovers match no ACL.
  * Listed as leftover-holder.
  * Test: reservations/persistent.sh, "does not displace".
- *
- * Context: Process context.
  */
 void srpt_lio_forget_saved(struct se_device *dev)
 {
@@ -1420,13 +1270,7 @@ void srpt_lio_forget_saved(struct se_device *dev)
 	spin_unlock(&dev->t10_pr.aptpl_reg_lock);
 }
 
-/**
- * srpt_lio_awaits_holder() - Find out whether a saved reservation is not in force
- * @dev: the device
- *
- * Context: Process context.
- * Return: whether its holder's registration still waits for its ACL.
- */
+/* Returns whether the holder of a saved reservation still waits for its ACL. */
 bool srpt_lio_awaits_holder(struct se_device *dev)
 {
 	struct t10_pr_registration *reg;

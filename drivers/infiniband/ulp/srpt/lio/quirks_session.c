@@ -28,13 +28,6 @@ void srpt_quirk_name_dynamic_acl(char name[TRANSPORT_IQN_LEN],
 	snprintf(name, TRANSPORT_IQN_LEN, "0x%16phN/dynamic", initiator_id);
 }
 
-/**
- * srpt_is_dynamic_name() - Recognise the name of an ACL that demo mode made
- * @name: the name
- *
- * Context: Any.
- * Return: whether it is one.
- */
 bool srpt_is_dynamic_name(const char *name)
 {
 	return !strcmp(strchrnul(name, '/'), "/dynamic");
@@ -171,14 +164,7 @@ bool srpt_quirk_serves_dynamic_acls(bool demo_mode)
 	return READ_ONCE(seeker) != current || (demo_mode && seeks_dynamic_acl);
 }
 
-/**
- * srpt_get_dynamic_acl() - Find a dynamic ACL, or make it if demo mode is on
- * @se_tpg: the TPG
- * @name: the ACL's name
- *
- * Context: Process context. It may sleep.
- * Return: the ACL, with a reference, or NULL.
- */
+/* Gets a reference to a dynamic ACL, which is made if demo mode is on, or NULL. */
 struct se_node_acl *srpt_get_dynamic_acl(struct se_portal_group *se_tpg,
 					 char *name)
 {
@@ -206,17 +192,6 @@ static void update_write_protection(struct se_node_acl *acl)
 }
 
 /*
- * Defect: deleting an ACL unlists it, and closes the sessions that it has by
- * then. A login that had found it already would go on with a dead ACL.
- * Listed as acl-delete-race.
- * Test: admin/acl_races.sh, "an ACL deleted after LIO has found it".
- */
-static bool acl_is_listed(struct se_session *session)
-{
-	return srpt_lio_acl_is_listed(session->se_node_acl);
-}
-
-/*
  * Defect: LIO asks the fabric to close a session with no lock or reference held,
  * so a logout may have freed it already. Its owner is found by address instead,
  * though a new session may have that address by then.
@@ -241,12 +216,18 @@ srpt_quirk_session_owner(const struct se_session *session)
 	return owner && !srpt_lio_session_is_listed(session) ? owner : NULL;
 }
 
+/*
+ * Defect: deleting an ACL unlists it, and closes the sessions that it has by
+ * then. A login that had found it already would go on with a dead ACL.
+ * Listed as acl-delete-race.
+ * Test: admin/acl_races.sh, "an ACL deleted after LIO has found it".
+ */
 static struct se_session *keep_or_remove(struct se_session *session,
 					 void *owner)
 {
 	int ret = -EACCES;
 
-	if (acl_is_listed(session))
+	if (srpt_lio_acl_is_listed(session->se_node_acl))
 		ret = xa_insert(&owners, (unsigned long)session, owner,
 				GFP_KERNEL);
 	if (!ret)

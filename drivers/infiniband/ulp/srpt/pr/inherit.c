@@ -15,23 +15,6 @@ struct move {
 	struct srpt_registrant to;
 };
 
-/* Gets a reference to the LUN of the first mapping from @lowest on, of @dev or any. */
-static struct srpt_mapping get_first(struct se_node_acl *acl, u64 lowest,
-				     const struct se_device *dev)
-{
-	struct srpt_mapping each, found = {};
-
-	rcu_read_lock();
-	srpt_for_each_mapping(each, acl)
-		if (each.number >= lowest && (!dev || each.dev == dev) &&
-		    (!found.lun || each.number < found.number))
-			found = each;
-	if (found.lun && !srpt_lio_try_get_lun(found.lun))
-		found.lun = NULL;
-	rcu_read_unlock();
-	return found;
-}
-
 static int move_key(struct srpt_pr_plan *plan, void *context)
 {
 	struct move *move = context;
@@ -61,22 +44,20 @@ static int move_key(struct srpt_pr_plan *plan, void *context)
 
 static int move_on_disk(struct move *move, struct se_device *dev)
 {
-	struct srpt_mapping to;
 	int ret = -EBUSY;
 
-	if (!srpt_pr_state_of(dev, move->from).registered)
-		return 0;
-	to = get_first(move->to.acl, 0, dev);
-	if (!to.lun)
+	move->to.lun = NULL;
+	do
+		move->to.lun = srpt_lio_next_port(dev, move->to.lun);
+	while (move->to.lun && !srpt_pr_find_mapping(&move->to));
+	if (!move->to.lun)
 		return -ENXIO;
-	move->to.lun = to.lun;
-	move->to.mapped_lun = to.number;
 	/* A PREEMPT AND ABORT can keep the lock for as long as the disk is stalled. */
 	if (srpt_pr_trylock(dev)) {
 		ret = srpt_pr_change(dev, 0, GFP_KERNEL, move_key, move);
 		srpt_pr_unlock(dev);
 	}
-	srpt_lio_put_lun(to.lun);
+	srpt_lio_put_lun(move->to.lun);
 	return ret;
 }
 
@@ -96,22 +77,16 @@ int srpt_pr_move_keys(struct se_node_acl *from, struct se_node_acl *to)
 {
 	struct srpt_port_id port_id = srpt_acl_port_id(from);
 	struct move move = { .from = from, .to.acl = to };
-	struct srpt_mapping next;
-	u64 lowest = 0;
-	int ret;
+	struct se_lun *lun = NULL;
+	int ret = 0;
 
 	/* When only the target's port changes, the host keeps its port ID. */
 	if (!strcmp(from->initiatorname, to->initiatorname) && port_id.known &&
 	    !srpt_acl_port_id(to).known)
 		srpt_acl_set_port_id(to, port_id.raw);
-	do {
-		next = get_first(from, lowest, NULL);
-		if (!next.lun)
-			return next.dev ? -EBUSY : 0;
-		ret = move_on_disk(&move, next.dev);
-		srpt_lio_put_lun(next.lun);
-		lowest = next.number + 1;
-		cond_resched();
-	} while (!ret && lowest);
+	while ((lun = srpt_lio_next_lun(from->se_tpg, lun)))
+		if (!ret &&
+		    srpt_pr_state_of(srpt_device_at(lun), from).registered)
+			ret = move_on_disk(&move, srpt_device_at(lun));
 	return ret;
 }

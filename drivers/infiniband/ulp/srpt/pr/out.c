@@ -183,28 +183,16 @@ static sense_reason_t preempt_by_lio(struct reserve_out *out)
 	return reason;
 }
 
-/* The LUN may have been unmapped or remapped while the command waited. */
-static bool is_mapped(const struct reserve_out *out)
-{
-	struct srpt_mapping each;
-	bool found = false;
-
-	rcu_read_lock();
-	srpt_for_each_mapping(each, out->sender.acl)
-		found |= each.number == out->sender.mapped_lun &&
-			 each.lun == out->sender.lun;
-	rcu_read_unlock();
-	return found && !srpt_lio_lun_is_going(out->sender.lun);
-}
-
 /* Returns the reason for a failure that is no verdict of SPC's, or 0. */
 static sense_reason_t change(struct reserve_out *out, u32 spare)
 {
+	struct srpt_registrant now = out->sender;
 	sense_reason_t reason;
-	int ret = is_mapped(out) ? srpt_pr_change(out->dev, spare, GFP_KERNEL,
-						  decide, out) :
-				   -ENXIO;
+	int ret = -ENXIO;
 
+	/* The LUN may have been unmapped or remapped while the command waited. */
+	if (srpt_pr_find_mapping(&now) && !srpt_lio_lun_is_going(now.lun))
+		ret = srpt_pr_change(out->dev, spare, GFP_KERNEL, decide, out);
 	if (ret == -ENOBUFS)
 		out->verdict = SRPT_PR_NO_RESOURCES;
 	else if (ret == -ENOMEM)

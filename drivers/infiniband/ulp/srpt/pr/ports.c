@@ -90,19 +90,9 @@ bool srpt_pr_find_mapping(struct srpt_registrant *who)
 	return each.lun == who->lun;
 }
 
-static bool is_listed(struct list_head *others, const struct se_node_acl *acl)
-{
-	struct srpt_registrant *other;
-
-	list_for_each_entry(other, others, link)
-		if (other->acl == acl)
-			return true;
-	return false;
-}
-
 /*
  * Consumes the reference to @acl, which may be NULL or an error. Returns -ENOENT
- * if it doesn't map @lun. The sender's ACL is never listed, nor any twice.
+ * if it doesn't map @lun. The sender's ACL is never listed.
  */
 static int add(struct list_head *others, const struct se_cmd *se_cmd,
 	       struct se_node_acl *acl, struct se_lun *lun, const u8 *port_id)
@@ -115,8 +105,7 @@ static int add(struct list_head *others, const struct se_cmd *se_cmd,
 	found.port_id = port_id;
 	if (!srpt_pr_find_mapping(&found)) {
 		ret = -ENOENT;
-	} else if (acl != se_cmd->se_sess->se_node_acl &&
-		   !is_listed(others, acl)) {
+	} else if (acl != se_cmd->se_sess->se_node_acl) {
 		other = kmemdup(&found, sizeof(found), GFP_KERNEL);
 		if (other) {
 			srpt_lio_get_lun(lun);

@@ -69,7 +69,7 @@ def records(text: str) -> list[str]:
             for body in re.findall(r"PR_REG_START: \d+(.*?)PR_REG_END:", text, re.DOTALL)]
 
 
-def standings(text: str) -> list[tuple[int, int]]:
+def keys_in(text: str) -> list[tuple[int, int]]:
     """Return each key of a file, with the type of the reservation that it holds."""
     fields = (dict(item.split("=") for item in record.split(",")) for record in records(text))
     return sorted((int(each["sa_res_key"]), int(each.get("res_type", 0))) for each in fields)
@@ -233,13 +233,13 @@ def saved_for_deleted_acl(bench: Bench) -> None:
     route, missing, port_id = bench.route, new_port_id(), new_port_id()
     with late_lun(route, saved_holder(route, missing.hex())), acl(route, port_id.hex(), [LATE_LUN]):
         same(named_host(route).write(), GOOD)
-        heir = Host(route, port_id, LATE_LUN)
-        same((heir.write(), heir.keys()), (CONFLICT, [1]))
-        heir.must(Request(REGISTER, 0, 2, aptpl=True))
-        same((heir.write(), standings(LATE_FILE.read_text())), (CONFLICT, [(1, 3), (2, 0)]))
-        heir.must(Request(PREEMPT_AND_ABORT, 2, 1, type=3))
+        host = Host(route, port_id, LATE_LUN)
+        same((host.write(), host.keys()), (CONFLICT, [1]))
+        host.must(Request(REGISTER, 0, 2, aptpl=True))
+        same((host.write(), keys_in(LATE_FILE.read_text())), (CONFLICT, [(1, 3), (2, 0)]))
+        host.must(Request(PREEMPT_AND_ABORT, 2, 1, type=3))
         with acl(route, missing.hex(), [LATE_LUN]):
-            same((heir.write(), Host(route, missing, LATE_LUN).write()), (GOOD, CONFLICT))
+            same((host.write(), Host(route, missing, LATE_LUN).write()), (GOOD, CONFLICT))
 
 
 @contextlib.contextmanager
@@ -410,7 +410,7 @@ def torn(bench: Bench) -> None:
             assert cuts, request
             for cut in cuts:
                 whole = next((text for text in cut.values() if text.endswith(b"\0")), b"")
-                assert whole and standings(whole.decode()) in (before, after), (request, cut)
+                assert whole and keys_in(whole.decode()) in (before, after), (request, cut)
             outcomes.append((cuts[-1], after))
     for cut, after in outcomes[2], outcomes[-1]:
         with late_lun(route, files=cut), late_hosts(route, ids[0]) as (a,):
@@ -442,7 +442,7 @@ def unmapped(bench: Bench, in_demo_mode: bool) -> None:
                 demo_mode(far) if in_demo_mode else acl(far, port_id.hex(), [LATE_LUN]):
             Host(far, port_id, LATE_LUN).must(Request(REGISTER, 0, 1, aptpl=True),
                                               Request(RESERVE, 1, type=3))
-        same((standings(LATE_FILE.read_text()), other.write()), ([(2, 0)], GOOD))
+        same((keys_in(LATE_FILE.read_text()), other.write()), ([(2, 0)], GOOD))
 
 
 @cases("a saved reservation stays when its holder's mapping is deleted {}",
@@ -459,7 +459,7 @@ def dismantled(bench: Bench, meanwhile: Callable[[Route], ContextManager]) -> No
             with meanwhile(far):
                 mapped.close()
         fenced.must(Request(REGISTER, 0, 2, aptpl=True))
-        same((standings(LATE_FILE.read_text()), fenced.write()), ([(1, 3), (2, 0)], CONFLICT))
+        same((keys_in(LATE_FILE.read_text()), fenced.write()), ([(1, 3), (2, 0)], CONFLICT))
         with late_hosts(far, port_id) as (holder,):
             same(holder.write(), GOOD)
 
@@ -516,9 +516,9 @@ def half_saved(bench: Bench) -> None:
             host.must(Request(REGISTER, 0, 1, aptpl=True))
             same((host.send(Request(REGISTER, 1, 2, aptpl=True)), host.keys()), (NOT_READY, [1]))
             spare, = SAVED_DIR.glob("spare_*")
-            same((saved_in(SAVED_DIR), standings(spare.read_text())), ("", [(1, 0)]))
+            same((saved_in(SAVED_DIR), keys_in(spare.read_text())), ("", [(1, 0)]))
         host.must(Request(RESERVE, 1, type=3))
-        same((standings(saved_in(SAVED_DIR)), spare.read_text()), ([(1, 3)], ""))
+        same((keys_in(saved_in(SAVED_DIR)), spare.read_text()), ([(1, 3)], ""))
 
 
 @case("a registration whose LUN is remapped while it waits is refused")

@@ -156,14 +156,14 @@ unmapped_while_absent() {
 	ctl map disk2 holder
 }
 
-bad_heirs() {
-	local heir holder text
+unfit_acls() {
+	local new holder text
 
-	heir=$(tpg_of 0)/acls/$INITIATOR holder=$(acl_of 0 $NEW_HOLDER)
-	mkdir "$heir"
-	defer rmdir "$heir"
+	new=$(tpg_of 0)/acls/$INITIATOR holder=$(acl_of 0 $NEW_HOLDER)
+	mkdir "$new"
+	defer rmdir "$new"
 	for text in '' / a/b a/b/acls/ "${holder#"$SRPT/"}0" "${holder#"$SRPT/"}"; do
-		assert_fails put "$heir/inherit" "$text"
+		assert_fails put "$new/inherit" "$text"
 	done
 	put "$holder/inherit" "${holder#"$SRPT/"}"
 	assert_fence 0 $NEW_HOLDER 0
@@ -199,5 +199,5 @@ run_case "a boot restores a disk whose file is empty from the spare" torn_file -
 run_case "a restore that is taken back keeps the saved keys" failed_restore
 run_case "unmap refuses to leave a key in a disabled target" unmapped_while_disabled
 run_case "unmap ends the keys of an absent disk" unmapped_while_absent
-run_case "an heir that lacks the disks, or a bad name, takes no key" bad_heirs
+run_case "a new ACL that lacks the disks, or a bad name, takes no key" unfit_acls
 run_case "no key leaves an ACL that is in use, or displaces another" unfit_moments
