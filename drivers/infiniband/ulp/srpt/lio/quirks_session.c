@@ -28,6 +28,13 @@ void srpt_quirk_name_dynamic_acl(char name[TRANSPORT_IQN_LEN],
 	snprintf(name, TRANSPORT_IQN_LEN, "0x%16phN/dynamic", initiator_id);
 }
 
+/**
+ * srpt_is_dynamic_name() - Recognise the name of an ACL that demo mode made
+ * @name: the name
+ *
+ * Context: Any.
+ * Return: whether it is one.
+ */
 bool srpt_is_dynamic_name(const char *name)
 {
 	return !strcmp(strchrnul(name, '/'), "/dynamic");
