@@ -10,7 +10,7 @@
 . "$SUITE_DIR/lib/load.sh"
 . "$SUITE_DIR/lib/trace.sh"
 
-readonly CLUSTER=(0 1 2)
+readonly SHARERS=(0 1 2)
 # A region is a host's verified load, and then the blocks of its single writes.
 readonly REGION=$((1 << 20)) LOAD_SIZE=$((1 << 19)) BLOCK=4096 STALLED_WRITES=4
 DISKS=()
@@ -69,14 +69,14 @@ hosts_write() {
 start_writers() {
 	local host
 
-	for host in "${CLUSTER[@]}"; do
+	for host in "${SHARERS[@]}"; do
 		if ((host == $1)); then
 			start_writer "$host" --retry
 		else
 			start_writer "$host"
 		fi
 	done
-	hosts_write "${CLUSTER[@]}"
+	hosts_write "${SHARERS[@]}"
 }
 
 # Every read was right, and the backend holds exactly what was acknowledged.
@@ -84,7 +84,7 @@ stop_writers() {
 	local host
 
 	kill "${WRITERS[@]}"
-	for host in "${CLUSTER[@]}"; do
+	for host in "${SHARERS[@]}"; do
 		wait "${WRITERS[host]}" || fail "host $host had an I/O error or read wrong data"
 		cmp -i "0:$((host * REGION))" -n "$LOAD_SIZE" "$TMP/mirror$host" "$SLOW_IMAGE"
 	done
@@ -145,7 +145,7 @@ assert_fenced() {
 
 	wait "${STALLED[@]}"
 	assert_match "$(write_block "$1" 0 2>&1 || true)" 'Invalid exchange' "the victim's error"
-	for host in "${CLUSTER[@]}"; do
+	for host in "${SHARERS[@]}"; do
 		((host == $1)) || hosts_write "$host"
 	done
 	# Suspending the backend waits for all that is in it.

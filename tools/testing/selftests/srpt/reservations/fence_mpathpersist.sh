@@ -21,7 +21,7 @@ add_port() {
 	add_tpg
 	add_lun 0
 	enable_tpg
-	for host in "${CLUSTER[@]}"; do
+	for host in "${SHARERS[@]}"; do
 		host_acl "$host"
 		srp_login "initiator_ext=$host"
 		paths+=("${DISK##*/}")
@@ -67,7 +67,7 @@ stop_multipathd() {
 
 	kill "$1"
 	wait_for 20 test ! -d "/proc/$1"
-	for host in "${CLUSTER[@]}"; do
+	for host in "${SHARERS[@]}"; do
 		dmsetup remove --retry --noudevsync "srpt-host$host"
 	done
 }
@@ -81,7 +81,7 @@ start_multipathd() {
 
 	multipathd -d -v0 >&2 &
 	defer stop_multipathd $!
-	for host in "${CLUSTER[@]}"; do
+	for host in "${SHARERS[@]}"; do
 		wait_for 30 both_paths_work "$host"
 		DISKS[host]=$(dm_node "srpt-host$host")
 	done
@@ -127,7 +127,7 @@ add_port 1
 introduce_to_udev
 configure_multipathd
 start_multipathd
-for host in "${CLUSTER[@]}"; do
+for host in "${SHARERS[@]}"; do
 	unfence "$host"
 done
 persist 0 --reserve "$REGISTRANTS_ONLY" --param-rk="$(key 0)"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # timeout: 400
 #
-# The fence_scsi agent of Pacemaker clusters, against a host with writes in flight.
+# The fence_scsi agent of Pacemaker, against a host with writes in flight.
 . "$(dirname "$0")/../lib.sh"
 . "$SUITE_DIR/lib/fencing.sh"
 
@@ -35,7 +35,7 @@ backstore device disk0 "$SLOW_DEVICE"
 add_tpg
 add_lun 0
 enable_tpg
-for host in "${CLUSTER[@]}"; do
+for host in "${SHARERS[@]}"; do
 	host_acl "$host"
 	srp_login "initiator_ext=$host"
 	DISKS[host]=$DISK

@@ -48,7 +48,7 @@ KINDS = {
 }
 
 
-class Cluster:
+class Sharers:
     """Hosts whose every request is checked against the model, with all its effects."""
 
     def __init__(self, hosts: dict[Nexus, Host]) -> None:
@@ -97,7 +97,7 @@ class Cluster:
 
 
 @contextlib.contextmanager
-def cluster_of(bench: Bench, *kinds: Kind) -> Iterator[Cluster]:
+def sharers_of(bench: Bench, *kinds: Kind) -> Iterator[Sharers]:
     hosts = {}
     with contextlib.ExitStack() as stack:
         stack.enter_context(cleared_afterwards(bench.route))
@@ -107,7 +107,7 @@ def cluster_of(bench: Bench, *kinds: Kind) -> Iterator[Cluster]:
                 stack.enter_context(acl(route, kind.name(route, port_id)) if kind.name
                                     else demo_mode(route))
                 hosts[Nexus(number, port)] = Host(route, port_id)
-        yield Cluster(hosts)
+        yield Sharers(hosts)
 
 
 A, B, FAR_B = Nexus(0), Nexus(1), Nexus(1, 1)
@@ -139,12 +139,12 @@ TOUR = (
 
 @cases("every service action follows SPC for {}", KINDS)
 def tour(bench: Bench, kind: Kind) -> None:
-    with cluster_of(bench, kind, PORT_ID) as cluster:
+    with sharers_of(bench, kind, PORT_ID) as sharers:
         for sender, request in TOUR:
             if request:
-                cluster.send(sender, request)
+                sharers.send(sender, request)
             else:
-                cluster.reconnect(sender)
+                sharers.reconnect(sender)
 
 
 def random_request(dice: random.Random, model: Model, sender: Nexus) -> Request:
@@ -166,16 +166,16 @@ def random_request(dice: random.Random, model: Model, sender: Nexus) -> Request:
 def random_walk(bench: Bench) -> None:
     """SRPT_STEPS makes the walk longer."""
     dice, seen = random.Random(252), set()
-    with cluster_of(bench, PORT_ID, GID, DEMO_MODE) as cluster:
-        model = cluster.model
+    with sharers_of(bench, PORT_ID, GID, DEMO_MODE) as sharers:
+        model = sharers.model
         for _ in range(int(os.environ.get("SRPT_STEPS", 80))):
             holders = [nexus for nexus in model.nexuses if model.holds(nexus)]
             sender = dice.choice([*model.nexuses, *model.keys, *3 * holders])
             request = random_request(dice, model, sender)
-            seen.add((request.action, cluster.send(sender, request)))
-            cluster.check_summaries(cluster.hosts[sender])
+            seen.add((request.action, sharers.send(sender, request)))
+            sharers.check_summaries(sharers.hosts[sender])
             if dice.random() < 0.03:
-                cluster.reconnect(sender)
+                sharers.reconnect(sender)
     assert {(action, GOOD) for action in range(8)} <= seen, seen
 
 
@@ -183,19 +183,19 @@ def random_walk(bench: Bench) -> None:
 def other_commands(bench: Bench) -> None:
     flushes = bytes([0x35]).ljust(10, b"\0"), bytes([0x91]).ljust(16, b"\0")
     capacities = bytes([0x25]).ljust(10, b"\0"), struct.pack(">BB8xI2x", 0x9E, 0x10, 8)
-    with cluster_of(bench, PORT_ID, PORT_ID) as cluster:
-        sizes = [cluster.hosts[A].fetch(cdb, 8) for cdb in capacities]
-        cluster.send(A, Request(REGISTER, 0, 1))
-        cluster.send(B, Request(REGISTER, 0, 2))
+    with sharers_of(bench, PORT_ID, PORT_ID) as sharers:
+        sizes = [sharers.hosts[A].fetch(cdb, 8) for cdb in capacities]
+        sharers.send(A, Request(REGISTER, 0, 1))
+        sharers.send(B, Request(REGISTER, 0, 2))
         for kind in TYPES:
-            cluster.send(A, Request(RESERVE, 1, type=kind))
-            for nexus, host in cluster.hosts.items():
+            sharers.send(A, Request(RESERVE, 1, type=kind))
+            for nexus, host in sharers.hosts.items():
                 same([host.fetch(cdb, 8) for cdb in capacities], sizes)
-                same(host.run(scsi.read(0, scsi.BLOCK), room=scsi.BLOCK),
-                     GOOD if cluster.model.may_read(nexus) else CONFLICT)
+                same(host.run(scsi.read(0, scsi.BLOCK), length=scsi.BLOCK),
+                     GOOD if sharers.model.may_read(nexus) else CONFLICT)
                 for flush in flushes:
-                    same(host.run(flush), GOOD if cluster.model.may_write(nexus) else CONFLICT)
-            cluster.send(A, Request(RELEASE, 1, type=kind))
+                    same(host.run(flush), GOOD if sharers.model.may_write(nexus) else CONFLICT)
+            sharers.send(A, Request(RELEASE, 1, type=kind))
 
 
 @case("a short allocation length gets the start of the whole report")
@@ -205,18 +205,18 @@ def short_reports(bench: Bench) -> None:
     host.must(Request(REGISTER, 0, 1 << 62), Request(RESERVE, 1 << 62, type=1))
     for action in READ_KEYS, READ_RESERVATION, REPORT_CAPABILITIES, READ_FULL_STATUS:
         whole = host.report(action)
-        for room in 0, 4, 8, 12, 21, 60:
-            same(host.report(action, room), whole[:room])
+        for length in 0, 4, 8, 12, 21, 60:
+            same(host.report(action, length), whole[:length])
 
 
 @case("a malformed request, or one for an unknown host, changes nothing")
 def refusals(bench: Bench) -> None:
-    with cluster_of(bench, PORT_ID, PORT_ID) as cluster:
-        cluster.send(A, Request(REGISTER, 0, 1))
-        holder, other = cluster.hosts[A], cluster.hosts[B]
+    with sharers_of(bench, PORT_ID, PORT_ID) as sharers:
+        sharers.send(A, Request(REGISTER, 0, 1))
+        holder, other = sharers.hosts[A], sharers.hosts[B]
         for kind in 2, 0x11:
             same(holder.send(Request(RESERVE, 1, type=kind)), BAD_CDB)
-        cluster.send(A, Request(RESERVE, 1, type=1))
+        sharers.send(A, Request(RESERVE, 1, type=1))
         stranger = named_host(bench.route)
         same(other.send(Request(REGISTER, 0, 2, all_ports=True), [stranger]), BAD_PARAMETER)
         stranger.port_id = new_port_id()
@@ -224,8 +224,8 @@ def refusals(bench: Bench) -> None:
         same(other.send(Request(REGISTER, 0, 2), [other, stranger]), BAD_PARAMETER)
         same(other.send(Request(REGISTER, 0, 2), 257 * [other]), "05/55/04")
         # A Data-In buffer would be taken for parameters of zeros, which unregister.
-        same(holder.run(struct.pack(">BB3xIx", 0x5F, IGNORE_KEY, 24), room=24), BAD_CDB)
-        cluster.check_full_status(holder)
+        same(holder.run(struct.pack(">BB3xIx", 0x5F, IGNORE_KEY, 24), length=24), BAD_CDB)
+        sharers.check_full_status(holder)
 
 
 @case("ports that share an ACL are one registrant, under the port ID that registered")

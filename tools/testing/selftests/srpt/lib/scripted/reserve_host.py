@@ -64,20 +64,20 @@ class Host:
         self.log_out()
         self.log_in()
 
-    def run(self, cdb: bytes, data: bytes = b"", room: int = 0) -> str:
+    def run(self, cdb: bytes, data: bytes = b"", length: int = 0) -> str:
         command = iu.Command(cdb, lun=self.lun)
         if data:
             self.channel.poke(0, data)
             command = command._replace(data_out=self.channel.direct(0, len(data)))
-        if room:
-            command = command._replace(data_in=self.channel.direct(0, room))
+        if length:
+            command = command._replace(data_in=self.channel.direct(0, length))
         self._response = self.channel.execute(command)
         return outcome_of(self._response)
 
-    def fetch(self, cdb: bytes, room: int) -> bytes:
-        outcome = self.run(cdb, room=room)
+    def fetch(self, cdb: bytes, length: int) -> bytes:
+        outcome = self.run(cdb, length=length)
         assert outcome == GOOD, outcome
-        return self.channel.peek(0, room - self._response.in_residual) if room else b""
+        return self.channel.peek(0, length - self._response.in_residual) if length else b""
 
     def write(self) -> str:
         return self.run(scsi.write(0, scsi.BLOCK), bytes(scsi.BLOCK))
@@ -100,8 +100,8 @@ class Host:
             outcome = self.send(request)
             assert outcome == GOOD, (request, outcome)
 
-    def report(self, action: int, room: int = 1024) -> bytes:
-        return self.fetch(reserve_in(action, room), room)
+    def report(self, action: int, length: int = 1024) -> bytes:
+        return self.fetch(reserve_in(action, length), length)
 
     def keys(self) -> list[int]:
         return sorted(key for key, in struct.iter_unpack(">Q", self.report(READ_KEYS)[8:]))
@@ -121,8 +121,8 @@ class Host:
         return int.from_bytes(page[6:8], "big")
 
 
-def reserve_in(action: int, room: int) -> bytes:
-    return struct.pack(">BB5xHx", 0x5E, action, room)
+def reserve_in(action: int, length: int) -> bytes:
+    return struct.pack(">BB5xHx", 0x5E, action, length)
 
 
 def lio_full_status(device: str) -> bytes:
