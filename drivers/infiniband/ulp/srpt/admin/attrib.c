@@ -10,6 +10,7 @@
 #include "admin/gateway.h"
 #include "base/params.h"
 #include "lio/quirks_session.h"
+#include "lio/quirks_backing.h"
 #include "listen/client.h"
 #include "listen/listeners.h"
 #include "nexus/nexus.h"
@@ -144,6 +145,11 @@ static ssize_t fabric_version_show(struct config_item *item, char *page)
 }
 CONFIGFS_ATTR_RO(fabric_, version);
 
+static void note_resize(struct srpt_lun_stats *stats)
+{
+	WRITE_ONCE(stats->resized, true);
+}
+
 /* LIO doesn't notice that a disk has grown, so whoever grows it says so here. */
 static ssize_t tpg_lun_resized_store(struct config_item *item, const char *text,
 				     size_t len)
@@ -158,7 +164,7 @@ static ssize_t tpg_lun_resized_store(struct config_item *item, const char *text,
 		pr_err("lun_resized must be a LUN of its TPG\n");
 		return -ENXIO;
 	}
-	srpt_paths_note_resize(srpt_to_tpg(se_tpg), index);
+	srpt_stats_for_tpg(index, se_tpg, note_resize);
 	return len;
 }
 

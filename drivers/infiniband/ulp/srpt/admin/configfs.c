@@ -10,6 +10,8 @@
 #include "admin/configfs.h"
 #include "admin/mapping.h"
 #include "base/compat.h"
+#include "lio/private.h"
+#include "lio/quirks_backing.h"
 #include "listen/client.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
@@ -135,6 +137,7 @@ static void drop_tpg(struct se_portal_group *se_tpg)
 
 static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
+	srpt_quirk_link_disk(lun);
 	srpt_quirk_stop_timeouts(lun);
 	srpt_write_back_link(&srpt_to_tpg(se_tpg)->write_back, lun);
 	srpt_pr_link_lun(lun);
@@ -143,9 +146,12 @@ static int link_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 
 static void unlink_lun(struct se_portal_group *se_tpg, struct se_lun *lun)
 {
+	u32 index = srpt_device_at(lun)->dev_index;
+
 	srpt_write_back_unlink(&srpt_to_tpg(se_tpg)->write_back, lun);
 	srpt_pr_unlink_lun(lun, srpt_is_serving(se_tpg));
-	srpt_paths_withdraw(lun);
+	srpt_disk_unlink(index);
+	srpt_stats_for_tpg(index, se_tpg, srpt_stats_free_if_idle);
 }
 
 static int init_acl(struct se_node_acl *se_acl, const char *dir)
@@ -216,11 +222,18 @@ static struct target_core_fabric_ops fabric_ops = {
  */
 int srpt_configfs_init(void)
 {
+	static const struct srpt_backing unmapped = { SRPT_NO_DISK };
+	int ret;
+
 	srpt_attrib_set_ops(&fabric_ops);
 	srpt_acl_set_ops(&fabric_ops);
 	srpt_task_set_ops(&fabric_ops);
 	srpt_compat_set_ops(&fabric_ops);
-	return target_register_template(&fabric_ops);
+	srpt_disk_link(&unmapped);
+	ret = target_register_template(&fabric_ops);
+	if (ret)
+		srpt_disk_unlink(SRPT_NO_DISK);
+	return ret;
 }
 
 /**
@@ -231,5 +244,6 @@ int srpt_configfs_init(void)
 void srpt_configfs_exit(void)
 {
 	target_unregister_template(&fabric_ops);
+	srpt_disk_unlink(SRPT_NO_DISK);
 	srpt_write_back_exit();
 }

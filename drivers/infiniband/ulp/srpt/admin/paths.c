@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Shows each path, and the account of each of its LUNs.
+ * Shows each path, and the statistics of each of its LUNs.
  *
  * The files can be large, so they are made a path at a time. The position is the
  * path's ID, so none is skipped or repeated when others come and go between reads.
@@ -11,11 +11,12 @@
 #include "admin/paths.h"
 #include "nexus/path.h"
 #include "nexus/registry.h"
+#include "task/count.h"
 
-static const char *const item_names[SRPT_NR_ITEMS] = {
-	[SRPT_ITEM_COMMANDS] = "commands",
-	[SRPT_ITEM_READ_BYTES] = "read_bytes",
-	[SRPT_ITEM_WRITE_BYTES] = "write_bytes",
+static const char *const counter_names[SRPT_NR_COUNTERS] = {
+	[SRPT_COMMANDS] = "commands",
+	[SRPT_READ_BYTES] = "read_bytes",
+	[SRPT_WRITE_BYTES] = "write_bytes",
 	[SRPT_FAILED_READ] = "failed_read",
 	[SRPT_FAILED_WRITE] = "failed_write",
 	[SRPT_FAILED_INVALID] = "failed_invalid",
@@ -27,11 +28,25 @@ static const char *const item_names[SRPT_NR_ITEMS] = {
 	[SRPT_DECLINED_CONFLICT] = "declined_conflict",
 	[SRPT_DECLINED_STANDBY] = "declined_standby",
 	[SRPT_DECLINED_BUSY] = "declined_busy",
-	[SRPT_ITEM_ABORTED] = "aborted",
-	[SRPT_ITEM_ABORT_REQUESTS] = "abort_requests",
-	[SRPT_ITEM_RESETS] = "resets",
-	[SRPT_ITEM_STABLE_WRITES] = "stable_writes",
-	[SRPT_ITEM_STABLE_US] = "stable_us",
+	[SRPT_ABORTED] = "aborted",
+	[SRPT_ABORT_REQUESTS] = "abort_requests",
+	[SRPT_RESETS] = "resets",
+	[SRPT_STABLE_WRITES] = "stable_writes",
+	[SRPT_STABLE_US] = "stable_us",
+	[SRPT_CREDIT_WAITS] = "credit_waits",
+	[SRPT_SQ_WAITS] = "sq_waits",
+	[SRPT_BUFFER_WAITS] = "buffer_waits",
+	[SRPT_POOL_MISSES] = "pool_misses",
+};
+
+static const char *const wait_names[] = {
+	[SRPT_WAIT_NONE] = "",		 [SRPT_WAIT_LIST] = "list",
+	[SRPT_WAIT_ORDER] = "order",	 [SRPT_WAIT_OVERLAP] = "overlap",
+	[SRPT_WAIT_LOGIN] = "login",	 [SRPT_WAIT_RESET] = "reset",
+	[SRPT_WAIT_ORPHAN] = "orphan",	 [SRPT_WAIT_LIMIT] = "limit",
+	[SRPT_WAIT_BUFFER] = "buffer",	 [SRPT_WAIT_THREAD] = "thread",
+	[SRPT_WAIT_TURN] = "turn",	 [SRPT_WAIT_COPY] = "copy",
+	[SRPT_WAIT_VICTIMS] = "victims",
 };
 
 static const char *const stage_names[SRPT_NR_STAGES] = {
@@ -103,6 +118,14 @@ static void show_number(struct seq_file *m, const char *key, u64 number)
 	seq_put_decimal_ull(m, "=", number);
 }
 
+void srpt_show_counters(struct seq_file *m, const struct srpt_stats *stats,
+			enum srpt_counter first, enum srpt_counter last)
+{
+	for (; first <= last; first++)
+		show_number(m, counter_names[first],
+			    u64_stats_read(&stats->counters[first]));
+}
+
 static void show_histogram(struct seq_file *m, const char *name,
 			   const struct srpt_histogram *histogram)
 {
@@ -117,21 +140,22 @@ static void show_histogram(struct seq_file *m, const char *name,
 				    u64_stats_read(&histogram->buckets[i]));
 }
 
-static void show_present(struct seq_file *m, const struct srpt_account *account,
-			 const struct srpt_statement *statement)
+static void show_present(struct seq_file *m, const struct srpt_lun_stats *stats,
+			 const struct srpt_snapshot *present)
 {
-	u64 failed_at = READ_ONCE(account->disk_failed_at);
-	bool busy = statement->in_flight;
-	u64 now = srpt_clock_us();
+	u64 failed_at = READ_ONCE(stats->failed_at), now = srpt_clock_us();
+	bool busy = present->in_flight;
 
-	show_number(m, "in_flight", statement->in_flight);
-	show_number(m, "oldest_us", busy ? now - statement->oldest_arrived : 0);
+	show_number(m, "in_flight", present->in_flight);
+	show_number(m, "oldest_us", busy ? now - present->oldest_arrived : 0);
 	srpt_show_field(m, "oldest_in",
-			busy ? stage_names[statement->oldest_stage] : "");
-	show_number(m, "buffer_bytes", statement->buffer_bytes);
-	show_number(m, "starved", statement->starved);
-	show_number(m, "limited", statement->limited);
-	show_number(m, "told_bytes", READ_ONCE(account->told_bytes));
+			busy ? stage_names[present->oldest_stage] : "");
+	show_number(m, "buffer_bytes", present->buffer_bytes);
+	show_number(m, "starved", !!(present->reasons & BIT(SRPT_WAIT_BUFFER)));
+	show_number(m, "limited", !!(present->reasons & BIT(SRPT_WAIT_LIMIT)));
+	show_number(m, "waiting", present->waiting);
+	srpt_show_field(m, "waits_for", wait_names[present->why]);
+	show_number(m, "told_bytes", READ_ONCE(stats->told_bytes));
 	if (failed_at)
 		show_number(m, "failure_age",
 			    div_u64(now - failed_at, USEC_PER_SEC));
@@ -139,37 +163,38 @@ static void show_present(struct seq_file *m, const struct srpt_account *account,
 		srpt_show_field(m, "failure_age", "");
 }
 
-static void show_account(struct seq_file *m, const struct srpt_path *path,
-			 const struct srpt_account *account)
+static void show_lun(struct seq_file *m, const struct srpt_path *path,
+		     const struct srpt_lun_stats *stats)
 {
 	/* srpt_mutex guards this, which is too large for the stack. */
-	static struct srpt_statement statement;
+	static struct srpt_snapshot present;
 	int i;
 
-	srpt_account_state(account, &statement);
+	srpt_count_lun(stats, &present);
+	/* A new backstore may have the name and the LUN of one that has just gone. */
+	if (!present.in_flight && !atomic_read(&stats->disk->nr_luns))
+		return;
 	seq_put_decimal_ull(m, "path=", path->id);
-	show_number(m, "lun", account->lun);
-	srpt_show_field(m, "backstore", account->backing.backstore);
-	srpt_show_field(m, "backing", account->backing.device);
-	show_present(m, account, &statement);
-	for (i = 0; i < SRPT_NR_ITEMS; i++)
-		show_number(m, item_names[i],
-			    u64_stats_read(&statement.tally.items[i]));
+	show_number(m, "lun", stats->lun);
+	srpt_show_field(m, "backstore", stats->disk->backing.backstore);
+	srpt_show_field(m, "backing", stats->disk->backing.device);
+	show_present(m, stats, &present);
+	srpt_show_counters(m, &present.stats, SRPT_COMMANDS, SRPT_STABLE_US);
 	for (i = 0; i < SRPT_NR_STAGES; i++)
-		show_histogram(m, stage_names[i], &statement.tally.latency[i]);
+		show_histogram(m, stage_names[i], &present.stats.latency[i]);
 	seq_putc(m, '\n');
 }
 
 static int show_luns(struct seq_file *m, void *item)
 {
-	struct srpt_account *account;
 	struct srpt_path *path = item;
+	struct srpt_lun_stats *stats;
 
-	mutex_lock(&path->ledger.mutex);
-	list_for_each_entry(account, &path->ledger.accounts, link)
-		if (!seq_has_overflowed(m))
-			show_account(m, path, account);
-	mutex_unlock(&path->ledger.mutex);
+	srpt_stats_lock();
+	list_for_each_entry(stats, &path->stats.luns, path_link)
+		if (stats->lun != SRPT_NO_LUN && !seq_has_overflowed(m))
+			show_lun(m, path, stats);
+	srpt_stats_unlock();
 	return 0;
 }
 

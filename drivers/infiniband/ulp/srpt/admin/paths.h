@@ -5,6 +5,10 @@
 
 #include <linux/fs.h>
 
+#include "disk/stats.h"
+
+void srpt_show_counters(struct seq_file *m, const struct srpt_stats *stats,
+			enum srpt_counter first, enum srpt_counter last);
 void srpt_paths_create_files(struct dentry *dir);
 
 #endif

@@ -13,6 +13,7 @@
 #include "listen/listeners.h"
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
+#include "task/count.h"
 
 /* configfs shows no more of a file than this, whatever the page size. */
 #define INFO_LEN 4096
@@ -24,19 +25,6 @@ static const char *const discovery_states[] = {
 	[SRPT_DISCOVERY_OK] = "ok",
 	[SRPT_DISCOVERY_NO_AGENT] = "no-agent",
 	[SRPT_DISCOVERY_NO_CAPABILITY] = "no-capability",
-};
-
-static const char *const counter_names[SRPT_NR_COUNTERS] = {
-	[SRPT_COMMANDS] = "commands",
-	[SRPT_READ_BYTES] = "read_bytes",
-	[SRPT_WRITE_BYTES] = "write_bytes",
-	[SRPT_ERRORS] = "errors",
-	[SRPT_ABORTS] = "aborts",
-	[SRPT_CREDIT_WAITS] = "credit_waits",
-	[SRPT_SQ_WAITS] = "sq_waits",
-	[SRPT_BUFFER_WAITS] = "buffer_waits",
-	[SRPT_POOL_MISSES] = "pool_misses",
-	[SRPT_FAILURES] = "failures",
 };
 
 static const char *link_name(const struct srpt_port *port)
@@ -135,14 +123,39 @@ static void show_identity(struct seq_file *m, const struct srpt_nexus *nexus)
 		ends->initiator_id, srpt_peer_guid(ends), address);
 }
 
+static u64 sum_of(const struct srpt_stats *stats, enum srpt_counter first,
+		  enum srpt_counter last)
+{
+	u64 sum = 0;
+
+	while (first <= last)
+		sum += u64_stats_read(&stats->counters[first++]);
+	return sum;
+}
+
+static void show_totals(struct seq_file *m, const struct srpt_nexus *nexus)
+{
+	/* srpt_mutex guards this, which is too large for the stack. */
+	static struct srpt_stats sum;
+	struct srpt_channel *ch;
+
+	sum = nexus->past;
+	srpt_for_each_channel(ch, nexus)
+		srpt_count_table(&ch->cmdq, &sum);
+	srpt_show_counters(m, &sum, SRPT_COMMANDS, SRPT_WRITE_BYTES);
+	seq_printf(m, " errors=%llu aborts=%llu",
+		   sum_of(&sum, SRPT_FAILED_READ, SRPT_DECLINED_BUSY),
+		   sum_of(&sum, SRPT_ABORTED, SRPT_ABORTED));
+	srpt_show_counters(m, &sum, SRPT_CREDIT_WAITS, SRPT_POOL_MISSES);
+	seq_printf(m, " failures=%llu",
+		   sum_of(&sum, SRPT_FAILED_READ, SRPT_FAILED_OTHER));
+}
+
 static void show_activity(struct seq_file *m, const struct srpt_nexus *nexus)
 {
 	u32 channels = 0, credits = 0, limit = 0;
-	u64 sums[SRPT_NR_COUNTERS];
 	struct srpt_channel *ch;
-	int i;
 
-	srpt_nexus_sum_counters(nexus, sums);
 	srpt_for_each_channel(ch, nexus) {
 		enum srpt_conn_state state = srpt_conn_state(&ch->conn);
 
@@ -155,8 +168,7 @@ static void show_activity(struct seq_file *m, const struct srpt_nexus *nexus)
 	}
 	seq_printf(m, " state=%s channels=%u credits=%u credit_limit=%u",
 		   channels ? "live" : "closing", channels, credits, limit);
-	for (i = 0; i < SRPT_NR_COUNTERS; i++)
-		seq_printf(m, " %s=%llu", counter_names[i], sums[i]);
+	show_totals(m, nexus);
 }
 
 static int sessions_show(struct seq_file *m, void *unused)

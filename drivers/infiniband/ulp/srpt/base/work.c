@@ -7,14 +7,12 @@
 #define DATA_PATH (WQ_MEM_RECLAIM | SRPT_WQ_PERCPU)
 
 struct workqueue_struct *srpt_io_wq __read_mostly;
-struct workqueue_struct *srpt_backend_wq __read_mostly;
 struct workqueue_struct *srpt_urgent_io_wq __read_mostly;
-struct workqueue_struct *srpt_urgent_backend_wq __read_mostly;
 struct workqueue_struct *srpt_control_wq __read_mostly;
 
 /*
- * The first two have normal priority, like LIO's completions, so that one thread
- * of a CPU runs all steps of the data path, until one of them sleeps.
+ * The first has normal priority, like LIO's completions and a disk's runners, so
+ * that one thread of a CPU runs all steps of the data path, until one of them sleeps.
  */
 static const struct {
 	struct workqueue_struct **wq;
@@ -22,9 +20,7 @@ static const struct {
 	unsigned int flags;
 } queues[] = {
 	{ &srpt_io_wq, "srpt_io", DATA_PATH },
-	{ &srpt_backend_wq, "srpt_be", DATA_PATH },
 	{ &srpt_urgent_io_wq, "srpt_urgent_io", DATA_PATH | WQ_HIGHPRI },
-	{ &srpt_urgent_backend_wq, "srpt_urgent_be", DATA_PATH | WQ_HIGHPRI },
 	{ &srpt_control_wq, "srpt_control", WQ_UNBOUND },
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's workqueues. It has no threads of its own. */
+/* The module's common workqueues. It has no threads of its own. */
 #ifndef SRPT_WORK_H
 #define SRPT_WORK_H
 
@@ -7,11 +7,8 @@
 
 /* Polling and sending run on this queue, on the CPU that queued the work. */
 extern struct workqueue_struct *srpt_io_wq;
-/* Calls into a backend, which may sleep for ever, run on this queue. */
-extern struct workqueue_struct *srpt_backend_wq;
-/* These two are the same at high priority; task/pace.c says who uses them. */
+/* This is the same at high priority; task/pace.c says who uses it. */
 extern struct workqueue_struct *srpt_urgent_io_wq;
-extern struct workqueue_struct *srpt_urgent_backend_wq;
 /* Teardowns, device events and ageing run on this queue, on any CPU. */
 extern struct workqueue_struct *srpt_control_wq;
 

@@ -66,14 +66,14 @@ u32 srpt_quirk_buffer_len(const struct srpt_request *req)
  * Defect: LIO orders a write only once it has its Data-Out. It also goes on
  * counting the parts of an EXTENDED COPY, and any command that it aborted in a
  * backend, so that the next ORDERED command hangs the device. So LIO is given
- * none that is ORDERED, and task/roster.c keeps the order.
+ * none that is ORDERED, and disk/roster.c keeps the order.
  * Listed as ordered-count.
  * Test: order/arrival.sh, "ORDERED".
  */
 
 /*
  * Defect: LIO's LUN RESET runs late, and also aborts the commands that its own
- * initiator sent after it, with no status. So task/lunq.c holds those back.
+ * initiator sent after it, with no status. So task/blocker.c holds those back.
  * Listed as reset-late.
  * Test: aborts/no_tas.sh, "a command sent after a LUN RESET".
  */
@@ -438,19 +438,6 @@ void srpt_quirk_forget_sense(struct srpt_task *task)
 }
 
 /**
- * srpt_quirk_reports_aborts() - Find out how a LUN ends commands that are aborted
- * @task: a command that LIO has aborted with no status
- *
- * Context: The aborted_task operation.
- * Return: whether the LUN reports aborts with TASK ABORTED. The caller omits that
- * status if the command's own initiator asked for the abort.
- */
-bool srpt_quirk_reports_aborts(const struct srpt_task *task)
-{
-	return READ_ONCE(task->se_cmd.se_dev->dev_attrib.emulate_tas);
-}
-
-/**
  * srpt_quirk_take_result() - Read how a command ended
  * @task: the command
  * @result: receives its status, its residual and the length of its sense data
@@ -476,7 +463,13 @@ void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result)
 	}
 }
 
-/*
+/**
+ * srpt_quirk_line_up() - Have a PERSISTENT RESERVE OUT wait for its disk's turn
+ * @task: the command, which has its data
+ * @wait: its wait
+ * @resume: executes it on another thread, since it may wait for commands that the
+ *	caller must end
+ *
  * Defect: LUN RESET and PERSISTENT RESERVE OUT deadlock. A reset holds the
  * device's reset mutex while it waits for the commands that it aborts. PREEMPT
  * AND ABORT waits for that mutex, and may be one of those commands, or hold one
@@ -485,70 +478,16 @@ void srpt_quirk_take_result(struct srpt_task *task, struct srpt_result *result)
  * Listed as reset-preempt.
  * Test: scsi/tasks.sh, "a PREEMPT AND ABORT finishes between LUN resets".
  *
- * This takes a PERSISTENT RESERVE OUT that has its data. @resume executes it on
- * another thread, since it may wait for commands that the caller must end.
+ * Context: Process context, with no lock held.
  */
-void srpt_quirk_line_up(struct srpt_task *task, work_func_t resume)
+void srpt_quirk_line_up(struct srpt_task *task, struct srpt_wait *wait,
+			work_func_t resume)
 {
 	/* If it were aborted in line, a reset that has the turn would wait for ever. */
-	if (!srpt_lio_exempt_from_aborts(&task->se_cmd))
+	if (!srpt_lio_exempt_from_aborts(&task->se_cmd)) {
 		target_execute_cmd(&task->se_cmd);
-	else if (srpt_turn_take(&task->turn, task->se_cmd.se_dev, resume))
-		queue_work(srpt_io_wq, &task->turn.work);
-}
-
-/**
- * srpt_quirk_find_device() - Look up what a LUN is now mapped to
- * @session: the session
- * @lun: the LUN
- *
- * LIO tells the device of a request only by starting it, so this looks in the
- * session's ACL. The mapping may change at once.
- *
- * Context: Any.
- * Return: the device, which is NULL if the LUN is not mapped.
- */
-struct srpt_device_id srpt_quirk_find_device(struct se_session *session,
-					     u64 lun)
-{
-	struct srpt_device_id id = {};
-
-	rcu_read_lock();
-	id.dev = srpt_mapped_device(session, lun);
-	if (likely(id.dev)) {
-		id.index = id.dev->dev_index;
-		id.emulated =
-			!(id.dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH);
-		id.reports_aborts = READ_ONCE(id.dev->dev_attrib.emulate_tas);
+	} else if (!srpt_disk_wait(task->disk, wait, SRPT_WAIT_TURN, resume)) {
+		INIT_WORK(&wait->work, resume);
+		queue_work(srpt_io_wq, &wait->work);
 	}
-	rcu_read_unlock();
-	return id;
-}
-
-/**
- * srpt_quirk_tmf_may_go() - Put a LUN RESET behind copies, and then in line
- *	behind reservation changes
- * @task: a task-management function, which LIO doesn't have yet
- * @session: its session
- * @req: the parsed function
- * @resume: runs on the work item of the task's turn, if it has to wait
- *
- * srpt_quirk_bar_copies() and srpt_quirk_line_up() describe the defects. The turn
- * comes last, so that a copy to a stalled disk holds up no fencing of its source.
- *
- * Context: Process context. It doesn't sleep.
- * Return: whether the caller may submit the function. If not, @resume asks again.
- */
-bool srpt_quirk_tmf_may_go(struct srpt_task *task, struct se_session *session,
-			   const struct srpt_request *req, work_func_t resume)
-{
-	const struct se_device *dev;
-
-	if (req->function != SRP_TSK_LUN_RESET || task->turn.dev)
-		return true;
-	dev = task->copying.dev ?:
-				  srpt_quirk_find_device(session, req->lun).dev;
-	INIT_WORK(&task->turn.work, resume);
-	return !dev || (srpt_quirk_bar_copies(task, dev) &&
-			srpt_turn_take(&task->turn, dev, resume));
 }

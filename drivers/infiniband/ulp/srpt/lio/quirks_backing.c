@@ -4,7 +4,7 @@
  *
  * Unlinking a LUN waits for an RCU grace period after its mappings have gone, and
  * keeps the backstore from being deleted until then. So whoever finds a mapping
- * under RCU can read the backstore's names, and ask its backend.
+ * under RCU can read the backstore, and ask its backend.
  */
 
 #include <target/target_core_backend.h>
@@ -12,49 +12,66 @@
 #include "lio/private.h"
 #include "lio/quirks_backing.h"
 
-static void describe(struct se_device *dev, struct srpt_backing *backing)
+/**
+ * srpt_quirk_link_disk() - Give the backstore of a new LUN its disk
+ * @lun: the LUN
+ *
+ * Context: The fabric_post_link operation.
+ */
+void srpt_quirk_link_disk(const struct se_lun *lun)
 {
-	backing->index = dev->dev_index;
-	snprintf(backing->backstore, sizeof(backing->backstore), "%s/%s",
+	struct se_device *dev = srpt_device_at(lun);
+	struct srpt_backing backing = {
+		.index = dev->dev_index,
+		.emulated =
+			!(dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH),
+	};
+
+	snprintf(backing.backstore, sizeof(backing.backstore), "%s/%s",
 		 srpt_lio_hba_name(dev),
 		 config_item_name(&dev->dev_group.cg_item));
-	strscpy(backing->device, dev->udev_path, sizeof(backing->device));
+	strscpy(backing.device, dev->udev_path, sizeof(backing.device));
+	srpt_disk_link(&backing);
 }
 
 /**
- * srpt_quirk_find_backing() - Copy the names of the disk that a LUN is mapped to
+ * srpt_quirk_mapped_disk() - Look up what a LUN is mapped to, which may change at once
  * @session: the session
  * @lun: the LUN
- * @backing: receives the names
  *
  * Context: Any.
- * Return: whether the LUN is mapped.
+ * Return: LIO's number for the backstore, or SRPT_NO_DISK.
  */
-bool srpt_quirk_find_backing(struct se_session *session, u64 lun,
-			     struct srpt_backing *backing)
+u32 srpt_quirk_mapped_disk(struct se_session *session, u64 lun)
 {
 	struct se_device *dev;
+	u32 index;
 
 	rcu_read_lock();
 	dev = srpt_mapped_device(session, lun);
-	if (dev)
-		describe(dev, backing);
+	index = likely(dev) ? dev->dev_index : SRPT_NO_DISK;
 	rcu_read_unlock();
-	return dev;
+	return index;
 }
 
 /**
- * srpt_backing_is_of() - Find out whether a disk is that of a TPG's LUN
- * @backing: the disk
+ * srpt_quirk_reports_aborts() - Find out how a LUN ends another host's victims
+ * @session: the session
  * @lun: the LUN
  *
- * Context: The fabric_pre_unlink operation, for @lun.
- * Return: whether it is.
+ * Context: Any.
+ * Return: whether they get TASK ABORTED, as they do if the LUN has just gone.
  */
-bool srpt_backing_is_of(const struct srpt_backing *backing,
-			const struct se_lun *lun)
+bool srpt_quirk_reports_aborts(struct se_session *session, u64 lun)
 {
-	return backing->index == srpt_device_at(lun)->dev_index;
+	struct se_device *dev;
+	bool reports;
+
+	rcu_read_lock();
+	dev = srpt_mapped_device(session, lun);
+	reports = !dev || READ_ONCE(dev->dev_attrib.emulate_tas);
+	rcu_read_unlock();
+	return reports;
 }
 
 /**

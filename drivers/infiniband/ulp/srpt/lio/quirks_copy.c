@@ -11,17 +11,12 @@
 #endif
 #include <target/target_core_backend.h>
 
-#include "base/work.h"
 #include "lio/private.h"
 #include "lio/quirks_copy.h"
 #include "wire/cdb.h"
 
 #define NAA_REGISTERED_EXTENDED 6
 #define COMPANY_ID_BITS 24
-
-static DEFINE_SPINLOCK(copying_lock);
-static LIST_HEAD(copies);
-static LIST_HEAD(resets);
 
 /*
  * A device's NAA name has seven digits for its format and its company. The rest
@@ -83,17 +78,18 @@ static struct srpt_mapping find_mapping(struct se_session *session, u64 lun,
  * Test: order/arrival.sh, "a copy from another disk".
  *
  * Context: Any.
- * Return: the device, which may only be compared, or NULL.
+ * Return: LIO's number for the disk, or SRPT_NO_DISK.
  */
-const struct se_device *srpt_quirk_find_named(struct se_session *session,
-					      u64 lun, const u8 *name)
+u32 srpt_quirk_find_named(struct se_session *session, u64 lun, const u8 *name)
 {
 	const struct se_device *dev;
+	u32 index;
 
 	rcu_read_lock();
 	dev = find_mapping(session, lun, name).dev;
+	index = dev ? dev->dev_index : SRPT_NO_DISK;
 	rcu_read_unlock();
-	return dev;
+	return index;
 }
 
 /*
@@ -120,55 +116,27 @@ static sense_reason_t get_lun(struct se_cmd *se_cmd, const u8 *name,
 	return refusal;
 }
 
-static void put_lun(struct se_lun **lun)
+/*
+ * Defect: a copy's reads and writes are commands on the stack of LIO's thread,
+ * which doesn't wait for their abort. A reset of either disk lists them, and then
+ * uses the dead frame. So LIO gets a reset only while no copy uses its disk, and a
+ * copy that would gets BUSY until the reset has ended.
+ * Listed as copy-reset.
+ * Test: aborts/copies.sh, "LUN RESET".
+ */
+static sense_reason_t count_copy(struct srpt_copy_end *end)
 {
-	srpt_lio_put_lun(*lun);
-	*lun = NULL;
-}
-
-static bool uses(const struct srpt_task *copy, const struct se_device *dev)
-{
-	return srpt_device_at(copy->copying.source) == dev ||
-	       srpt_device_at(copy->copying.destination) == dev;
-}
-
-static bool has_copies(const struct se_device *dev) __must_hold(&copying_lock)
-{
-	struct srpt_task *copy;
-
-	list_for_each_entry(copy, &copies, copying.link)
-		if (uses(copy, dev))
-			return true;
-	return false;
-}
-
-static bool meets_reset(const struct srpt_task *copy) __must_hold(&copying_lock)
-{
-	struct srpt_task *reset;
-
-	list_for_each_entry(reset, &resets, copying.link)
-		if (uses(copy, reset->copying.dev))
-			return true;
-	return false;
-}
-
-static bool list_copy(struct srpt_task *copy)
-{
-	spin_lock_irq(&copying_lock);
-	copy->copying.listed = !meets_reset(copy);
-	if (copy->copying.listed)
-		list_add(&copy->copying.link, &copies);
-	spin_unlock_irq(&copying_lock);
-	return copy->copying.listed;
+	end->disk = srpt_disk_get(srpt_device_at(end->lun)->dev_index);
+	return !end->disk || srpt_disk_count_copy(end->disk, 1) ? TCM_LUN_BUSY :
+								  TCM_NO_SENSE;
 }
 
 /*
  * Takes a copy that has its data. Returns 0 if LIO may execute it, or else the
- * reason to fail it. Either way, srpt_quirk_end_copying() must follow.
+ * reason to fail it. Either way, srpt_quirk_end_copy() must follow.
  */
 sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
 {
-	struct srpt_copying *copying = &task->copying;
 	struct se_cmd *se_cmd = &task->se_cmd;
 	struct se_device *dev = se_cmd->se_dev;
 	u8 list[SRPT_MAX_COPY_LEN];
@@ -180,78 +148,38 @@ sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
 	if (!srpt_parse_copy(list, len, &copy))
 		return TCM_NO_SENSE;
 	refusal =
-		get_lun(se_cmd, copy.destination, true, &copying->destination);
+		get_lun(se_cmd, copy.destination, true, &task->destination.lun);
 	/* A backend that copies by itself may know other names. */
 	if (dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH)
 		return refusal == TCM_WRITE_PROTECTED ? refusal : TCM_NO_SENSE;
 	if (!refusal)
-		refusal = get_lun(se_cmd, copy.source, false, &copying->source);
+		refusal =
+			get_lun(se_cmd, copy.source, false, &task->source.lun);
 	if (refusal)
 		return READ_ONCE(dev->dev_attrib.emulate_3pc) ?
 			       refusal :
 			       TCM_UNSUPPORTED_SCSI_OPCODE;
-	return list_copy(task) ? TCM_NO_SENSE : TCM_LUN_BUSY;
+	return count_copy(&task->source) ?: count_copy(&task->destination);
 }
 
-/*
- * Defect: a copy's reads and writes are commands on the stack of LIO's thread,
- * which doesn't wait for their abort. A reset of either disk lists them, and then
- * uses the dead frame. So LIO gets a reset only while no copy uses its disk, and a
- * copy that would gets BUSY until the reset has ended.
- * Listed as copy-reset.
- * Test: aborts/copies.sh, "LUN RESET".
- *
- * This takes a LUN RESET, or a PREEMPT AND ABORT that LIO is to carry out. It
- * returns whether that may go on. If not, the work item of the task's turn runs
- * once the copies have ended.
- */
-bool srpt_quirk_bar_copies(struct srpt_task *task, const struct se_device *dev)
+static void let_go(struct srpt_copy_end *end)
 {
-	struct srpt_copying *copying = &task->copying;
-	bool waits;
-
-	spin_lock_irq(&copying_lock);
-	if (!copying->listed)
-		list_add(&copying->link, &resets);
-	copying->listed = true;
-	copying->dev = dev;
-	waits = has_copies(dev);
-	copying->waits = waits;
-	spin_unlock_irq(&copying_lock);
-	return !waits;
-}
-
-static void resume_resets(void) __must_hold(&copying_lock)
-{
-	struct srpt_task *reset;
-
-	list_for_each_entry(reset, &resets, copying.link) {
-		if (!reset->copying.waits || has_copies(reset->copying.dev))
-			continue;
-		reset->copying.waits = false;
-		queue_work(srpt_io_wq, &reset->turn.work);
+	if (end->disk) {
+		srpt_disk_count_copy(end->disk, -1);
+		srpt_disk_put(end->disk);
 	}
+	srpt_lio_put_lun(end->lun);
+	*end = (struct srpt_copy_end){};
 }
 
 /**
- * srpt_quirk_end_copying() - Let go of what a copy or a reset has held
- * @task: any task that LIO has released, or has refused to take
+ * srpt_quirk_end_copy() - Let go of the disks that a copy has held
+ * @task: any task that LIO has released
  *
  * Context: Any.
  */
-void srpt_quirk_end_copying(struct srpt_task *task)
+void srpt_quirk_end_copy(struct srpt_task *task)
 {
-	struct srpt_copying *copying = &task->copying;
-	unsigned long flags;
-
-	if (copying->listed) {
-		spin_lock_irqsave(&copying_lock, flags);
-		list_del(&copying->link);
-		copying->listed = false;
-		resume_resets();
-		spin_unlock_irqrestore(&copying_lock, flags);
-	}
-	copying->dev = NULL;
-	put_lun(&copying->source);
-	put_lun(&copying->destination);
+	let_go(&task->source);
+	let_go(&task->destination);
 }

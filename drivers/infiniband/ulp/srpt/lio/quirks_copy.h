@@ -5,10 +5,8 @@
 
 #include "lio/task.h"
 
-const struct se_device *srpt_quirk_find_named(struct se_session *session,
-					      u64 lun, const u8 *name);
+u32 srpt_quirk_find_named(struct se_session *session, u64 lun, const u8 *name);
 sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task);
-bool srpt_quirk_bar_copies(struct srpt_task *task, const struct se_device *dev);
-void srpt_quirk_end_copying(struct srpt_task *task);
+void srpt_quirk_end_copy(struct srpt_task *task);
 
 #endif

@@ -6,7 +6,7 @@
  * Defect: LIO stamps each command with the reservation holder's key, not with
  * its sender's. So it leaves a preempted host's writes running, and aborts every
  * host's commands when the holder is preempted. The CDB becomes a plain PREEMPT
- * instead, and pr/out.c notes the ACLs that lose their keys, for task/sweep.c.
+ * instead, and pr/out.c notes the ACLs that lose their keys, for task/abort.c.
  * Listed as preempt-abort-key.
  * Test: aborts/task_sets.sh, "PREEMPT AND ABORT".
  */
@@ -35,7 +35,6 @@ void srpt_quirk_note_preempted(struct srpt_task *task)
 	xa_init(&task->preempted.acls);
 	task->preempted.noted = true;
 	task->preempted.done = false;
-	task->preempted.report_aborts = READ_ONCE(dev->dev_attrib.emulate_tas);
 	/* Only LIO can abort the commands of another fabric. */
 	if (!srpt_lio_has_foreign_key(dev, be64_to_cpu(key)))
 		se_cmd->t_task_cdb[1] = SRPT_PR_PREEMPT;

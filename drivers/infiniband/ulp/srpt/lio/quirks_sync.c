@@ -151,6 +151,7 @@ int srpt_sync_end(struct srpt_task *task)
 	struct srpt_sync *sync = &task->sync;
 	int ret = 0;
 
+	sync->waited = sync->step != SRPT_SYNC_NOTHING;
 	sync->step = SRPT_SYNC_NOTHING;
 	if (!sync->lun)
 		return 0;

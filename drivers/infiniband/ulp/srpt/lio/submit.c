@@ -9,6 +9,7 @@
 
 #include "lio/private.h"
 #include "lio/quirks.h"
+#include "lio/quirks_backing.h"
 #include "lio/quirks_copy.h"
 #include "lio/quirks_preempt.h"
 #include "lio/quirks_sync.h"
@@ -33,7 +34,6 @@ static const u8 directions[] = {
  * srpt_task_submit() - Hand a SCSI command to LIO
  * @task: the task
  * @session: its session
- * @index: LIO's number for the device that its LUN was mapped to when it arrived
  * @req: the parsed command
  * @iu: the IU that it came in, which may hold its data
  * @buffer: srpt_quirk_buffer_len() bytes, or NULL if the data is immediate or
@@ -44,8 +44,8 @@ static const u8 directions[] = {
  * Return: 0 if LIO has taken the task, or an error if the session is stopped.
  */
 int srpt_task_submit(struct srpt_task *task, struct se_session *session,
-		     u32 index, const struct srpt_request *req,
-		     struct srpt_iu *iu, struct srpt_buffer *buffer,
+		     const struct srpt_request *req, struct srpt_iu *iu,
+		     struct srpt_buffer *buffer,
 		     void (*take_over)(struct srpt_task *task))
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
@@ -67,11 +67,8 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 	refusal = srpt_quirk_prepare(task, req, iu, buffer);
 	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)) && !refusal)
 		take_over(task);
-	/*
-	 * A command that has waited must not reach the next disk at its LUN,
-	 * which may have the last one's address.
-	 */
-	if (unlikely(se_cmd->se_dev->dev_index != index) &&
+	/* A command that has waited must not reach the next disk at its LUN. */
+	if (unlikely(se_cmd->se_dev->dev_index != task->disk->backing.index) &&
 	    !srpt_cdb_needs_no_backend(req->cdb))
 		refusal = TCM_NON_EXISTENT_LUN;
 	if (unlikely(refusal))
@@ -97,8 +94,8 @@ int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 							   TMR_ABORT_TASK;
 
 	/* The LUN of a reset may have become another disk while it waited. */
-	if (function == TMR_LUN_RESET &&
-	    srpt_quirk_find_device(session, req->lun).dev != task->turn.dev)
+	if (srpt_quirk_mapped_disk(session, req->lun) !=
+	    task->disk->backing.index)
 		return -ENODEV;
 	memset(&task->se_cmd, 0, sizeof(task->se_cmd));
 	task->se_cmd.tag = req->tag;
@@ -109,17 +106,18 @@ int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 /**
  * srpt_task_execute_in_turn() - Execute a PERSISTENT RESERVE OUT
  * @task: the task, which has its turn
- *
- * If it must wait for copies, the work item of its turn runs again.
+ * @wait: its wait
+ * @again: runs if LIO is to abort commands for it, and it had to wait for copies
  *
  * Context: Process context, with no lock held. It may sleep.
  */
-void srpt_task_execute_in_turn(struct srpt_task *task)
+void srpt_task_execute_in_turn(struct srpt_task *task, struct srpt_wait *wait,
+			       work_func_t again)
 {
 	if (!task->preempted.noted)
 		srpt_quirk_note_preempted(task);
 	if (!srpt_cdb_preempts_and_aborts(task->se_cmd.t_task_cdb) ||
-	    srpt_quirk_bar_copies(task, task->turn.dev))
+	    !srpt_disk_wait(task->disk, wait, SRPT_WAIT_COPY, again))
 		target_execute_cmd(&task->se_cmd);
 }
 
@@ -127,9 +125,9 @@ static sense_reason_t begin_copy(struct srpt_task *task)
 {
 	sense_reason_t refusal = srpt_quirk_begin_copy(task);
 
-	if (refusal || !task->copying.listed)
+	if (refusal || !task->destination.disk)
 		return refusal;
-	return srpt_sync_begin(task, task->copying.destination);
+	return srpt_sync_begin(task, task->destination.lun);
 }
 
 /* This takes a command that has Data-Out, and is no copy. */
@@ -142,22 +140,17 @@ static bool changes_blocks(const struct se_cmd *se_cmd)
 
 /**
  * srpt_task_execute() - Let LIO go on with a command whose Data-Out has arrived
- * @task: the task, for which LIO has called write_pending
- * @in_turn: runs on the work item of the task's turn, if it needs one, and calls
- *	srpt_task_execute_in_turn() or srpt_task_fail()
+ * @task: the task, for which LIO has called write_pending. A PERSISTENT RESERVE OUT
+ *	goes to srpt_quirk_line_up() instead.
  *
  * Context: Process context, with no lock held. A backend may sleep in it.
  */
-void srpt_task_execute(struct srpt_task *task, work_func_t in_turn)
+void srpt_task_execute(struct srpt_task *task)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
 	const u8 *cdb = se_cmd->t_task_cdb;
 	sense_reason_t refusal = TCM_NO_SENSE;
 
-	if (unlikely(cdb[0] == PERSISTENT_RESERVE_OUT)) {
-		srpt_quirk_line_up(task, in_turn);
-		return;
-	}
 	/* A LUN's reservations may go before LIO has drained it. */
 	if (unlikely(srpt_lio_lun_is_going(se_cmd->se_lun)))
 		refusal = TCM_NON_EXISTENT_LUN;

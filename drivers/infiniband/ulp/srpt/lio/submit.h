@@ -3,32 +3,20 @@
 #ifndef SRPT_SUBMIT_H
 #define SRPT_SUBMIT_H
 
-#include "lio/quirks_copy.h"
 #include "lio/task.h"
 #include "verbs/buffer.h"
 #include "verbs/recvq.h"
 #include "wire/wire.h"
 
 int srpt_task_submit(struct srpt_task *task, struct se_session *session,
-		     u32 index, const struct srpt_request *req,
-		     struct srpt_iu *iu, struct srpt_buffer *buffer,
+		     const struct srpt_request *req, struct srpt_iu *iu,
+		     struct srpt_buffer *buffer,
 		     void (*take_over)(struct srpt_task *task));
 int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 			 const struct srpt_request *req);
-void srpt_task_execute(struct srpt_task *task, work_func_t in_turn);
-void srpt_task_execute_in_turn(struct srpt_task *task);
+void srpt_task_execute(struct srpt_task *task);
+void srpt_task_execute_in_turn(struct srpt_task *task, struct srpt_wait *wait,
+			       work_func_t again);
 void srpt_task_fail(struct srpt_task *task);
-
-/**
- * srpt_task_ended() - Let go of what a task held for its time in LIO
- * @task: a task that LIO has released, or has refused to take
- *
- * Context: Any.
- */
-static inline void srpt_task_ended(struct srpt_task *task)
-{
-	srpt_quirk_end_copying(task);
-	srpt_turn_end(&task->turn);
-}
 
 #endif

@@ -10,38 +10,24 @@
 #include <linux/xarray.h>
 #include <target/target_core_base.h>
 
-#include "lio/turn.h"
+#include "disk/wait.h"
 
 /**
  * struct srpt_preempted - Whose commands a PREEMPT AND ABORT must abort
  * @noted: the rest is valid
  * @done: their keys are gone, even if the command then fails to save that
- * @report_aborts: its LUN wants TASK ABORTED to be sent for them
  * @acls: their ACLs, by address. These may be freed, and are only compared.
  */
 struct srpt_preempted {
 	bool noted;
 	bool done;
-	bool report_aborts;
 	struct xarray acls;
 };
 
-/**
- * struct srpt_copying - An EXTENDED COPY that LIO executes, or a reset
- * @link: its place in a list of lio/quirks_copy.c, which has the lock
- * @listed: it is in such a list; its owner reads this without the lock
- * @waits: it is a reset that waits for copies
- * @dev: the device of a reset, which is only compared
- * @source: a reference to the LUN that a copy reads
- * @destination: the same for the one that it writes
- */
-struct srpt_copying {
-	struct list_head link;
-	bool listed;
-	bool waits;
-	const struct se_device *dev;
-	struct se_lun *source;
-	struct se_lun *destination;
+/* One of the two disks of a copy that LIO executes. Both of these are references. */
+struct srpt_copy_end {
+	struct se_lun *lun;
+	struct srpt_disk *disk;
 };
 
 /* What must happen before a command that changes a disk may be answered. */
@@ -55,6 +41,7 @@ enum srpt_sync_step {
 /**
  * struct srpt_sync - How a change becomes stable; see lio/quirks_sync.c
  * @step: what is still to be done
+ * @waited: the answer has waited for stable storage
  * @errors: the state of a file's write errors, from before the change
  * @lun: for the last two steps, a reference to the LUN that is changed
  * @bdev: the block device that is changed, if the backstore is iblock
@@ -62,6 +49,7 @@ enum srpt_sync_step {
  */
 struct srpt_sync {
 	enum srpt_sync_step step;
+	bool waited;
 	errseq_t errors;
 	struct se_lun *lun;
 	struct block_device *bdev;
@@ -70,28 +58,30 @@ struct srpt_sync {
 
 /**
  * struct srpt_task - A request as LIO sees it
+ * @disk: what its LUN was mapped to when it arrived
  * @caw_execute: LIO's own operation for COMPARE AND WRITE, while ours stands in
  * @reserve_execute: the same for a command that pr/guard.c guards
  * @write_same_execute: the same for WRITE SAME, if it has the UNMAP bit and writes
  * @unmap_execute: the same for such a one that unmaps
  * @caw_complete: LIO's completion of COMPARE AND WRITE's read
- * @turn: its place in its device's line, if it needs one
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
- * @copying: what keeps copies and resets apart
+ * @source: what it reads, if it is a copy that LIO executes
+ * @destination: what such a copy writes
  * @sync: how its change becomes stable, from its execution until its end
  * @se_cmd: LIO's state, from submission until the release_cmd operation
  * @sense: the sense data
  */
 struct srpt_task {
+	struct srpt_disk *disk;
 	sense_reason_t (*caw_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*reserve_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*write_same_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*unmap_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*caw_complete)(struct se_cmd *se_cmd, bool success,
 				       int *post_ret);
-	struct srpt_turn turn;
 	struct srpt_preempted preempted;
-	struct srpt_copying copying;
+	struct srpt_copy_end source;
+	struct srpt_copy_end destination;
 	struct srpt_sync sync;
 	struct se_cmd se_cmd;
 	u8 sense[TRANSPORT_SENSE_BUFFER];

@@ -12,7 +12,7 @@
 #include "task/worker.h"
 #include "verbs/lifecycle.h"
 
-static __always_inline void make_pass(struct srpt_channel *ch)
+static void make_pass(struct srpt_channel *ch)
 {
 	if (!srpt_conn_begin_pass(&ch->conn))
 		return;
@@ -38,11 +38,11 @@ void srpt_channel_free(struct srpt_channel *ch)
 	kfree(ch);
 }
 
-static noinline void report_close(struct srpt_channel *ch)
+static void report_close(struct srpt_channel *ch)
 {
 	struct srpt_peer peer = ch->conn.peer;
 
-	srpt_ledger_name_peer(&ch->member.nexus->path->ledger, &peer);
+	srpt_stats_name_peer(&ch->member.nexus->path->stats, &peer);
 	srpt_report_close(&peer, ch->conn.reason, ch->conn.detail);
 }
 

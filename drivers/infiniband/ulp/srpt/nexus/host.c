@@ -44,7 +44,7 @@ static struct srpt_limit *get_limit_of(const char *host)
 	struct srpt_path *path;
 
 	srpt_for_each_path(path) {
-		limit = rcu_dereference_protected(path->ledger.limit,
+		limit = rcu_dereference_protected(path->limit,
 						  lockdep_is_held(&srpt_mutex));
 		if (limit && !strcmp(limit->host, host)) {
 			kref_get(&limit->ref);
@@ -70,6 +70,6 @@ void srpt_host_review(const char *host)
 	srpt_limit_set(limit, &rates);
 	srpt_for_each_path(path)
 		if (!strcmp(srpt_host_name(path->tag, path->acl), host))
-			srpt_limit_attach(&path->ledger, any ? limit : NULL);
+			srpt_limit_attach(&path->limit, any ? limit : NULL);
 	srpt_limit_put(limit);
 }

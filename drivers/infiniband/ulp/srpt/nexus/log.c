@@ -21,7 +21,7 @@ static void log_news(struct srpt_nexus *nexus, const char *news,
 	struct srpt_peer peer = nexus->peer;
 	char who[SRPT_PEER_TEXT_LEN];
 
-	srpt_ledger_name_peer(&nexus->path->ledger, &peer);
+	srpt_stats_name_peer(&nexus->path->stats, &peer);
 	srpt_format_peer(&peer, who);
 	pr_info("session %llu, %s: %s%s\n", nexus->id, who, news, reason);
 }

@@ -6,7 +6,7 @@
  * A closed channel may still have a write in a backend, which its initiator
  * retries on its next channel. The new channel's commands are therefore held
  * until the closed one has listed such writes as orphans. From then on,
- * task/orphan.c holds only the commands that could race with them.
+ * task/blocker.c holds only the commands that could race with them.
  */
 
 #include <linux/slab.h>
@@ -19,6 +19,7 @@
 #include "nexus/nexus.h"
 #include "nexus/registry.h"
 #include "task/cmdq.h"
+#include "task/count.h"
 #include "task/taskset.h"
 
 static bool same_ports(const struct srpt_nexus *nexus,
@@ -186,7 +187,8 @@ static int open_session(struct srpt_nexus *nexus,
 	}
 	WRITE_ONCE(srpt_to_acl(session->se_node_acl)->standby,
 		   nexus->tpg->role == SRPT_ROLE_STANDBY);
-	srpt_taskset_init(&nexus->set, session, &nexus->path->ledger);
+	srpt_taskset_init(&nexus->set, session, &nexus->path->stats,
+			  &nexus->path->limit);
 	return 0;
 }
 
@@ -365,42 +367,6 @@ void srpt_nexus_settle(struct srpt_channel *ch)
 	mutex_unlock(&srpt_mutex);
 }
 
-/* Each counter has one writer, who takes no lock for a reader's sake. */
-static void add_counters(const struct srpt_channel *ch, u64 *sums)
-{
-	const struct srpt_cmd_counts *counts = &ch->cmdq.counts;
-
-	sums[SRPT_COMMANDS] += READ_ONCE(counts->commands);
-	sums[SRPT_READ_BYTES] += READ_ONCE(counts->read_bytes);
-	sums[SRPT_WRITE_BYTES] += READ_ONCE(counts->write_bytes);
-	sums[SRPT_ERRORS] += READ_ONCE(counts->errors);
-	sums[SRPT_FAILURES] += READ_ONCE(counts->failures);
-	sums[SRPT_ABORTS] += READ_ONCE(counts->aborts);
-	sums[SRPT_CREDIT_WAITS] += READ_ONCE(ch->conn.credit.waits);
-	sums[SRPT_SQ_WAITS] += READ_ONCE(ch->conn.sq.waits);
-	sums[SRPT_BUFFER_WAITS] += READ_ONCE(ch->cmdq.cache.waits) +
-				   READ_ONCE(counts->share_waits);
-	sums[SRPT_POOL_MISSES] += READ_ONCE(ch->cmdq.cache.misses);
-}
-
-/**
- * srpt_nexus_sum_counters() - Add up the counters of a nexus's channels
- * @nexus: the nexus
- * @sums: receives the totals, those of former channels included
- *
- * Context: Under srpt_mutex.
- */
-void srpt_nexus_sum_counters(const struct srpt_nexus *nexus,
-			     u64 sums[SRPT_NR_COUNTERS])
-{
-	struct srpt_channel *ch;
-
-	lockdep_assert_held(&srpt_mutex);
-	memcpy(sums, nexus->counters, sizeof(nexus->counters));
-	srpt_for_each_channel(ch, nexus)
-		add_counters(ch, sums);
-}
-
 /*
  * Takes a DRAINED channel out of its nexus. After this nobody can find the
  * channel, but it keeps its reference.
@@ -412,7 +378,7 @@ void srpt_nexus_leave(struct srpt_channel *ch)
 	srpt_cmdq_leave(&ch->cmdq);
 	mutex_lock(&srpt_mutex);
 	list_del(&ch->member.link);
-	add_counters(ch, nexus->counters);
+	srpt_count_table(&ch->cmdq, &nexus->past);
 	if (list_empty(&nexus->channels))
 		nexus->closing = true;
 	mutex_unlock(&srpt_mutex);

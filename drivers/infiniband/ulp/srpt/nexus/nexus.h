@@ -12,20 +12,6 @@
 #include "nexus/target.h"
 #include "task/types.h"
 
-enum srpt_counter {
-	SRPT_COMMANDS,
-	SRPT_READ_BYTES,
-	SRPT_WRITE_BYTES,
-	SRPT_ERRORS,
-	SRPT_ABORTS,
-	SRPT_CREDIT_WAITS,
-	SRPT_SQ_WAITS,
-	SRPT_BUFFER_WAITS,
-	SRPT_POOL_MISSES,
-	SRPT_FAILURES,
-	SRPT_NR_COUNTERS
-};
-
 /**
  * struct srpt_log - What the log has been told of a nexus
  * @work: looks up the host's name, and logs the login
@@ -57,7 +43,7 @@ struct srpt_log {
  * @channels: its members
  * @closing: no channel may join. It is set before the last reference goes.
  * @live: a channel has not settled, so the nexus counts among its path's live
- * @counters: the totals of the channels that have left
+ * @past: the totals of the channels that have left
  * @log: its lines in the log
  */
 struct srpt_nexus {
@@ -73,7 +59,7 @@ struct srpt_nexus {
 	struct list_head channels;
 	bool closing;
 	bool live;
-	u64 counters[SRPT_NR_COUNTERS];
+	struct srpt_stats past;
 	struct srpt_log log;
 };
 
@@ -115,8 +101,6 @@ int srpt_nexus_join(struct srpt_channel *ch,
 void srpt_nexus_settle(struct srpt_channel *ch);
 void srpt_nexus_leave(struct srpt_channel *ch);
 void srpt_nexus_put(struct srpt_nexus *nexus);
-void srpt_nexus_sum_counters(const struct srpt_nexus *nexus,
-			     u64 sums[SRPT_NR_COUNTERS]);
 
 void srpt_close_nexuses_of_hca(struct srpt_hca *hca, enum srpt_reason reason);
 void srpt_close_nexuses_of_tpg(struct srpt_tpg *tpg, enum srpt_reason reason);

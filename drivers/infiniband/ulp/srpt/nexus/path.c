@@ -50,23 +50,32 @@ static struct srpt_path *create(const struct se_node_acl *acl)
 	strscpy(path->acl, acl->initiatorname, sizeof(path->acl));
 	path->dynamic = acl->dynamic_node_acl;
 	ratelimit_state_init(&path->log_limit, 60 * HZ, LOGGED_LOGINS_A_MINUTE);
-	srpt_ledger_init(&path->ledger);
+	path->stats.tpg = acl->se_tpg;
+	INIT_LIST_HEAD(&path->stats.luns);
 	list_add_tail(&path->link, &srpt_paths);
 	return path;
 }
 
 static void destroy(struct srpt_path *path)
 {
+	struct srpt_lun_stats *stats, *next;
+
 	list_del(&path->link);
-	srpt_limit_attach(&path->ledger, NULL);
-	srpt_ledger_destroy(&path->ledger);
+	srpt_limit_attach(&path->limit, NULL);
+	srpt_stats_lock();
+	list_for_each_entry_safe(stats, next, &path->stats.luns, path_link)
+		srpt_stats_free_if_idle(stats);
+	srpt_stats_unlock();
 	kfree(path);
 }
 
 static void update_name(struct srpt_path *path)
 {
-	srpt_ledger_set_host(&path->ledger,
-			     *path->tag ? path->tag : path->node.description);
+	srpt_stats_lock();
+	strscpy(path->stats.host,
+		*path->tag ? path->tag : path->node.description,
+		sizeof(path->stats.host));
+	srpt_stats_unlock();
 }
 
 static void set_tag(struct srpt_path *path, const char *tag)
@@ -200,41 +209,6 @@ void srpt_paths_note_acl(const struct se_node_acl *acl)
 		else if (is_of_acl(path, acl) || srpt_path_is_obsolete(path))
 			destroy(path);
 	}
-}
-
-/**
- * srpt_paths_withdraw() - Drop the accounts of a LUN that is unlinked
- * @lun: the LUN, which still has its device
- *
- * Context: Process context. It takes srpt_mutex.
- */
-void srpt_paths_withdraw(const struct se_lun *lun)
-{
-	struct srpt_path *path;
-
-	mutex_lock(&srpt_mutex);
-	srpt_for_each_path(path)
-		if (&path->tpg->se_tpg == lun->lun_tpg)
-			srpt_ledger_withdraw(&path->ledger, lun);
-	mutex_unlock(&srpt_mutex);
-}
-
-/**
- * srpt_paths_note_resize() - Have the hosts of a TPG told of a disk's new size
- * @tpg: the TPG
- * @index: LIO's number for the disk
- *
- * Context: Process context. It takes srpt_mutex.
- */
-void srpt_paths_note_resize(const struct srpt_tpg *tpg, u32 index)
-{
-	struct srpt_path *path;
-
-	mutex_lock(&srpt_mutex);
-	srpt_for_each_path(path)
-		if (path->tpg == tpg)
-			srpt_ledger_note_resize(&path->ledger, index);
-	mutex_unlock(&srpt_mutex);
 }
 
 /**

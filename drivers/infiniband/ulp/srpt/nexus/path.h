@@ -6,7 +6,7 @@
 #include <linux/ratelimit.h>
 
 #include "nexus/target.h"
-#include "task/ledger.h"
+#include "task/types.h"
 #include "verbs/node.h"
 
 /**
@@ -27,7 +27,8 @@
  * @reserved: the most @extras that it lately had
  * @reserved_until: until then, in jiffies, no other host gets those channels
  * @log_limit: keeps a host that flaps from using up the log's rate of logins
- * @ledger: what the host has done on each LUN
+ * @limit: what its host is held to, or NULL; workers read it under RCU
+ * @stats: what the host has done on each LUN
  */
 struct srpt_path {
 	struct list_head link;
@@ -46,7 +47,8 @@ struct srpt_path {
 	unsigned int reserved;
 	u64 reserved_until;
 	struct ratelimit_state log_limit;
-	struct srpt_ledger ledger;
+	struct srpt_limit __rcu *limit;
+	struct srpt_path_stats stats;
 };
 
 struct srpt_path *srpt_path_get(const struct se_node_acl *acl,
@@ -59,8 +61,6 @@ void srpt_path_set_node(struct srpt_path *path, const struct srpt_node *node);
 bool srpt_path_is_obsolete(const struct srpt_path *path);
 void srpt_paths_set_tag(struct se_node_acl *acl, const char *tag);
 void srpt_paths_note_acl(const struct se_node_acl *acl);
-void srpt_paths_withdraw(const struct se_lun *lun);
-void srpt_paths_note_resize(const struct srpt_tpg *tpg, u32 index);
 void srpt_paths_drop(const struct srpt_tpg *tpg);
 
 #endif

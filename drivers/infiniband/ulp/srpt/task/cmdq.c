@@ -4,6 +4,7 @@
  * changes a table only through these functions.
  */
 
+#include "task/abort.h"
 #include "task/cmdq.h"
 #include "task/lunq.h"
 #include "task/overdue.h"
@@ -63,7 +64,7 @@ void srpt_cmdq_unhold(struct srpt_cmdq *q)
 {
 	if (!q->held)
 		return;
-	/* This pairs with srpt_cmdq_held(). */
+	/* This pairs with srpt_walk_begin(), which must see the new orphans. */
 	smp_store_release(&q->held, false);
 	srpt_conn_kick(q->conn);
 }
@@ -124,6 +125,7 @@ void srpt_cmdq_leave(struct srpt_cmdq *q)
 {
 	LIST_HEAD(ready);
 
+	srpt_abort_drained(q);
 	srpt_taskset_remove(q, &ready);
 	srpt_tmfs_respond(&ready);
 }

@@ -9,9 +9,7 @@
 #include "lio/quirks.h"
 #include "task/command.h"
 #include "task/dispatch.h"
-#include "task/ledger.h"
 #include "task/response.h"
-#include "task/sweep.h"
 
 /*
  * RDMA READs share a completion up to this many bytes, which delays the first of
@@ -28,9 +26,9 @@ static struct srpt_cmd *to_cmd(struct srpt_send *send)
 void srpt_cmd_refuse(struct srpt_cmd *cmd)
 {
 	bool too_large = cmd->error == SRPT_WIRE_DATA_LIMIT;
-	struct srpt_peer peer = cmd->conn->peer;
+	struct srpt_peer peer = cmd->q->conn->peer;
 
-	srpt_ledger_name_peer(cmd->q->set->ledger, &peer);
+	srpt_stats_name_peer(cmd->q->set->stats, &peer);
 	srpt_report(&peer, SRPT_MALFORMED_COMMAND, "%s; %s",
 		    srpt_wire_strerror(cmd->error),
 		    too_large ? "raise that parameter, or lower max_sect" :
@@ -47,7 +45,7 @@ void srpt_cmd_refuse(struct srpt_cmd *cmd)
  */
 static bool may_share_completion(struct srpt_cmd *cmd)
 {
-	struct srpt_sendq *sq = &cmd->conn->sq;
+	struct srpt_sendq *sq = &cmd->q->conn->sq;
 	struct srpt_send *next = srpt_sendq_next_alike(sq, &cmd->send);
 
 	return next &&
@@ -58,17 +56,17 @@ static bool build_read(struct srpt_send *send)
 {
 	struct srpt_cmd *cmd = to_cmd(send);
 
-	if (!srpt_transfer_build(&cmd->xfer, cmd->conn))
+	if (!srpt_transfer_build(&cmd->xfer, cmd->q->conn))
 		return false;
 	if (!may_share_completion(cmd))
-		srpt_sendq_signal(&cmd->conn->sq);
+		srpt_sendq_signal(&cmd->q->conn->sq);
 	return true;
 }
 
 static void read_done(struct srpt_send *send, bool ok)
 {
 	struct srpt_cmd *cmd = to_cmd(send);
-	struct srpt_conn *conn = cmd->conn;
+	struct srpt_conn *conn = cmd->q->conn;
 
 	cmd->times.fetching += cmd->q->now - send->offered;
 	srpt_transfer_unregister(&cmd->xfer, conn);
@@ -77,7 +75,7 @@ static void read_done(struct srpt_send *send, bool ok)
 		return;
 	}
 	srpt_transfer_end(&cmd->xfer);
-	WRITE_ONCE(cmd->lunq->stirred, true);
+	srpt_lunq_recheck(cmd->lunq);
 
 	if (cmd->state == SRPT_CMD_FETCH_TABLE) {
 		if (ok && cmd->xfer.local == cmd->table)
@@ -86,10 +84,10 @@ static void read_done(struct srpt_send *send, bool ok)
 		srpt_cmd_set_state(cmd, SRPT_CMD_PARKED);
 		return;
 	}
-	cmd->lunq->write_bytes -= cmd->write_bytes;
-	cmd->write_bytes = 0;
-	if (likely(ok && !cmd->doomed && !srpt_conn_closing(conn))) {
-		cmd->fetched = true;
+	cmd->lunq->unfetched -= cmd->share.unfetched;
+	cmd->share.unfetched = 0;
+	if (likely(ok && !READ_ONCE(cmd->abort))) {
+		cmd->progress = SRPT_FETCHED;
 		srpt_dispatch(cmd);
 	} else {
 		srpt_dispatch_stop(cmd);
@@ -109,22 +107,21 @@ void srpt_cmd_fetch_data(struct srpt_cmd *cmd, u32 len)
 {
 	srpt_cmd_set_state(cmd, SRPT_CMD_DATA_OUT);
 	/* A sweep that saw the command in LIO must not wait for its initiator. */
-	if (unlikely(srpt_cmd_swept(cmd))) {
+	if (unlikely(srpt_cmd_must_stop(cmd))) {
 		srpt_dispatch_stop(cmd);
 		return;
 	}
-	srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer, cmd->table,
+	srpt_transfer_data(&cmd->xfer, cmd->q->conn, cmd->buffer, cmd->table,
 			   &cmd->req.data, len);
 	/* The send work has normal priority, so an urgent read goes around it. */
-	if (READ_ONCE(cmd->conn->urgent))
-		srpt_sendq_post_now(cmd->conn, &cmd->send, &read_ops);
+	if (READ_ONCE(cmd->q->conn->urgent))
+		srpt_sendq_post_now(cmd->q->conn, &cmd->send, &read_ops);
 	else
-		srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
+		srpt_sendq_queue(cmd->q->conn, &cmd->send, &read_ops);
 }
 
-static __always_inline int get_buffer(struct srpt_cmd *cmd,
-				      struct srpt_buffer **place, u32 len,
-				      struct srpt_overdraft *overdraft)
+static int get_buffer(struct srpt_cmd *cmd, struct srpt_buffer **place, u32 len,
+		      struct srpt_overdraft *overdraft)
 {
 	struct srpt_buffer *buf;
 
@@ -140,7 +137,7 @@ static bool lacks_table(const struct srpt_cmd *cmd)
 	return cmd->req.data.table.len && !cmd->table;
 }
 
-static noinline int fetch_table(struct srpt_cmd *cmd)
+static int fetch_table(struct srpt_cmd *cmd)
 {
 	const struct srpt_data *data = &cmd->req.data;
 	int ret;
@@ -154,8 +151,8 @@ static noinline int fetch_table(struct srpt_cmd *cmd)
 		return ret;
 	cmd->table->clean_len = 0;
 	srpt_cmd_set_state(cmd, SRPT_CMD_FETCH_TABLE);
-	srpt_transfer_table(&cmd->xfer, cmd->conn, cmd->table, data);
-	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
+	srpt_transfer_table(&cmd->xfer, cmd->q->conn, cmd->table, data);
+	srpt_sendq_queue(cmd->q->conn, &cmd->send, &read_ops);
 	return -EINPROGRESS;
 }
 
@@ -166,10 +163,15 @@ static noinline int fetch_table(struct srpt_cmd *cmd)
  */
 int srpt_cmd_prepare(struct srpt_cmd *cmd)
 {
-	int ret = get_buffer(cmd, &cmd->buffer,
-			     srpt_quirk_buffer_len(&cmd->req),
-			     &cmd->q->set->overdraft);
+	u32 len = srpt_quirk_buffer_len(&cmd->req);
+	int ret = get_buffer(cmd, &cmd->buffer, len, &cmd->q->set->overdraft);
 
+	/* Stalled disks may hold the whole pool, and the overdraft of the nexus too. */
+	if (unlikely(ret == -EAGAIN) &&
+	    !atomic_xchg(&cmd->lunq->disk->reserve_taken, true)) {
+		cmd->share.reserve = true;
+		ret = get_buffer(cmd, &cmd->buffer, len, NULL);
+	}
 	return ret || likely(!lacks_table(cmd)) ? ret : fetch_table(cmd);
 }
 
@@ -194,9 +196,9 @@ const u8 *srpt_cmd_peek(struct srpt_cmd *cmd, u32 len)
 		return ERR_PTR(ret);
 	cmd->buffer->clean_len = 0;
 	srpt_cmd_set_state(cmd, SRPT_CMD_FETCH_TABLE);
-	srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer, cmd->table, data,
-			   len);
-	srpt_sendq_queue(cmd->conn, &cmd->send, &read_ops);
+	srpt_transfer_data(&cmd->xfer, cmd->q->conn, cmd->buffer, cmd->table,
+			   data, len);
+	srpt_sendq_queue(cmd->q->conn, &cmd->send, &read_ops);
 	return ERR_PTR(-EINPROGRESS);
 }
 

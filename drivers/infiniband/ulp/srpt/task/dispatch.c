@@ -10,31 +10,25 @@
  * has the priority of the command that was first in the lane at its summons.
  *
  * Each lane has two runners of its own. A disk borrows more from a fixed stock
- * of spares, and only up to as many as it leaves there. So disks that stall can
+ * of spares, and only up to as many as it leaves there. It also has workqueues of
+ * its own, since one runs only so many items at once. So disks that stall can
  * neither take every thread nor keep another disk from getting one.
  */
 
 #include <linux/blkdev.h>
 
+#include "base/compat.h"
 #include "base/work.h"
+#include "lio/quirks.h"
+#include "lio/quirks_backing.h"
 #include "lio/quirks_sync.h"
 #include "lio/submit.h"
 #include "pr/pr.h"
-#include "task/disk.h"
 #include "task/dispatch.h"
-#include "task/ledger.h"
 #include "task/pace.h"
-#include "task/release.h"
 #include "task/response.h"
-#include "task/sweep.h"
 
-/*
- * The spares can fill half of one CPU's places in the workqueue. The other half
- * holds the own runners of 128 stalled disks.
- */
 #define NR_SPARES 256
-
-static_assert(2 * NR_SPARES <= WQ_MAX_ACTIVE);
 
 /* After this many commands a runner lets others of its priority go first. */
 #define BUDGET 64
@@ -42,10 +36,47 @@ static_assert(2 * NR_SPARES <= WQ_MAX_ACTIVE);
 /* A batch of this many writes is long enough to hide an initiator's wakeup. */
 #define MANY_WRITES 24
 
+/* A runner is a work item that takes commands from a lane into a backend. */
+struct srpt_runner {
+	struct work_struct work;
+	struct srpt_lane *lane;
+	struct srpt_runner *next_idle; /* in its lane, or among the spares */
+	bool spare; /* it is borrowed, and not the lane's own */
+};
+
+/**
+ * struct srpt_lane - The commands that wait on one CPU to enter one backend
+ * @disk: the backend
+ * @lock: guards the rest, and the state of the commands in @cmds
+ * @cmds: the QUEUED commands, and those that wait for their flush
+ * @summoned: a runner is queued, and has not begun yet
+ * @head_start: how many more runners make way for the first command of a batch
+ * @new_writes: how many writes that have their data were queued since a runner began
+ * @idle: the first of @own that is neither queued nor running
+ * @own: its own runners, which are enough while the backend doesn't sleep
+ */
+struct srpt_lane {
+	struct srpt_disk *disk;
+	spinlock_t lock;
+	struct list_head cmds;
+	bool summoned;
+	u8 head_start;
+	u32 new_writes;
+	struct srpt_runner *idle;
+	struct srpt_runner own[2];
+};
+
+static DEFINE_MUTEX(open_mutex);
 static DEFINE_SPINLOCK(spares_lock);
 static struct srpt_runner spare_runners[NR_SPARES];
 static struct srpt_runner *idle_spares;
 static unsigned int nr_idle_spares = NR_SPARES;
+
+static void push(struct srpt_runner **idle, struct srpt_runner *runner)
+{
+	runner->next_idle = *idle;
+	*idle = runner;
+}
 
 /**
  * srpt_dispatch_init() - Stock the spare runners
@@ -58,11 +89,51 @@ void srpt_dispatch_init(void)
 
 	for (i = 0; i < NR_SPARES; i++) {
 		spare_runners[i].spare = true;
-		srpt_runner_push(&idle_spares, &spare_runners[i]);
+		push(&idle_spares, &spare_runners[i]);
 	}
 }
 
-static noinline struct srpt_runner *borrow_spare(struct srpt_disk *disk)
+static struct srpt_lane __percpu *make_lanes(struct srpt_disk *disk)
+{
+	struct srpt_lane __percpu *lanes = alloc_percpu(struct srpt_lane);
+	struct srpt_lane *lane;
+	int cpu, i;
+
+	if (!lanes)
+		return NULL;
+	for_each_possible_cpu(cpu) {
+		lane = per_cpu_ptr(lanes, cpu);
+		lane->disk = disk;
+		spin_lock_init(&lane->lock);
+		INIT_LIST_HEAD(&lane->cmds);
+		for (i = 0; i < ARRAY_SIZE(lane->own); i++)
+			push(&lane->idle, &lane->own[i]);
+	}
+	return lanes;
+}
+
+/*
+ * Gives a disk what its runners need, which goes when the disk does. That could
+ * not fail at the disk's first LUN, but can at a command. Returns 0 or -ENOMEM.
+ */
+int srpt_dispatch_open(struct srpt_disk *disk)
+{
+	bool open;
+
+	mutex_lock(&open_mutex);
+	if (!disk->wq[false])
+		disk->wq[false] = alloc_workqueue("srpt_be", SRPT_WQ_PERCPU, 0);
+	if (!disk->wq[true])
+		disk->wq[true] = alloc_workqueue(
+			"srpt_urgent_be", SRPT_WQ_PERCPU | WQ_HIGHPRI, 0);
+	if (!disk->lanes)
+		disk->lanes = make_lanes(disk);
+	open = disk->wq[false] && disk->wq[true] && disk->lanes;
+	mutex_unlock(&open_mutex);
+	return open ? 0 : -ENOMEM;
+}
+
+static struct srpt_runner *borrow_spare(struct srpt_disk *disk)
 {
 	struct srpt_runner *runner = NULL;
 
@@ -77,11 +148,10 @@ static noinline struct srpt_runner *borrow_spare(struct srpt_disk *disk)
 	return runner;
 }
 
-static noinline void return_spare(struct srpt_runner *runner,
-				  struct srpt_disk *disk)
+static void return_spare(struct srpt_runner *runner, struct srpt_disk *disk)
 {
 	spin_lock(&spares_lock);
-	srpt_runner_push(&idle_spares, runner);
+	push(&idle_spares, runner);
 	WRITE_ONCE(disk->spares, disk->spares - 1);
 	WRITE_ONCE(nr_idle_spares, nr_idle_spares + 1);
 	spin_unlock(&spares_lock);
@@ -95,17 +165,15 @@ static bool must_go_back(const struct srpt_runner *runner)
 		       READ_ONCE(nr_idle_spares) + 1;
 }
 
-static struct workqueue_struct *workqueue_of(struct srpt_lane *lane)
-	__must_hold(&lane->lock)
+static void run(struct work_struct *work);
+
+static bool is_urgent(struct srpt_lane *lane) __must_hold(&lane->lock)
 {
 	struct srpt_cmd *cmd =
-		list_first_entry(&lane->cmds, typeof(*cmd), link);
+		list_first_entry(&lane->cmds, typeof(*cmd), wait.link);
 
-	return READ_ONCE(cmd->conn->urgent) ? srpt_urgent_backend_wq :
-					      srpt_backend_wq;
+	return READ_ONCE(cmd->q->conn->urgent);
 }
-
-static void run(struct work_struct *work);
 
 /*
  * Queues a runner, if one can be had. If none can, the lane's own are both
@@ -123,80 +191,69 @@ static void summon(struct srpt_lane *lane) __must_hold(&lane->lock)
 		return;
 	runner->lane = lane;
 	lane->summoned = true;
-	kref_get(&lane->disk->ref);
 	INIT_WORK(&runner->work, run);
-	queue_work(workqueue_of(lane), &runner->work);
+	queue_work(lane->disk->wq[is_urgent(lane)], &runner->work);
 }
 
 /* Ends a command for which LIO awaits Data-Out, without executing it. */
 void srpt_dispatch_stop(struct srpt_cmd *cmd)
 {
-	cmd->silenced = true;
+	cmd->progress = SRPT_STOPPED;
 	if (cmd->state != SRPT_CMD_IN_LIO)
 		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
 	srpt_task_fail(&cmd->task);
 }
 
+/* This runs when a PERSISTENT RESERVE OUT has its turn, and again after any copies. */
 static void execute_in_turn(struct work_struct *work)
 {
-	struct srpt_cmd *cmd = container_of(work, typeof(*cmd), task.turn.work);
+	struct srpt_cmd *cmd = srpt_work_to_cmd(work);
 
-	if (srpt_cmd_swept(cmd)) {
+	if (srpt_cmd_must_stop(cmd)) {
 		srpt_dispatch_stop(cmd);
 		return;
 	}
 	if (srpt_cdb_preempts_and_aborts(cmd->req.cdb))
-		srpt_sweep_expect(cmd);
-	srpt_task_execute_in_turn(&cmd->task);
+		srpt_roster_begin_fence(&cmd->entry);
+	srpt_task_execute_in_turn(&cmd->task, &cmd->wait, execute_in_turn);
 }
 
 /* Executes a command that is IN_LIO, and has its Data-Out. */
 void srpt_dispatch_execute(struct srpt_cmd *cmd)
 {
-	srpt_task_execute(&cmd->task, execute_in_turn);
-}
-
-static noinline void turn_back(struct srpt_cmd *cmd)
-{
-	if (cmd->fetched) {
-		srpt_dispatch_stop(cmd);
-		return;
-	}
-	cmd->silenced = true;
-	srpt_cmd_abandon(cmd);
-}
-
-static noinline void flush(struct srpt_cmd *cmd)
-{
-	srpt_cmd_end_change(cmd, srpt_sync_flush(&cmd->task, cmd->req.cdb));
+	if (unlikely(cmd->req.cdb[0] == PERSISTENT_RESERVE_OUT))
+		srpt_quirk_line_up(&cmd->task, &cmd->wait, execute_in_turn);
+	else
+		srpt_task_execute(&cmd->task);
 }
 
 /* The command, and its connection too, may be gone when this returns. */
-static __always_inline void enter_lio(struct srpt_cmd *cmd, u64 now)
+static inline void enter_lio(struct srpt_cmd *cmd, u64 now)
 {
-	int ret;
+	bool stop;
 
 	/* Only a command that LIO has answered comes back for a flush. */
-	if (unlikely(cmd->answered)) {
-		flush(cmd);
+	if (unlikely(cmd->progress == SRPT_ANSWERED)) {
+		srpt_cmd_end_change(cmd,
+				    srpt_sync_flush(&cmd->task, cmd->req.cdb));
 		return;
 	}
 	cmd->times.entered = now;
 	srpt_pace_entering(cmd);
-	if (unlikely(srpt_cmd_swept(cmd))) {
-		turn_back(cmd);
-		return;
-	}
-	if (cmd->fetched) {
-		srpt_dispatch_execute(cmd);
-		return;
-	}
-	ret = srpt_task_submit(&cmd->task, cmd->q->set->session,
-			       cmd->lunq->index, &cmd->req, cmd->iu,
-			       cmd->buffer, srpt_pr_guard);
-	/* A session is stopped only after its last command table has gone. */
-	if (WARN_ON_ONCE(ret))
+	stop = srpt_cmd_must_stop(cmd);
+	if (cmd->progress == SRPT_FETCHED) {
+		if (unlikely(stop))
+			srpt_dispatch_stop(cmd);
+		else
+			srpt_dispatch_execute(cmd);
+	} else if (unlikely(stop) ||
+		   /* A session is stopped only after its last table has gone. */
+		   WARN_ON_ONCE(srpt_task_submit(
+			   &cmd->task, cmd->q->set->session, &cmd->req, cmd->iu,
+			   cmd->buffer, srpt_pr_guard))) {
+		cmd->progress = SRPT_STOPPED;
 		srpt_cmd_abandon(cmd);
+	}
 }
 
 /*
@@ -204,21 +261,22 @@ static __always_inline void enter_lio(struct srpt_cmd *cmd, u64 now)
  * rest. If there is none, the runner goes idle, and may be summoned again at
  * once.
  */
-static __always_inline struct srpt_cmd *
-take_next(struct srpt_runner *runner, struct srpt_lane *lane, int budget)
+static struct srpt_cmd *take_next(struct srpt_runner *runner,
+				  struct srpt_lane *lane, int budget)
 	__must_hold(&lane->lock)
 {
 	struct srpt_cmd *cmd = NULL;
 
 	if (!list_empty(&lane->cmds) &&
 	    likely(budget && !must_go_back(runner))) {
-		cmd = list_first_entry(&lane->cmds, typeof(*cmd), link);
-		__list_del_clearprev(&cmd->link);
+		cmd = list_first_entry(&lane->cmds, typeof(*cmd), wait.link);
+		__list_del_clearprev(&cmd->wait.link);
+		WRITE_ONCE(cmd->wait.why, SRPT_WAIT_NONE);
 		srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
 	} else if (unlikely(runner->spare)) {
 		return_spare(runner, lane->disk);
 	} else {
-		srpt_runner_push(&lane->idle, runner);
+		push(&lane->idle, runner);
 	}
 	if (!lane->summoned && !list_empty(&lane->cmds))
 		summon(lane);
@@ -238,7 +296,7 @@ take_next(struct srpt_runner *runner, struct srpt_lane *lane, int budget)
 static int next_budget(struct srpt_lane *lane) __must_hold(&lane->lock)
 {
 	if (unlikely(lane->new_writes >= MANY_WRITES) &&
-	    !list_empty(&lane->cmds) && workqueue_of(lane) == srpt_backend_wq)
+	    !list_empty(&lane->cmds) && !is_urgent(lane))
 		lane->head_start = 2;
 	lane->new_writes = 0;
 	return unlikely(lane->head_start) ? --lane->head_start : BUDGET;
@@ -256,7 +314,7 @@ struct reading {
 	unsigned long sleeps;
 };
 
-static __always_inline u64 read_clock(struct reading *last)
+static u64 read_clock(struct reading *last)
 {
 	if (unlikely(last->sleeps != current->nvcsw))
 		*last = (struct reading){ srpt_clock_us(), current->nvcsw };
@@ -300,37 +358,52 @@ static void run(struct work_struct *work)
 	spin_unlock(&lane->lock);
 	if (unlikely(plugged))
 		blk_finish_plug(&plug);
-	srpt_disk_put(lane->disk);
 }
 
-/*
- * Moves a run of QUEUED commands of one LUN queue, which are next to each other
- * in some list of the worker's, to the end of their lane.
- */
-void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last)
+/* Any lane is correct, so it doesn't matter if the caller migrates. */
+static struct srpt_lane *local_lane(struct srpt_disk *disk)
 {
-	struct srpt_lane *lane = first->lane;
+	return raw_cpu_ptr(disk->lanes);
+}
 
-	spin_lock(&lane->lock);
-	if (first->req.data.immediate)
-		lane->new_writes += last->arrival - first->arrival + 1;
-	list_bulk_move_tail(&lane->cmds, &first->link, &last->link);
+static void summon_and_unlock(struct srpt_lane *lane) __releases(&lane->lock)
+{
 	if (!lane->summoned)
 		summon(lane);
 	spin_unlock(&lane->lock);
+}
+
+static void set_queued(struct srpt_cmd *cmd, struct srpt_lane *lane)
+{
+	lane->new_writes += cmd->req.data.immediate ||
+			    cmd->progress == SRPT_FETCHED;
+	cmd->lane = lane;
+	WRITE_ONCE(cmd->wait.why, SRPT_WAIT_THREAD);
+	srpt_cmd_set_state(cmd, SRPT_CMD_QUEUED);
+}
+
+/* Queues in one step a run of commands that are next to each other among the parked. */
+void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last)
+{
+	struct srpt_lane *lane = local_lane(first->lunq->disk);
+	struct srpt_cmd *cmd = first;
+
+	spin_lock(&lane->lock);
+	list_bulk_move_tail(&lane->cmds, &first->wait.link, &last->wait.link);
+	list_for_each_entry_from(cmd, &lane->cmds, wait.link)
+		set_queued(cmd, lane);
+	summon_and_unlock(lane);
 }
 
 static void queue_flush(struct work_struct *work)
 {
-	struct srpt_cmd *cmd = container_of(work, typeof(*cmd), resume);
+	struct srpt_cmd *cmd = srpt_work_to_cmd(work);
 	struct srpt_lane *lane =
-		srpt_local_lane(cmd->other_disk ?: cmd->lunq->disk);
+		local_lane(cmd->visit ? cmd->visit->disk : cmd->lunq->disk);
 
 	spin_lock(&lane->lock);
-	list_add_tail(&cmd->link, &lane->cmds);
-	if (!lane->summoned)
-		summon(lane);
-	spin_unlock(&lane->lock);
+	list_add_tail(&cmd->wait.link, &lane->cmds);
+	summon_and_unlock(lane);
 }
 
 /*
@@ -340,19 +413,19 @@ static void queue_flush(struct work_struct *work)
  */
 void srpt_dispatch_flush(struct srpt_cmd *cmd)
 {
-	INIT_WORK(&cmd->resume, queue_flush);
-	queue_work(READ_ONCE(cmd->conn->urgent) ? srpt_urgent_io_wq :
-						  srpt_io_wq,
-		   &cmd->resume);
+	INIT_WORK(&cmd->wait.work, queue_flush);
+	queue_work(READ_ONCE(cmd->q->conn->urgent) ? srpt_urgent_io_wq :
+						     srpt_io_wq,
+		   &cmd->wait.work);
 }
 
 /* The size is noted so that srptctl can tell a host that has missed a growth. */
-static noinline void submit_probe(struct srpt_cmd *cmd)
+static void submit_probe(struct srpt_cmd *cmd)
 {
 	struct srpt_lunq *lunq = cmd->lunq;
 
-	if (lunq->account && srpt_cdb_reads_capacity(cmd->req.cdb))
-		WRITE_ONCE(lunq->account->told_bytes,
+	if (srpt_cdb_reads_capacity(cmd->req.cdb))
+		WRITE_ONCE(lunq->lun_stats->told_bytes,
 			   srpt_quirk_lun_bytes(cmd->q->set->session,
 						lunq->lun));
 	srpt_cmd_set_state(cmd, SRPT_CMD_IN_LIO);
@@ -367,22 +440,18 @@ void srpt_dispatch(struct srpt_cmd *cmd)
 {
 	struct srpt_lane *lane;
 
-	if (!cmd->fetched && unlikely(!srpt_cmd_needs_backend(cmd))) {
+	if (cmd->progress != SRPT_FETCHED && !srpt_cmd_needs_backend(cmd)) {
 		submit_probe(cmd);
 		return;
 	}
-	lane = srpt_local_lane(cmd->lunq->disk);
-	cmd->lane = lane;
+	lane = local_lane(cmd->lunq->disk);
 	spin_lock(&lane->lock);
-	srpt_cmd_set_state(cmd, SRPT_CMD_QUEUED);
-	lane->new_writes += cmd->fetched;
+	set_queued(cmd, lane);
 	if (unlikely(cmd->req.task_attr == SRPT_TASK_HEAD))
-		list_add(&cmd->link, &lane->cmds);
+		list_add(&cmd->wait.link, &lane->cmds);
 	else
-		list_add_tail(&cmd->link, &lane->cmds);
-	if (!lane->summoned)
-		summon(lane);
-	spin_unlock(&lane->lock);
+		list_add_tail(&cmd->wait.link, &lane->cmds);
+	summon_and_unlock(lane);
 }
 
 /*
@@ -398,11 +467,12 @@ bool srpt_dispatch_withdraw(struct srpt_cmd *cmd)
 	spin_lock(&lane->lock);
 	queued = READ_ONCE(cmd->state) == SRPT_CMD_QUEUED;
 	if (queued)
-		list_del(&cmd->link);
+		list_del(&cmd->wait.link);
 	spin_unlock(&lane->lock);
 	if (!queued)
 		return false;
-	if (cmd->fetched)
+	WRITE_ONCE(cmd->wait.why, SRPT_WAIT_NONE);
+	if (cmd->progress == SRPT_FETCHED)
 		srpt_dispatch_stop(cmd);
 	else
 		srpt_cmd_drop(cmd);

@@ -6,17 +6,12 @@
 #include "task/types.h"
 
 void srpt_dispatch_init(void);
+int srpt_dispatch_open(struct srpt_disk *disk);
 void srpt_dispatch(struct srpt_cmd *cmd);
 void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last);
 void srpt_dispatch_execute(struct srpt_cmd *cmd);
 void srpt_dispatch_flush(struct srpt_cmd *cmd);
 void srpt_dispatch_stop(struct srpt_cmd *cmd);
 bool srpt_dispatch_withdraw(struct srpt_cmd *cmd);
-
-/* Any lane is correct, so it doesn't matter if the caller migrates. */
-static inline struct srpt_lane *srpt_local_lane(struct srpt_disk *disk)
-{
-	return raw_cpu_ptr(disk->lanes);
-}
 
 #endif

@@ -9,13 +9,14 @@
 
 #include "base/params.h"
 #include "lio/quirks.h"
+#include "lio/quirks_backing.h"
+#include "lio/quirks_copy.h"
 #include "lio/quirks_preempt.h"
-#include "lio/submit.h"
+#include "task/abort.h"
 #include "task/command.h"
 #include "task/dispatch.h"
 #include "task/fabric_ops.h"
-#include "task/release.h"
-#include "task/sweep.h"
+#include "task/response.h"
 #include "task/tmf.h"
 
 static struct srpt_cmd *to_cmd(struct se_cmd *se_cmd)
@@ -39,7 +40,8 @@ static int queue_status(struct se_cmd *se_cmd)
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
 	srpt_quirk_take_result(&cmd->task, &cmd->result);
-	cmd->answered = true;
+	if (likely(cmd->progress != SRPT_STOPPED))
+		cmd->progress = SRPT_ANSWERED;
 	return 0;
 }
 
@@ -61,7 +63,8 @@ static void aborted_task(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
-	cmd->report_abort = srpt_quirk_reports_aborts(&cmd->task);
+	if (srpt_quirk_reports_aborts(se_cmd->se_sess, cmd->req.lun))
+		srpt_cmd_abort(cmd, SRPT_ABORTED_BY_OTHER);
 }
 
 static int check_stop_free(struct se_cmd *se_cmd)
@@ -69,32 +72,37 @@ static int check_stop_free(struct se_cmd *se_cmd)
 	return target_put_sess_cmd(se_cmd);
 }
 
-static void answer_after_fence(struct work_struct *work)
+/* A change of reservations that was executed must tell its true result. */
+static void answer_reservation_cmd(struct work_struct *work)
 {
-	srpt_cmd_answer(container_of(work, struct srpt_cmd, resume));
+	srpt_cmd_answer(srpt_work_to_cmd(work), SRPT_ABORTED_BY_OTHER);
 }
 
-/* The sweep comes within the turn, so that no victim has registered again. */
-static noinline void release_reservation_cmd(struct srpt_cmd *cmd)
+/*
+ * The sweep comes within the turn, so that no victim has registered again. Every
+ * answer then waits for the victims: a fence agent whose PREEMPT AND ABORT timed
+ * out reads the keys, and would take a missing one for success.
+ */
+static void release_reservation_cmd(struct srpt_cmd *cmd)
 {
-	srpt_cmd_leave_backend(cmd);
+	struct srpt_disk *disk = cmd->lunq->disk;
+
 	if (cmd->task.preempted.noted) {
 		if (cmd->task.preempted.done)
-			srpt_sweep_preempted(cmd);
+			srpt_abort_preempted(cmd);
 		srpt_quirk_forget_preempted(&cmd->task);
 	}
-	srpt_task_ended(&cmd->task);
-	srpt_roster_leave(cmd);
-	/* A change of reservations that was executed must tell its true result. */
-	if (cmd->answered && !cmd->silenced)
-		cmd->verdict = SRPT_NOT_SWEPT;
-	if (!srpt_sweep_await_fence(cmd, answer_after_fence))
-		srpt_cmd_answer(cmd);
+	srpt_disk_end_turn(disk, &cmd->wait);
+	srpt_cmd_leave_disk(cmd);
+	if (!READ_ONCE(disk->roster.fencing) ||
+	    !srpt_disk_wait(disk, &cmd->wait, SRPT_WAIT_VICTIMS,
+			    answer_reservation_cmd))
+		answer_reservation_cmd(&cmd->wait.work);
 }
 
-static noinline void release_change(struct srpt_cmd *cmd)
+static void release_change(struct srpt_cmd *cmd)
 {
-	srpt_task_ended(&cmd->task);
+	srpt_quirk_end_copy(&cmd->task);
 	if (cmd->task.sync.step == SRPT_SYNC_FLUSH && srpt_cmd_succeeded(cmd))
 		srpt_dispatch_flush(cmd);
 	else

@@ -3,9 +3,11 @@
  * Holds a host to its limit. Its commands stand in one line, whichever
  * connection they came on, and stay parked there without a buffer.
  *
- * An initiator's queue can be too long for any rate, and Linux gives up on a
- * command that is refused for long enough. So one that has waited for MAX_WAIT
- * starts whatever the limit says.
+ * A host's queues can be too long for any rate. It times out a command that we
+ * hold, and Linux fails one that is refused for three minutes, but it waits for a
+ * credit for as long as it takes. So a command that has waited for MAX_WAIT gets
+ * TASK SET FULL, and its response takes back the connection's spare credits. They
+ * return as commands get through quickly again.
  */
 
 #include <linux/slab.h>
@@ -13,25 +15,23 @@
 #include "base/work.h"
 #include "task/limit.h"
 
-/* This is well within Linux's 30 seconds, and before the log calls it held. */
+/* This comes before the log calls a command held. */
 #define MAX_WAIT (8ULL * NSEC_PER_SEC)
+/* Linux times a command out after 30 seconds. */
+#define LAST_CHANCE (25ULL * NSEC_PER_SEC)
+/* One credit is for a command, and Linux keeps one for task management. */
+#define FEWEST_CREDITS 2U
 /* A host may save up this much allowance, which makes up for a late timer. */
 #define MAX_SAVINGS (50ULL * NSEC_PER_MSEC)
 /* The kernel rounds a longer timer up by more than that. */
 #define MAX_SLEEP (HZ / 4UL)
 
-/* Returns when the first command in line may start, unless another ends. */
-static u64 due_time(const struct srpt_limit *limit, const struct srpt_cmd *cmd)
-	__must_hold(&limit->lock)
+static bool is_full(const struct srpt_limit *limit) __must_hold(&limit->lock)
 {
-	u64 overdue = READ_ONCE(cmd->times.arrived) * NSEC_PER_USEC + MAX_WAIT;
-
-	if (limit->rates.depth && limit->nr_admitted >= limit->rates.depth)
-		return overdue;
-	return min(overdue, max(limit->commands_paid, limit->bytes_paid));
+	return limit->rates.depth && limit->nr_admitted >= limit->rates.depth;
 }
 
-/* Overdue commands leave only so much debt, or the host would never pay it off. */
+/* Commands that start regardless leave only so much debt, or it would never be paid. */
 static void charge(u64 *paid, u64 cost, u32 rate, u64 now)
 {
 	if (!rate)
@@ -47,9 +47,9 @@ static void admit(struct srpt_limit *limit, struct srpt_cmd *cmd, u64 now)
 	charge(&limit->commands_paid, NSEC_PER_SEC, limit->rates.iops, now);
 	charge(&limit->bytes_paid, (u64)cmd->req.data.len * NSEC_PER_USEC,
 	       limit->rates.mbps, now);
-	list_del(&cmd->limit_link);
+	list_del(&cmd->ticket.link);
 	limit->nr_admitted++;
-	WRITE_ONCE(cmd->admitted, true);
+	WRITE_ONCE(cmd->ticket.admitted, true);
 }
 
 /* The worker of @asker, if there is one, is looking at it and needs no kick. */
@@ -62,8 +62,10 @@ static void serve(struct srpt_limit *limit, const struct srpt_cmd *asker)
 	if (list_empty(&limit->line))
 		return;
 	now = ktime_get_ns();
-	list_for_each_entry_safe(cmd, next, &limit->line, limit_link) {
-		due = due_time(limit, cmd);
+	list_for_each_entry_safe(cmd, next, &limit->line, ticket.link) {
+		if (is_full(limit))
+			return;
+		due = max(limit->commands_paid, limit->bytes_paid);
 		if (due > now) {
 			mod_delayed_work(srpt_io_wq, &limit->timer,
 					 min(nsecs_to_jiffies(due - now) + 1,
@@ -71,8 +73,9 @@ static void serve(struct srpt_limit *limit, const struct srpt_cmd *asker)
 			return;
 		}
 		admit(limit, cmd, now);
+		limit->moved = now;
 		if (cmd != asker)
-			srpt_lunq_wake(cmd->lunq);
+			srpt_client_wake(&cmd->lunq->client);
 	}
 }
 
@@ -146,35 +149,36 @@ void srpt_limit_set(struct srpt_limit *limit, const struct srpt_rates *rates)
 
 /**
  * srpt_limit_attach() - Put the next commands of an ACL under a limit
- * @ledger: the ledger of the ACL
+ * @place: where the path of the ACL keeps its limit
  * @limit: the limit, or NULL for none
  *
- * Context: Process context. The caller serialises the calls for one ledger.
+ * Context: Process context. The caller serialises the calls for one path.
  */
-void srpt_limit_attach(struct srpt_ledger *ledger, struct srpt_limit *limit)
+void srpt_limit_attach(struct srpt_limit __rcu **place,
+		       struct srpt_limit *limit)
 {
 	struct srpt_limit *old;
 
 	if (limit)
 		kref_get(&limit->ref);
-	old = rcu_replace_pointer(ledger->limit, limit, true);
+	old = rcu_replace_pointer(*place, limit, true);
 	if (old)
 		srpt_limit_put(old);
 }
 
-static struct srpt_limit *get_limit(struct srpt_ledger *ledger)
+static struct srpt_limit *get_limit(struct srpt_limit __rcu **place)
 {
 	struct srpt_limit *limit;
 
 	rcu_read_lock();
-	limit = rcu_dereference(ledger->limit);
+	limit = rcu_dereference(*place);
 	if (limit && !kref_get_unless_zero(&limit->ref))
 		limit = NULL;
 	rcu_read_unlock();
 	return limit;
 }
 
-/* Probes keep a path alive, and locks a cluster, so neither may be late. */
+/* Probes keep a path alive, and locks a shared file system, so neither may be late. */
 static bool is_exempt(const u8 *cdb)
 {
 	switch (cdb[0]) {
@@ -198,46 +202,90 @@ static void join_line(struct srpt_limit *limit, struct srpt_cmd *cmd)
 {
 	struct srpt_cmd *ahead;
 
-	list_for_each_entry_reverse(ahead, &limit->line, limit_link)
+	list_for_each_entry_reverse(ahead, &limit->line, ticket.link)
 		if (READ_ONCE(ahead->times.arrived) <= cmd->times.arrived)
 			break;
-	list_add(&cmd->limit_link, &ahead->limit_link);
+	list_add(&cmd->ticket.link, &ahead->ticket.link);
+}
+
+static u64 age_of(const struct srpt_cmd *cmd)
+{
+	return (cmd->q->now - cmd->times.arrived) * NSEC_PER_USEC;
 }
 
 /*
- * The worker calls this for a parked command that waits for no other. When the
- * answer turns true, the command's LUN queue is woken.
+ * Takes a command that has waited for MAX_WAIT, and returns whether to refuse it.
+ * If stalled commands fill the depth, or the connection has no credit to spare,
+ * refusing would only stop the host's other LUNs, or fail the command in the end.
  */
-bool srpt_limit_admits(struct srpt_cmd *cmd)
+static bool must_refuse(struct srpt_limit *limit, struct srpt_cmd *cmd)
+	__must_hold(&limit->lock)
 {
-	struct srpt_limit *limit;
+	struct srpt_cmdq *q = cmd->q;
+	u32 credits = q->conn->terms.credits - q->withhold;
+	u64 now = ktime_get_ns();
 
-	if (cmd->limit)
-		return READ_ONCE(cmd->admitted);
-	limit = is_exempt(cmd->req.cdb) ? NULL : get_limit(cmd->q->set->ledger);
-	if (!limit)
-		return true;
-	cmd->limit = limit;
-	cmd->admitted = false;
-	spin_lock(&limit->lock);
-	join_line(limit, cmd);
-	serve(limit, cmd);
-	spin_unlock(&limit->lock);
-	return READ_ONCE(cmd->admitted);
+	if (age_of(cmd) >= LAST_CHANCE ||
+	    (is_full(limit) && now - limit->moved >= MAX_WAIT / 2)) {
+		admit(limit, cmd, now);
+		return false;
+	}
+	if (credits <= FEWEST_CREDITS)
+		return false;
+	credits = clamp(q->nr_active, FEWEST_CREDITS, credits - 1);
+	WRITE_ONCE(q->withhold, q->conn->terms.credits - credits);
+	return true;
 }
 
-/* The worker calls this as it frees the slot of a command that has a limit. */
+/*
+ * The worker calls this for a parked command that waits for no other. Returns 0 if
+ * it may start, -EBUSY if it is to get TASK SET FULL, or -EAGAIN and a later wake.
+ */
+int srpt_limit_admit(struct srpt_cmd *cmd)
+{
+	struct srpt_limit *limit = cmd->ticket.limit;
+	bool new = !limit, refuse = false;
+
+	if (new &&is_exempt(cmd->req.cdb))
+		return 0;
+	limit = limit ?: get_limit(cmd->q->set->limit);
+	if (!limit) {
+		WRITE_ONCE(cmd->q->withhold, 0);
+		return 0;
+	}
+	if (new || age_of(cmd) >= MAX_WAIT) {
+		spin_lock(&limit->lock);
+		if (new) {
+			cmd->ticket = (struct srpt_ticket){ .limit = limit };
+			join_line(limit, cmd);
+			serve(limit, cmd);
+		} else if (!cmd->ticket.admitted) {
+			refuse = must_refuse(limit, cmd);
+		}
+		spin_unlock(&limit->lock);
+	}
+	if (refuse) {
+		srpt_limit_leave(cmd);
+		return -EBUSY;
+	}
+	return READ_ONCE(cmd->ticket.admitted) ? 0 : -EAGAIN;
+}
+
+/* The worker calls this as it refuses a command that has a limit, or frees its slot. */
 void srpt_limit_leave(struct srpt_cmd *cmd)
 {
-	struct srpt_limit *limit = cmd->limit;
+	struct srpt_limit *limit = cmd->ticket.limit;
+	struct srpt_cmdq *q = cmd->q;
 
 	spin_lock(&limit->lock);
-	if (cmd->admitted)
+	if (cmd->ticket.admitted)
 		limit->nr_admitted--;
 	else
-		list_del(&cmd->limit_link);
+		list_del(&cmd->ticket.link);
 	serve(limit, NULL);
 	spin_unlock(&limit->lock);
-	cmd->limit = NULL;
+	if (q->withhold && age_of(cmd) < MAX_WAIT / 4)
+		WRITE_ONCE(q->withhold, q->withhold - 1);
+	cmd->ticket.limit = NULL;
 	srpt_limit_put(limit);
 }

@@ -3,9 +3,9 @@
 #ifndef SRPT_LIMIT_H
 #define SRPT_LIMIT_H
 
-#include "task/ledger.h"
+#include "task/types.h"
 
-/* These serve a full queue of Linux's on two paths before any of it is overdue. */
+/* These serve a command of each of 128 channels before any must start regardless. */
 #define SRPT_MIN_IOPS 20
 #define SRPT_MIN_MBPS 10
 #define SRPT_MAX_RATE 10000000
@@ -20,13 +20,14 @@ struct srpt_rates {
 /**
  * struct srpt_limit - A host's allowance, and the commands that wait for it
  * @host: whose it is. It is fixed.
- * @ref: one reference for each ledger and each command that points here
- * @rcu: lets a worker find the limit through a ledger without a lock
+ * @ref: one reference for each path and each command that points here
+ * @rcu: lets a worker find the limit through a path without a lock
  * @timer: serves @line when nothing else would
- * @lock: guards the rest, and the limit_link and admitted fields of commands
+ * @lock: guards the rest, and the commands' tickets
  * @rates: the allowance
  * @line: the commands that wait, in order of arrival
  * @nr_admitted: how many have left @line, and still have their slot
+ * @moved: when one last did so by right, in ns
  * @commands_paid: when the rate will have paid for the commands so far, in ns
  * @bytes_paid: the same for their bytes
  */
@@ -40,6 +41,7 @@ struct srpt_limit {
 	struct srpt_rates rates;
 	struct list_head line;
 	u32 nr_admitted;
+	u64 moved;
 	u64 commands_paid;
 	u64 bytes_paid;
 };
@@ -47,13 +49,18 @@ struct srpt_limit {
 struct srpt_limit *srpt_limit_create(const char *host);
 void srpt_limit_put(struct srpt_limit *limit);
 void srpt_limit_set(struct srpt_limit *limit, const struct srpt_rates *rates);
-void srpt_limit_attach(struct srpt_ledger *ledger, struct srpt_limit *limit);
-bool srpt_limit_admits(struct srpt_cmd *cmd);
+void srpt_limit_attach(struct srpt_limit __rcu **place,
+		       struct srpt_limit *limit);
+int srpt_limit_admit(struct srpt_cmd *cmd);
 void srpt_limit_leave(struct srpt_cmd *cmd);
 
-static inline bool srpt_is_limited(const struct srpt_cmdq *q)
+/* Returns how many credits the next response takes back. That may be below zero. */
+static inline int srpt_limit_withhold(struct srpt_cmdq *q)
 {
-	return rcu_access_pointer(q->set->ledger->limit);
+	int change = READ_ONCE(q->withhold) - q->withheld;
+
+	q->withheld += change;
+	return change;
 }
 
 #endif

@@ -8,9 +8,9 @@
 
 #include "task/types.h"
 
-void srpt_lunq_count(struct srpt_cmdq *q, u64 lun, enum srpt_item item);
+bool srpt_lunq_take_tmf(struct srpt_cmd *tmf);
 void srpt_lunqs_run(struct srpt_cmdq *q);
-void srpt_lunqs_stir(struct srpt_cmdq *q);
+void srpt_lunqs_recheck(struct srpt_cmdq *q);
 void srpt_lunqs_age(struct srpt_cmdq *q);
 void srpt_lunqs_free(struct srpt_cmdq *q);
 

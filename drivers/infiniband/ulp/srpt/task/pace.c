@@ -19,7 +19,7 @@
 
 void srpt_pace_begin_sample(struct srpt_cmd *cmd)
 {
-	cmd->entered = (struct srpt_sample){
+	cmd->sample = (struct srpt_sample){
 		.time = ktime_get(),
 		.thread = current,
 		.sleeps = current->nvcsw,
@@ -47,10 +47,10 @@ static bool was_slow(const struct srpt_sample *sample)
  */
 void srpt_pace_end_sample(struct srpt_cmd *cmd)
 {
-	bool slow = was_slow(&cmd->entered);
+	bool slow = was_slow(&cmd->sample);
 	int slowness = READ_ONCE(cmd->q->slowness) + (slow ? 1 : -1);
 
 	if (slowness <= 0 || slowness >= MAX_SLOWNESS)
-		WRITE_ONCE(cmd->conn->urgent, slow);
+		WRITE_ONCE(cmd->q->conn->urgent, slow);
 	WRITE_ONCE(cmd->q->slowness, clamp(slowness, 0, MAX_SLOWNESS));
 }

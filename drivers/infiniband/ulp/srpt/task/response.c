@@ -9,20 +9,21 @@
 #include <scsi/scsi_proto.h>
 
 #include "base/compat.h"
+#include "lio/quirks_sync.h"
 #include "task/count.h"
-#include "task/disk.h"
 #include "task/limit.h"
-#include "task/orphan.h"
 #include "task/overdue.h"
+#include "task/pace.h"
 #include "task/response.h"
-#include "task/roster.h"
-#include "task/share.h"
 #include "task/taskset.h"
+
+/* LIO reports every other failure of a disk so. */
+#define COMMUNICATION_FAILURE 0x08
 
 static_assert(SRPT_MAX_RSP_LEN <= SRPT_SEND_SLOT_SIZE);
 static_assert(TRANSPORT_SENSE_BUFFER <= SRPT_MAX_SENSE_LEN);
 
-static noinline void release_tmfs(struct srpt_cmd *cmd)
+static void release_tmfs(struct srpt_cmd *cmd)
 {
 	LIST_HEAD(ready);
 
@@ -30,43 +31,42 @@ static noinline void release_tmfs(struct srpt_cmd *cmd)
 	srpt_tmfs_respond(&ready);
 }
 
-static noinline void leave_other_disk(struct srpt_cmd *cmd)
+/* Gives back what other commands may wait for, once no backend can have @cmd. */
+void srpt_cmd_leave_disk(struct srpt_cmd *cmd)
 {
-	kfree(cmd->guest);
-	cmd->guest = NULL;
-	srpt_disk_put(cmd->other_disk);
-	cmd->other_disk = NULL;
-}
-
-/* Gives back what others may wait for, of a command that LIO will never have. */
-static void step_aside(struct srpt_cmd *cmd)
-{
-	if (cmd->share)
-		srpt_share_return(cmd);
-	if (cmd->enrolled)
-		srpt_roster_leave(cmd);
+	if (cmd->share.bytes)
+		srpt_share_return(cmd->lunq->disk, &cmd->share);
+	if (unlikely(cmd->visit) && cmd->visit->entry.disk)
+		srpt_roster_leave(&cmd->visit->entry);
+	if (likely(cmd->entry.disk))
+		srpt_roster_leave(&cmd->entry);
 }
 
 /* Whatever @cmd kept from starting in its LUN queue gets another look. */
-static __always_inline void leave_lunq(struct srpt_cmd *cmd)
+static inline void leave_lunq(struct srpt_cmd *cmd)
 {
 	struct srpt_lunq *lunq = cmd->lunq;
 
-	if (unlikely(cmd->limit))
+	if (unlikely(cmd->ticket.limit))
 		srpt_limit_leave(cmd);
-	if (unlikely(cmd->overdue))
+	if (unlikely(srpt_cmd_overdue(cmd)))
 		srpt_overdue_ended(cmd);
 	WRITE_ONCE(cmd->times.arrived, 0);
-	if (unlikely(cmd->orphaned))
-		srpt_orphan_remove(cmd);
+	if (unlikely(cmd->visit)) {
+		srpt_disk_put(cmd->visit->disk);
+		kfree(cmd->visit);
+		cmd->visit = NULL;
+	}
+	if (unlikely(cmd->share.reserve))
+		atomic_set(&lunq->disk->reserve_taken, false);
 	if (unlikely(lunq->barrier == cmd))
 		lunq->barrier = NULL;
-	lunq->nr_started -= cmd->started;
-	lunq->write_bytes -= cmd->write_bytes;
-	WRITE_ONCE(lunq->stirred, true);
+	lunq->nr_started--;
+	lunq->unfetched -= cmd->share.unfetched;
+	srpt_lunq_recheck(lunq);
 }
 
-static __always_inline void free_cmd(struct srpt_cmd *cmd)
+static inline void free_cmd(struct srpt_cmd *cmd)
 {
 	struct srpt_cmdq *q = cmd->q;
 
@@ -78,15 +78,13 @@ static __always_inline void free_cmd(struct srpt_cmd *cmd)
 		srpt_cache_put(&q->cache, cmd->table);
 	if (likely(cmd->lunq))
 		leave_lunq(cmd);
-	if (unlikely(cmd->other_disk))
-		leave_other_disk(cmd);
 	/* The IU goes first, so that a TMF's response can carry its credit. */
 	if (unlikely(cmd->iu))
-		srpt_sendq_recycle(cmd->conn, cmd->iu, true);
-	if (unlikely(cmd->doomed))
+		srpt_sendq_recycle(q->conn, cmd->iu, true);
+	if (unlikely(cmd->abort >= SRPT_ABORTED_BY_SENDER))
 		release_tmfs(cmd);
 	srpt_cmd_set_state(cmd, SRPT_CMD_FREE);
-	cmd->next_free = q->free;
+	cmd->wait.next_free = q->free;
 	q->free = cmd;
 	WRITE_ONCE(q->nr_active, q->nr_active - 1);
 }
@@ -94,13 +92,12 @@ static __always_inline void free_cmd(struct srpt_cmd *cmd)
 /* Ends a command without a response. Only the worker may call this. */
 void srpt_cmd_drop(struct srpt_cmd *cmd)
 {
-	step_aside(cmd);
-	srpt_count(&cmd->q->counts.aborts, 1);
-	srpt_count_item(cmd, SRPT_ITEM_ABORTED, 1);
-	srpt_sendq_recycle(cmd->conn, cmd->iu, true);
+	srpt_cmd_leave_disk(cmd);
+	srpt_count_one(cmd, SRPT_ABORTED);
+	srpt_sendq_recycle(cmd->q->conn, cmd->iu, true);
 	cmd->iu = NULL;
-	if (cmd->doomed_by_sibling)
-		srpt_credit_request(cmd->conn);
+	if (cmd->abort == SRPT_ABORTED_BY_SIBLING)
+		srpt_credit_request(cmd->q->conn);
 	free_cmd(cmd);
 }
 
@@ -108,7 +105,7 @@ void srpt_cmd_drop(struct srpt_cmd *cmd)
 static bool build_response(struct srpt_send *send)
 {
 	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
-	struct srpt_conn *conn = cmd->conn;
+	struct srpt_conn *conn = cmd->q->conn;
 	struct srp_rsp *rsp;
 	u32 len;
 
@@ -122,10 +119,11 @@ static bool build_response(struct srpt_send *send)
 		cmd->outcome = srpt_classify(cmd->req.cdb, &cmd->result);
 	srpt_recvq_recycle(&conn->rq, cmd->iu, true);
 	cmd->iu = NULL;
-	rsp = srpt_sendq_begin_iu(&conn->sq, cmd->room);
+	rsp = srpt_sendq_begin_iu(&conn->sq, cmd->send_slot);
 	len = srpt_build_rsp(rsp, conn->terms.rsp_len, &cmd->req, &cmd->result,
-			     srpt_recvq_grant(&conn->rq));
-	srpt_sendq_add_iu(conn, send, cmd->room, rsp, len, rsp->sol_not);
+			     srpt_recvq_grant(&conn->rq) -
+				     srpt_limit_withhold(cmd->q));
+	srpt_sendq_add_iu(conn, send, cmd->send_slot, rsp, len, rsp->sol_not);
 	return true;
 }
 
@@ -133,10 +131,12 @@ static void response_done(struct srpt_send *send, bool ok)
 {
 	struct srpt_cmd *cmd = container_of(send, typeof(*cmd), send);
 
-	if (ok && cmd->req.opcode == SRP_CMD)
-		srpt_count_answered(cmd);
-	else
-		srpt_count_item(cmd, SRPT_ITEM_ABORTED, 1);
+	if (likely(cmd->req.opcode == SRP_CMD)) {
+		if (likely(ok))
+			srpt_count_answered(cmd);
+		else
+			srpt_count_one(cmd, SRPT_ABORTED);
+	}
 	free_cmd(cmd);
 }
 
@@ -145,20 +145,20 @@ static const struct srpt_send_ops response_ops = {
 	.done = response_done,
 };
 
-static __always_inline void begin_response(struct srpt_cmd *cmd)
+static void begin_response(struct srpt_cmd *cmd)
 {
 	srpt_cmd_set_state(cmd, SRPT_CMD_RESPONDING);
 	if (cmd->data_in_len)
-		srpt_transfer_data(&cmd->xfer, cmd->conn, cmd->buffer,
+		srpt_transfer_data(&cmd->xfer, cmd->q->conn, cmd->buffer,
 				   cmd->table, &cmd->req.data,
 				   cmd->data_in_len);
 }
 
 /* Hands a command to the send queue. Its owner may call this in any context. */
-void srpt_cmd_respond(struct srpt_cmd *cmd)
+static void respond(struct srpt_cmd *cmd)
 {
 	begin_response(cmd);
-	srpt_sendq_queue(cmd->conn, &cmd->send, &response_ops);
+	srpt_sendq_queue(cmd->q->conn, &cmd->send, &response_ops);
 }
 
 /*
@@ -176,53 +176,67 @@ static bool initiator_waits(struct srpt_cmdq *q)
 }
 
 /*
- * Answers a command that LIO has just released. Where LIO allows it, the
- * response doesn't wait for a batch if the initiator has nothing else to work
- * on. A lone command also saves the switch to the send work.
+ * Answers a command that LIO has released, unless it has no status or has been
+ * aborted by more than @ignored. Where LIO allows it, the response doesn't wait for
+ * a batch if the initiator has nothing else to work on.
  */
-void srpt_cmd_respond_promptly(struct srpt_cmd *cmd)
+void srpt_cmd_answer(struct srpt_cmd *cmd, enum srpt_abort ignored)
 {
+	struct srpt_conn *conn = cmd->q->conn;
+
+	if (unlikely(cmd->progress != SRPT_ANSWERED ||
+		     READ_ONCE(cmd->abort) > ignored)) {
+		srpt_cmd_abandon(cmd);
+		return;
+	}
 	begin_response(cmd);
-	if (SRPT_RELEASE_MAY_SLEEP && srpt_sendq_idle(&cmd->conn->sq) &&
+	if (SRPT_RELEASE_MAY_SLEEP && srpt_sendq_idle(&conn->sq) &&
 	    initiator_waits(cmd->q))
-		srpt_sendq_post_now(cmd->conn, &cmd->send, &response_ops);
+		srpt_sendq_post_now(conn, &cmd->send, &response_ops);
 	else
-		srpt_sendq_queue(cmd->conn, &cmd->send, &response_ops);
+		srpt_sendq_queue(conn, &cmd->send, &response_ops);
 }
 
-/* Answers a request that LIO doesn't have. Only the worker may call this. */
-void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status)
+/* The owner of a command that LIO has released calls this, in any context. */
+void srpt_cmd_end(struct srpt_cmd *cmd)
 {
-	step_aside(cmd);
-	cmd->result.status = status;
-	srpt_cmd_respond(cmd);
+	srpt_pace_released(cmd);
+	srpt_cmd_leave_disk(cmd);
+	srpt_cmd_answer(cmd, SRPT_ABORTED_QUIETLY);
 }
 
-void srpt_cmd_set_sense(struct srpt_cmd *cmd, u8 key, u8 code, u8 qualifier)
+static void set_sense(struct srpt_cmd *cmd, u8 key, u8 code, u8 qualifier)
 {
 	scsi_build_sense_buffer(0, cmd->task.sense, key, code, qualifier);
 	cmd->result.sense_len = sizeof(cmd->task.sense);
 	cmd->result.status = SAM_STAT_CHECK_CONDITION;
 }
 
+/*
+ * This does the same for a change to a disk with a volatile cache. Until now it has
+ * stayed IN_LIO and on the roster, so aborts and fences have waited for its flush.
+ */
+void srpt_cmd_end_change(struct srpt_cmd *cmd, int flush_error)
+{
+	if ((srpt_sync_end(&cmd->task) || flush_error) &&
+	    srpt_cmd_succeeded(cmd))
+		set_sense(cmd, NOT_READY, COMMUNICATION_FAILURE, 0);
+	srpt_cmd_end(cmd);
+}
+
+/* Answers a request that LIO doesn't have. Only the worker may call this. */
+void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status)
+{
+	srpt_cmd_leave_disk(cmd);
+	cmd->result.status = status;
+	respond(cmd);
+}
+
 void srpt_cmd_respond_with_sense(struct srpt_cmd *cmd, u8 key, u8 code,
 				 u8 qualifier)
 {
-	srpt_cmd_set_sense(cmd, key, code, qualifier);
+	set_sense(cmd, key, code, qualifier);
 	srpt_cmd_respond_with(cmd, SAM_STAT_CHECK_CONDITION);
-}
-
-/*
- * Answers a command that a sweep has stopped before it executed. Where the LUN
- * sends no TASK ABORTED, the command carries the unit attention that SAM asks for:
- * COMMANDS CLEARED BY ANOTHER INITIATOR.
- */
-void srpt_cmd_respond_swept(struct srpt_cmd *cmd)
-{
-	if (READ_ONCE(cmd->verdict) == SRPT_SWEPT)
-		srpt_cmd_respond_with(cmd, SAM_STAT_TASK_ABORTED);
-	else
-		srpt_cmd_respond_with_sense(cmd, UNIT_ATTENTION, 0x2f, 0);
 }
 
 /* Answers the task-management functions that have no hold left. */
@@ -230,8 +244,8 @@ void srpt_tmfs_respond(struct list_head *ready)
 {
 	struct srpt_cmd *tmf, *next;
 
-	list_for_each_entry_safe(tmf, next, ready, tmf_link)
-		srpt_cmd_respond(tmf);
+	list_for_each_entry_safe(tmf, next, ready, holds.link)
+		respond(tmf);
 }
 
 /*
@@ -241,11 +255,11 @@ void srpt_tmfs_respond(struct list_head *ready)
  */
 void srpt_cmd_abandon(struct srpt_cmd *cmd)
 {
-	struct srpt_conn *conn = cmd->conn;
+	struct srpt_conn *conn = cmd->q->conn;
 	unsigned long flags;
 
 	spin_lock_irqsave(&conn->lock, flags);
-	list_add_tail(&cmd->link, &cmd->q->abandoned);
+	list_add_tail(&cmd->wait.link, &cmd->q->abandoned);
 	srpt_conn_kick(conn);
 	spin_unlock_irqrestore(&conn->lock, flags);
 }

@@ -15,10 +15,9 @@
 static void add_slot(struct srpt_cmdq *q, struct srpt_cmd *cmd)
 {
 	cmd->q = q;
-	cmd->conn = q->conn;
 	cmd->entry.cmd = cmd;
-	cmd->room = SRPT_FIRST_CMD_SLOT + q->nr_slots++;
-	cmd->next_free = q->free;
+	cmd->send_slot = SRPT_FIRST_CMD_SLOT + q->nr_slots++;
+	cmd->wait.next_free = q->free;
 	q->free = cmd;
 	cmd->next_slot = q->slots;
 	/* This pairs with srpt_first_slot(). */
@@ -43,7 +42,7 @@ static int add_block(struct srpt_cmdq *q)
 
 static bool starts_block(const struct srpt_cmd *cmd)
 {
-	return (cmd->room - SRPT_FIRST_CMD_SLOT) % SLOTS_PER_BLOCK == 0;
+	return (cmd->send_slot - SRPT_FIRST_CMD_SLOT) % SLOTS_PER_BLOCK == 0;
 }
 
 /**

@@ -16,15 +16,18 @@
  * srpt_taskset_init() - Set up the empty task set of a nexus
  * @set: the task set, zeroed
  * @session: the session of the nexus
- * @ledger: the ledger of its ACL
+ * @stats: the statistics of its path
+ * @limit: where its path keeps its limit
  *
  * Context: Any.
  */
 void srpt_taskset_init(struct srpt_taskset *set, struct se_session *session,
-		       struct srpt_ledger *ledger)
+		       struct srpt_path_stats *stats,
+		       struct srpt_limit __rcu **limit)
 {
 	set->session = session;
-	set->ledger = ledger;
+	set->stats = stats;
+	set->limit = limit;
 	spin_lock_init(&set->lock);
 	INIT_LIST_HEAD(&set->queues);
 	INIT_LIST_HEAD(&set->tmfs);
@@ -36,7 +39,7 @@ void srpt_taskset_init(struct srpt_taskset *set, struct se_session *session,
  */
 static bool affects(const struct srpt_cmd *tmf, const struct srpt_cmd *cmd)
 {
-	if (cmd->req.opcode != SRP_CMD || cmd->tmfs_before >= tmf->tmf_number)
+	if (cmd->req.opcode != SRP_CMD || cmd->tmfs_before >= tmf->holds.number)
 		return false;
 	if (cmd->q == tmf->q && cmd->arrival > tmf->arrival)
 		return false;
@@ -52,9 +55,9 @@ static void drop_hold(struct srpt_cmd *tmf, struct list_head *ready)
 	struct srpt_cmdq *q;
 
 	lockdep_assert_held(&set->lock);
-	if (--tmf->holds)
+	if (--tmf->holds.count)
 		return;
-	list_move_tail(&tmf->tmf_link, ready);
+	list_move_tail(&tmf->holds.link, ready);
 	if (tmf->req.function == SRP_TSK_LUN_RESET)
 		list_for_each_entry(q, &set->queues, link)
 			srpt_conn_kick(q->conn);
@@ -67,7 +70,7 @@ bool srpt_taskset_resets(struct srpt_taskset *set, u64 lun)
 	bool found = false;
 
 	spin_lock(&set->lock);
-	list_for_each_entry(tmf, &set->tmfs, tmf_link)
+	list_for_each_entry(tmf, &set->tmfs, holds.link)
 		found |= tmf->req.function == SRP_TSK_LUN_RESET &&
 			 tmf->req.lun == lun;
 	spin_unlock(&set->lock);
@@ -97,8 +100,8 @@ void srpt_taskset_remove(struct srpt_cmdq *q, struct list_head *ready)
 	spin_lock(&set->lock);
 	list_del(&q->link);
 	WRITE_ONCE(set->nr_queues, set->nr_queues - 1);
-	list_for_each_entry_safe(tmf, next, &set->tmfs, tmf_link)
-		if (tmf->tmf_number > q->tmfs_seen)
+	list_for_each_entry_safe(tmf, next, &set->tmfs, holds.link)
+		if (tmf->holds.number > q->tmfs_seen)
 			drop_hold(tmf, ready);
 	WRITE_ONCE(q->tmfs_seen, U64_MAX);
 	spin_unlock(&set->lock);
@@ -111,18 +114,18 @@ void srpt_taskset_announce(struct srpt_cmd *tmf)
 	struct srpt_cmdq *q;
 
 	spin_lock(&set->lock);
-	tmf->tmf_number = set->tmf_count + 1;
-	WRITE_ONCE(set->tmf_count, tmf->tmf_number);
-	list_add_tail(&tmf->tmf_link, &set->tmfs);
-	tmf->holds = 1;
+	tmf->holds.number = set->tmf_count + 1;
+	WRITE_ONCE(set->tmf_count, tmf->holds.number);
+	list_add_tail(&tmf->holds.link, &set->tmfs);
+	tmf->holds.count = 1;
 	list_for_each_entry(q, &set->queues, link) {
-		tmf->holds++;
+		tmf->holds.count++;
 		srpt_conn_kick(q->conn);
 	}
 	spin_unlock(&set->lock);
 }
 
-static void doom_commands(struct srpt_cmd *tmf, struct srpt_cmdq *q)
+static void abort_commands(struct srpt_cmd *tmf, struct srpt_cmdq *q)
 {
 	struct srpt_cmd *cmd;
 
@@ -133,9 +136,9 @@ static void doom_commands(struct srpt_cmd *tmf, struct srpt_cmdq *q)
 		if (READ_ONCE(cmd->state) == SRPT_CMD_FREE ||
 		    !affects(tmf, cmd))
 			continue;
-		WRITE_ONCE(cmd->doomed, true);
-		cmd->doomed_by_sibling |= tmf->q != q;
-		tmf->holds++;
+		srpt_cmd_abort(cmd, tmf->q == q ? SRPT_ABORTED_BY_SENDER :
+						  SRPT_ABORTED_BY_SIBLING);
+		tmf->holds.count++;
 	}
 }
 
@@ -150,10 +153,10 @@ void srpt_taskset_apply(struct srpt_cmdq *q, u64 count, struct list_head *ready)
 	struct srpt_cmd *tmf, *next;
 
 	spin_lock(&set->lock);
-	list_for_each_entry_safe(tmf, next, &set->tmfs, tmf_link) {
-		if (tmf->tmf_number > q->tmfs_seen &&
-		    tmf->tmf_number <= count) {
-			doom_commands(tmf, q);
+	list_for_each_entry_safe(tmf, next, &set->tmfs, holds.link) {
+		if (tmf->holds.number > q->tmfs_seen &&
+		    tmf->holds.number <= count) {
+			abort_commands(tmf, q);
 			drop_hold(tmf, ready);
 		}
 	}
@@ -171,15 +174,15 @@ void srpt_taskset_executed(struct srpt_cmd *tmf, struct list_head *ready)
 	spin_unlock(&set->lock);
 }
 
-/* Drops the holds of a doomed command, whose slot is about to be free. */
+/* Drops the holds of a command that its sender aborted, whose slot is about to be free. */
 void srpt_taskset_command_gone(struct srpt_cmd *cmd, struct list_head *ready)
 {
 	struct srpt_taskset *set = cmd->q->set;
 	struct srpt_cmd *tmf, *next;
 
 	spin_lock(&set->lock);
-	list_for_each_entry_safe(tmf, next, &set->tmfs, tmf_link)
-		if (tmf->tmf_number <= cmd->q->tmfs_seen && affects(tmf, cmd))
+	list_for_each_entry_safe(tmf, next, &set->tmfs, holds.link)
+		if (tmf->holds.number <= cmd->q->tmfs_seen && affects(tmf, cmd))
 			drop_hold(tmf, ready);
 	spin_unlock(&set->lock);
 }

@@ -10,7 +10,8 @@
 #include "task/types.h"
 
 void srpt_taskset_init(struct srpt_taskset *set, struct se_session *session,
-		       struct srpt_ledger *ledger);
+		       struct srpt_path_stats *stats,
+		       struct srpt_limit __rcu **limit);
 void srpt_taskset_add(struct srpt_taskset *set, struct srpt_cmdq *q);
 void srpt_taskset_remove(struct srpt_cmdq *q, struct list_head *ready);
 bool srpt_taskset_resets(struct srpt_taskset *set, u64 lun);

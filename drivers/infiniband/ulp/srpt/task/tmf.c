@@ -1,34 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Carries out a task-management function (TMF). task/taskset.c ends the commands
- * of its own nexus and holds its response, and task/sweep.c ends those of others.
- * LIO takes part only in ABORT TASK and LUN RESET, and supports no other.
+ * of its own nexus and holds its response, and task/abort.c ends those of others.
+ *
+ * LIO can't take a command back from a backend that it emulates, and would only
+ * wait for it on one of the kernel's few common threads. So there it gets no ABORT
+ * TASK, and a LUN RESET only once the victims have gone. A backend that takes
+ * commands as they are is told of both at once.
  */
 
-#include "lio/quirks.h"
 #include "lio/submit.h"
-#include "task/disk.h"
+#include "task/abort.h"
+#include "task/count.h"
 #include "task/lunq.h"
 #include "task/response.h"
-#include "task/sweep.h"
 #include "task/taskset.h"
 #include "task/tmf.h"
 
+static bool is_reset(const struct srpt_cmd *tmf)
+{
+	return tmf->req.function == SRP_TSK_LUN_RESET;
+}
+
 static bool is_for_lio(const struct srpt_cmd *tmf)
 {
-	return tmf->req.function == SRP_TSK_ABORT_TASK ||
-	       tmf->req.function == SRP_TSK_LUN_RESET;
+	return is_reset(tmf) || (tmf->req.function == SRP_TSK_ABORT_TASK &&
+				 !tmf->lunq->disk->backing.emulated);
 }
 
 static bool aborts_other_hosts(const struct srpt_cmd *tmf)
 {
-	return tmf->req.function == SRP_TSK_CLEAR_TASK_SET ||
-	       tmf->req.function == SRP_TSK_LUN_RESET;
+	return tmf->req.function == SRP_TSK_CLEAR_TASK_SET || is_reset(tmf);
 }
 
 static bool supported(const struct srpt_cmd *tmf)
 {
-	return is_for_lio(tmf) || aborts_other_hosts(tmf) ||
+	return aborts_other_hosts(tmf) ||
+	       tmf->req.function == SRP_TSK_ABORT_TASK ||
 	       tmf->req.function == SRP_TSK_ABORT_TASK_SET;
 }
 
@@ -41,70 +49,61 @@ void srpt_tmf_arrived(struct srpt_cmd *tmf)
 		srpt_taskset_announce(tmf);
 }
 
-static void finish(struct srpt_cmd *tmf)
+/* A function whose connection has closed may have had its wait cut short. */
+static void finish(struct work_struct *work)
 {
+	struct srpt_cmd *tmf = srpt_work_to_cmd(work);
 	LIST_HEAD(ready);
 
+	if (READ_ONCE(tmf->abort))
+		tmf->result.status = SRPT_TMF_FAILED;
 	srpt_taskset_executed(tmf, &ready);
 	srpt_tmfs_respond(&ready);
-}
-
-static void finish_after_sweep(struct work_struct *work)
-{
-	finish(container_of(work, struct srpt_cmd, resume));
 }
 
 /* LIO has released @tmf, or never took it. The caller no longer owns it. */
 void srpt_tmf_executed(struct srpt_cmd *tmf)
 {
-	srpt_task_ended(&tmf->task);
-	if (!tmf->other_disk || !srpt_sweep_await(tmf, finish_after_sweep))
-		finish(tmf);
+	struct srpt_disk *disk = tmf->lunq->disk;
+
+	srpt_disk_end_turn(disk, &tmf->wait);
+	if (!aborts_other_hosts(tmf) ||
+	    !srpt_disk_wait(disk, &tmf->wait, SRPT_WAIT_VICTIMS, finish))
+		finish(&tmf->wait.work);
 }
 
-static void fail(struct srpt_cmd *tmf)
-{
-	tmf->result.status = SRPT_TMF_FAILED;
-	srpt_tmf_executed(tmf);
-}
-
-static void submit_again(struct work_struct *work);
+static void submit(struct work_struct *work);
 
 /*
- * Hands @tmf to LIO, once it may go. If a LUN RESET aborts it there, it still
- * counts as done.
+ * lio/quirks_copy.c and lio/quirks.c say why a reset waits for copies and for the
+ * turn. The turn comes last, so that a stalled disk holds up no fencing.
  */
-static void submit(struct srpt_cmd *tmf)
+static bool reset_waits(struct srpt_cmd *tmf)
 {
-	struct se_session *session = tmf->q->set->session;
+	struct srpt_disk *disk = tmf->lunq->disk;
+	struct srpt_wait *wait = &tmf->wait;
 
-	if (!srpt_quirk_tmf_may_go(&tmf->task, session, &tmf->req,
-				   submit_again))
-		return;
-	if (srpt_conn_closing(tmf->conn) ||
-	    srpt_task_submit_tmf(&tmf->task, session, &tmf->req))
-		fail(tmf);
-}
-
-static void submit_again(struct work_struct *work)
-{
-	submit(container_of(work, struct srpt_cmd, task.turn.work));
-}
-
-/* Does what comes before LIO's part. Returns false if the function has failed. */
-static bool begin(struct srpt_cmd *tmf)
-{
-	struct srpt_device_id id =
-		srpt_quirk_find_device(tmf->q->set->session, tmf->req.lun);
-
-	if (!id.dev || srpt_conn_closing(tmf->conn))
+	if (READ_ONCE(disk->turn) == wait)
 		return false;
-	if (!aborts_other_hosts(tmf))
-		return true;
-	tmf->other_disk = srpt_disk_get(id.dev);
-	if (tmf->other_disk)
-		srpt_sweep_others(tmf, id.reports_aborts);
-	return tmf->other_disk;
+	return srpt_disk_wait(disk, wait, SRPT_WAIT_COPY, submit) ||
+	       (disk->backing.emulated &&
+		srpt_disk_wait(disk, wait, SRPT_WAIT_VICTIMS, submit)) ||
+	       srpt_disk_wait(disk, wait, SRPT_WAIT_TURN, submit);
+}
+
+/* Hands a function to LIO. If a LUN RESET aborts it there, it still counts as done. */
+static void submit(struct work_struct *work)
+{
+	struct srpt_cmd *tmf = srpt_work_to_cmd(work);
+	bool closed = READ_ONCE(tmf->abort);
+
+	if (!closed && is_reset(tmf) && reset_waits(tmf))
+		return;
+	if (closed ||
+	    srpt_task_submit_tmf(&tmf->task, tmf->q->set->session, &tmf->req)) {
+		tmf->result.status = SRPT_TMF_FAILED;
+		srpt_tmf_executed(tmf);
+	}
 }
 
 /* The worker calls this once the connection is past its login. */
@@ -114,17 +113,20 @@ void srpt_tmf_start(struct srpt_cmd *tmf)
 		srpt_cmd_respond_with(tmf, SRPT_TMF_NOT_SUPPORTED);
 		return;
 	}
-	srpt_lunq_count(tmf->q, tmf->req.lun,
-			tmf->req.function == SRP_TSK_LUN_RESET ?
-				SRPT_ITEM_RESETS :
-				SRPT_ITEM_ABORT_REQUESTS);
 	srpt_cmd_set_state(tmf, SRPT_CMD_IN_LIO);
-	if (!begin(tmf))
-		fail(tmf);
-	else if (!is_for_lio(tmf))
-		srpt_tmf_executed(tmf);
+	if (tmf->abort || !srpt_lunq_take_tmf(tmf) ||
+	    tmf->lunq->disk->backing.index == SRPT_NO_DISK) {
+		tmf->result.status = SRPT_TMF_FAILED;
+		finish(&tmf->wait.work);
+		return;
+	}
+	srpt_count_one(tmf, is_reset(tmf) ? SRPT_RESETS : SRPT_ABORT_REQUESTS);
+	if (aborts_other_hosts(tmf))
+		srpt_abort_others(tmf);
+	if (is_for_lio(tmf))
+		submit(&tmf->wait.work);
 	else
-		submit(tmf);
+		srpt_tmf_executed(tmf);
 }
 
 void srpt_tmf_set_result(struct srpt_cmd *tmf, u8 lio_response)

@@ -5,13 +5,10 @@
  * health check are served whatever a disk does.
  */
 
-#include <scsi/scsi_proto.h>
-
 #include "base/list.h"
 #include "lio/quirks.h"
-#include "task/dispatch.h"
+#include "task/abort.h"
 #include "task/lunq.h"
-#include "task/orphan.h"
 #include "task/overdue.h"
 #include "task/response.h"
 #include "task/slots.h"
@@ -30,17 +27,12 @@ static void reset_slot(struct srpt_cmd *cmd)
 	cmd->data_in_len = 0;
 	cmd->times.entered = 0;
 	cmd->times.fetching = 0;
-	cmd->fetched = false;
-	cmd->silenced = false;
-	cmd->answered = false;
-	cmd->report_abort = false;
-	cmd->synced = false;
 	cmd->lunq = NULL;
-	cmd->write_bytes = 0;
-	cmd->started = false;
-	cmd->doomed = false;
-	cmd->doomed_by_sibling = false;
-	cmd->verdict = SRPT_NOT_SWEPT;
+	cmd->abort = SRPT_NOT_ABORTED;
+	cmd->progress = SRPT_UNANSWERED;
+	cmd->wait.cancelled = false;
+	cmd->share = (struct srpt_share){};
+	cmd->task.sync.waited = false;
 }
 
 /* The first free slot holds a parsed request whose credit was good. */
@@ -48,7 +40,7 @@ static void park(struct srpt_cmdq *q, struct srpt_iu *iu)
 {
 	struct srpt_cmd *cmd = q->free;
 
-	q->free = cmd->next_free;
+	q->free = cmd->wait.next_free;
 	WRITE_ONCE(q->nr_active, q->nr_active + 1);
 	reset_slot(cmd);
 	cmd->iu = iu;
@@ -57,9 +49,9 @@ static void park(struct srpt_cmdq *q, struct srpt_iu *iu)
 	srpt_cmd_set_state(cmd, SRPT_CMD_PARKED);
 
 	if (likely(cmd->req.opcode == SRP_CMD)) {
-		srpt_list_append(&cmd->link, &q->arrived);
+		srpt_list_append(&cmd->wait.link, &q->arrived);
 	} else {
-		list_add_tail(&cmd->link, &q->parked_tmfs);
+		list_add_tail(&cmd->wait.link, &q->parked_tmfs);
 		srpt_tmf_arrived(cmd);
 	}
 }
@@ -82,7 +74,7 @@ static bool receive(struct srpt_cmdq *q, struct srpt_iu *iu)
 	} else if (unlikely(cmd->req.opcode == SRP_CRED_RSP)) {
 		srpt_credit_answered(conn);
 	} else if (likely(srpt_credit_spend(conn))) {
-		if (!WARN_ON_ONCE(!cmd->next_free)) {
+		if (!WARN_ON_ONCE(!cmd->wait.next_free)) {
 			park(q, iu);
 			return true;
 		}
@@ -154,75 +146,23 @@ static void take_abandoned(struct srpt_cmdq *q, struct list_head *abandoned)
 	spin_unlock_irq(&q->conn->lock);
 }
 
-/*
- * An initiator expects no status for a command that it aborted itself. A probe is
- * not held behind its own initiator's LUN RESET, and so may have been hit by it.
- */
-static void end_without_own_status(struct srpt_cmd *cmd)
-{
-	enum srpt_verdict verdict = READ_ONCE(cmd->verdict);
-
-	srpt_quirk_forget_sense(&cmd->task);
-	cmd->result = (struct srpt_result){ .sense = cmd->task.sense };
-	cmd->data_in_len = 0;
-	if (cmd->doomed)
-		srpt_cmd_drop(cmd);
-	else if (cmd->report_abort || verdict == SRPT_SWEPT)
-		srpt_cmd_respond_with(cmd, SAM_STAT_TASK_ABORTED);
-	else if (verdict && cmd->silenced)
-		srpt_cmd_respond_swept(cmd);
-	else if (!srpt_cmd_needs_backend(cmd))
-		srpt_cmd_respond_with(cmd, SAM_STAT_BUSY);
-	else
-		srpt_cmd_drop(cmd);
-}
-
-static noinline void end_abandoned(struct list_head *abandoned)
-{
-	struct srpt_cmd *cmd, *next;
-
-	list_for_each_entry_safe(cmd, next, abandoned, link)
-		end_without_own_status(cmd);
-}
-
-/* Takes back the commands that are doomed, or all, from wherever they wait. */
-static noinline void recall(struct srpt_cmdq *q, bool all)
-{
-	struct srpt_cmd *cmd;
-
-	if (!q->nr_active)
-		return;
-	srpt_lunqs_stir(q);
-	for (cmd = srpt_first_slot(q); cmd; cmd = cmd->next_slot) {
-		enum srpt_cmd_state state = READ_ONCE(cmd->state);
-
-		if (state == SRPT_CMD_FREE || !cmd->started ||
-		    !(all || cmd->doomed))
-			continue;
-		if (state == SRPT_CMD_QUEUED && srpt_dispatch_withdraw(cmd))
-			continue;
-		if (all &&
-		    (state == SRPT_CMD_QUEUED || state == SRPT_CMD_IN_LIO))
-			srpt_orphan_add(cmd);
-	}
-}
-
-static noinline void apply_tmfs(struct srpt_cmdq *q, u64 count)
+static void apply_tmfs(struct srpt_cmdq *q, u64 count)
 {
 	LIST_HEAD(ready);
 
 	srpt_taskset_apply(q, count, &ready);
 	srpt_tmfs_respond(&ready);
-	recall(q, false);
+	srpt_abort_recall(q, false);
+	srpt_lunqs_recheck(q);
 }
 
 /* Task management overtakes parked commands, which it may be meant to end. */
-static noinline void start_tmfs(struct srpt_cmdq *q)
+static void start_tmfs(struct srpt_cmdq *q)
 {
 	struct srpt_cmd *tmf, *next;
 
-	list_for_each_entry_safe(tmf, next, &q->parked_tmfs, link) {
-		list_del(&tmf->link);
+	list_for_each_entry_safe(tmf, next, &q->parked_tmfs, wait.link) {
+		list_del(&tmf->wait.link);
 		srpt_tmf_start(tmf);
 	}
 }
@@ -239,6 +179,7 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 	struct srpt_conn *conn = q->conn;
 	enum srpt_conn_state state = srpt_conn_state(conn);
 	bool polling = state == SRPT_CONN_LIVE || state == SRPT_CONN_CONNECTING;
+	struct srpt_cmd *cmd, *next;
 	LIST_HEAD(abandoned);
 	u64 tmfs, completed;
 
@@ -257,7 +198,8 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 		apply_tmfs(q, tmfs);
 	if (unlikely(state >= SRPT_CONN_CLOSING) && !q->recalled) {
 		q->recalled = true;
-		recall(q, true);
+		srpt_abort_recall(q, true);
+		srpt_lunqs_recheck(q);
 	}
 	if (unlikely(polling && READ_ONCE(conn->check_due))) {
 		srpt_conn_check_health(conn, completed);
@@ -269,15 +211,15 @@ void srpt_worker_pass(struct srpt_cmdq *q)
 		srpt_sendq_reap(conn, completed);
 	if (unlikely(state == SRPT_CONN_DEAD))
 		srpt_sendq_cancel(conn);
-	if (unlikely(!list_empty(&abandoned)))
-		end_abandoned(&abandoned);
+	list_for_each_entry_safe(cmd, next, &abandoned, wait.link)
+		srpt_cmd_end_aborted(cmd);
+	if (unlikely(READ_ONCE(q->look_due)) && q->nr_active)
+		srpt_overdue_look(q);
 	srpt_lunqs_run(q);
 	if (unlikely(!list_empty(&q->parked_tmfs)))
 		start_tmfs(q);
 	if (q->cache.warm)
 		srpt_cache_settle(&q->cache);
-	if (unlikely(READ_ONCE(q->look_due)) && q->nr_active)
-		srpt_overdue_look(q);
 	if (polling && unlikely(q->nr_active >= conn->rq.top_up_at))
 		top_up(q);
 

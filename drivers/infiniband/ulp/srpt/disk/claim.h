@@ -27,7 +27,7 @@ struct srpt_claim_summary {
 /**
  * struct srpt_claim - One write's claim. A zeroed one is ready for use.
  * @state: where it is; its owner may read this without the lock
- * @node: its place in a tree, unless it has a cell
+ * @node: its place in a tree
  * @first: its first block
  * @last: its last block
  * @number: its number among the claims of its set
@@ -47,34 +47,18 @@ struct srpt_claim {
 	struct srpt_claim_summary subtree;
 };
 
-#define SRPT_CLAIM_CELLS 1024
-#define SRPT_PAST_CLAIMS 256
-
-/* The blocks of a claim that was granted, and the era in which it ended. */
-struct srpt_past_claim {
-	u64 first;
-	u64 last;
-	long era;
-};
-
 /**
  * struct srpt_claims - The claims on one disk. No two granted ones overlap.
- * @granted: the granted claims that have no cell, by first block
+ * @granted: the granted claims, by first block
  * @waiting: the claims that are not granted, by first block
  * @promoted: waiting claims that have been granted, until the caller takes them
  * @count: how many claims there have been
- * @nr_past: how many granted claims have ended
- * @cells: granted claims that lie within one stripe of blocks, by that stripe
- * @past: the last granted claims that ended
  */
 struct srpt_claims {
 	struct rb_root granted;
 	struct rb_root waiting;
 	struct hlist_head promoted;
 	u64 count;
-	u64 nr_past;
-	struct srpt_claim *cells[SRPT_CLAIM_CELLS];
-	struct srpt_past_claim past[SRPT_PAST_CLAIMS];
 };
 
 void srpt_claim_make(struct srpt_claims *claims, struct srpt_claim *claim,
@@ -84,9 +68,5 @@ void srpt_claim_make_vague(struct srpt_claims *claims,
 void srpt_claim_narrow(struct srpt_claims *claims, struct srpt_claim *claim,
 		       struct srpt_blocks blocks);
 void srpt_claim_end(struct srpt_claims *claims, struct srpt_claim *claim);
-long srpt_claims_begin_era(void);
-void srpt_claims_forget(const struct srpt_claims *claims);
-bool srpt_claims_ended_since(const struct srpt_claims *claims, long since,
-			     struct srpt_blocks blocks);
 
 #endif
