@@ -9,7 +9,7 @@ from fixture import (FREE_LUN, HELD_LUN, QUIET, TEST_UNIT_READY, all_credits,
                      stall, status, until, verify_io, with_parameter)
 from srpinit import iu, scsi
 from srpinit.channel import Channel
-from waits import commands_in_lio, name_of
+from waits import commands_in_lio, name_of, ready, with_data
 
 FUNCTIONS = {"an abort": iu.ABORT_TASK, "a LUN reset": iu.LUN_RESET}
 
@@ -228,22 +228,30 @@ def lingering(bench: Bench, use_srq: int) -> None:
         good(channel, [tag])
 
 
-@case("an orphaned copy holds the blocks that it writes, and no others")
-def orphaned_copy(bench: Bench) -> None:
-    login = bench.route.initiator()
-    old = bench.route.login(login)
-    old.complete(TEST_UNIT_READY)
-    name = name_of(old, HELD_LUN)
-    cdb, data = scsi.copy(name, 4096, name, 8, 2)
+@cases("relogins that each leave {} waiting for a stalled disk reach no limit",
+       {**FUNCTIONS, "a CLEAR TASK SET": iu.CLEAR_TASK_SET})
+def lingering_functions(bench: Bench, function: int) -> None:
+    """A host's error handler goes round like this for as long as the disk is dead."""
+    channel = ready(bench.route.login())
+    with with_parameter("max_initiator_channels", 4), backend_held():
+        for lba in range(12):
+            channel = bench.route.login(channel.login)
+            write = channel.submit(channel.write_command(lba, bytes(scsi.BLOCK)))
+            barrier(channel)
+            tag = channel.submit(iu.TaskManagement(function, write))
+            barrier(channel)
+    same(channel.wait(tag).code, iu.TMF_COMPLETE)
+
+
+@case("a closed channel's copy holds the blocks that it writes, on that disk alone")
+def closed_copy(bench: Bench) -> None:
+    old, other = ready(bench.route.login()), ready(bench.other.login())
+    name, block = name_of(old, HELD_LUN), os.urandom(scsi.BLOCK)
     with backend_held():
-        old.poke(0, data)
-        copy = old.submit(iu.Command(cdb, data_out=old.direct(0, len(data))))
-        assert not answered(old, copy)
-        new = bench.route.login(login)
-        new.complete(TEST_UNIT_READY)
-        verify_io(new, 10)
-        block = os.urandom(scsi.BLOCK)
-        tag = new.submit(new.write_command(9, block, FREE_LUN))
-        assert not answered(new, tag)
+        assert not answered(old, old.submit(with_data(old, *scsi.copy(name, 4096, name, 8, 2))))
+        new = ready(bench.route.login(old.login))
+        for channel in other, new:
+            verify_io(channel, 8)
+        tag = stays_out_of_lio(bench, new, new.write_command(9, block))
     good(new, [tag])
     same(on_disk(9, scsi.BLOCK), block)

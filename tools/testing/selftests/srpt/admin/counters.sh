@@ -7,6 +7,8 @@
 . "$(dirname "$0")/../lib.sh"
 . "$SUITE_DIR/lib/accounts.sh"
 
+readonly TWO_SECONDS_OR_MORE='([2-9]|[0-9]{2,})[0-9]{6}'
+
 # LUN 0 can stall, and LUN 1 is a ramdisk.
 two_luns() {
 	delayed_disk slow
@@ -182,6 +184,26 @@ aborts_and_resets() {
 	assert_eq "$(lun_field 1 resets)" 0 "the other LUN's resets"
 }
 
+# The first write is in the disk, and the second waits for it.
+overlapping_writes() {
+	local writers=() why='1 waits for an older write to the same blocks'
+
+	two_luns
+	stall slow
+	for _ in 1 2; do
+		dd if=/dev/zero of="$DISK" bs=4K count=1 oflag=direct status=none &
+		writers+=($!)
+	done
+	wait_for 10 lun_has 0 waits_for overlap
+	wait_for 10 lun_has 0 oldest_us "$TWO_SECONDS_OR_MORE"
+	assert_match "$(srptctl top --interval 0.1 --count 1)" "web1, LUN 0 \(slow\): $why"
+	REPORT=$(srptctl doctor || true)
+	assert_reported "Waiting: web1, as LUN 0, for 2 commands, of which $why"
+	unstall slow
+	wait "${writers[@]}"
+	assert_eq "$(lun_field 0 waiting)/$(lun_field 0 waits_for)" 0/ "what waits"
+}
+
 buffers_run_out() {
 	local block readers=()
 
@@ -193,7 +215,7 @@ buffers_run_out() {
 		read_block "$DISK" "$block" 128 &
 		readers+=($!)
 	done
-	wait_for 10 lun_has 0 oldest_us '([2-9]|[0-9]{2,})[0-9]{6}'
+	wait_for 10 lun_has 0 oldest_us "$TWO_SECONDS_OR_MORE"
 	REPORT=$(srptctl doctor || true)
 	assert_reported "warning +buffers: .* /backstores/block/slow \($SLOW\) holds the most"
 	assert_reported 'Held: 0\.[1-5] MiB by /backstores/block/slow for web1, as LUN 0'
@@ -215,4 +237,5 @@ run_case "a disk that is mapped again at once is still counted" mapped_again
 run_case "made-up port IDs leave a limited number of paths" made_up_port_ids
 run_case "a hung disk gets two lines, and doctor names it and who waits" hung_disk
 run_case "aborts and resets are counted as they are received" aborts_and_resets
+run_case "top and doctor say why a command waits" overlapping_writes
 run_case "doctor names the LUN that holds the buffers" buffers_run_out

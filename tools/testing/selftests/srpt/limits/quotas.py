@@ -12,7 +12,9 @@ from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.path import read_line
 
-LONGEST_WAIT = 8
+# Seconds until a command that waits for a limit is refused, or starts if it is a channel's last
+LONGEST_WAIT, LAST_WAIT = 8, 25
+TASK_SET_FULL = 0x28
 COMPARE_AND_WRITE = struct.pack(">BxQ3xBxx", 0x89, 2048, 1)
 
 
@@ -84,14 +86,21 @@ def not_delayed(bench: Bench) -> None:
     all_credits(channel)
 
 
-@case("a command that has waited 8 seconds for a limit starts anyway")
+@case("a long wait for a limit ends in TASK SET FULL and fewer credits, but not a channel's last")
 def overdue(bench: Bench) -> None:
     channel, _ = host(bench.route, limit_depth=1)
     with backend_held():
         held, began = fill_depth(channel), time.monotonic()
-        same(channel.wait(wait_in_line(channel), 28).status, scsi.GOOD)
+        first, last = wait_in_line(channel), read(channel, FREE_LUN)
+        same(channel.wait(first).status, TASK_SET_FULL)
         assert time.monotonic() - began >= LONGEST_WAIT
+        assert channel.credits <= 2, "the host could send it again at once"
+        good(channel, [last])
+        assert time.monotonic() - began >= LAST_WAIT
     good(channel, [held])
+    for _ in range(channel.accepted.credits):
+        good(channel, [read(channel, FREE_LUN)])
+    all_credits(channel)
 
 
 @case("the rates hold commands back")

@@ -211,6 +211,17 @@ def buffer_limit(bench: Bench) -> None:
     all_credits(greedy)
 
 
+@case("a stalled disk that fills max_buffer_mb leaves its host a buffer for another")
+def buffer_for_each_disk(bench: Bench) -> None:
+    channel, _ = large_channel(bench)
+    with with_parameter("max_buffer_mb", 1):
+        with backend_held():
+            tag = channel.submit(long_write(channel, 0, 2 * MIB))
+            until(lambda: total("devices", "busy_bytes") >= 2 * MIB, "the write has its buffer")
+            channel.complete(long_write(channel, 8192, 2 * MIB)._replace(lun=FREE_LUN))
+        good(channel, [tag])
+
+
 @case("a large command that waits for buffers is not overtaken for ever")
 def large_among_small(bench: Bench) -> None:
     channel, pattern = large_channel(bench)

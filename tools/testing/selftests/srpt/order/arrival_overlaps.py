@@ -4,16 +4,15 @@
 import contextlib
 import os
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable
 
 from bench import Bench, case, cases
 from fixture import (CAN_UNMAP, FREE_LUN, HELD_LUN, TEST_UNIT_READY, answered, backend_held,
-                     barrier, gone, good, on_disk, same, setting, status, store, total, until,
-                     with_parameter)
-from long_io import MIB
+                     barrier, good, on_disk, same, setting, stall, status, store, total, until)
 from srpinit import iu, scsi
-from srpinit.device import Transport
+from srpinit.channel import Channel
 from srpinit.scsi import BLOCK
 from volumes import backstore, exported, settle
 from waits import (FAR_LBA, PLACES, Build, commands_in_lio, for_data, host, in_backend, name_of,
@@ -22,6 +21,8 @@ from waits import (FAR_LBA, PLACES, Build, commands_in_lio, for_data, host, in_b
 # Each kind of write changes this page, and no block beside it.
 LBA, BLOCKS = 16, 8
 LAST = LBA + BLOCKS - 1
+# A command whose list of blocks takes longer than this loses its place, and gets BUSY.
+LIST_SECONDS = 3
 
 
 def stays_behind(bench: Bench, wait: Callable, build: Build, lba: int = LAST) -> None:
@@ -78,7 +79,7 @@ def copy(bench: Bench, source: int = HELD_LUN, via: int = HELD_LUN) -> Build:
     return lambda channel: with_data(channel, *request, via)
 
 
-KINDS = {
+BLOCKS_IN_CDB = {
     "WRITE(6)": plain(struct.pack(">BxHBx", 0x0A, LBA, BLOCKS)),
     "WRITE(10)": plain(struct.pack(">BxIxHx", 0x2A, LBA, BLOCKS)),
     "WRITE(12)": plain(struct.pack(">BxII2x", 0xAA, LBA, BLOCKS)),
@@ -88,26 +89,35 @@ KINDS = {
     "WRITE SAME(16)": plain(struct.pack(">BxQI2x", 0x93, LBA, BLOCKS), 1),
     "WRITE SAME(32)": plain(struct.pack(">B6xBH2xQ8xI", 0x7F, 24, 0x0D, LBA, BLOCKS), 1),
     "COMPARE AND WRITE": swap,
+}
+BLOCKS_IN_LIST = {
     "EXTENDED COPY": copy,
     **({"UNMAP": unmap} if CAN_UNMAP else {}),
 }
+LISTS = {**BLOCKS_IN_LIST,
+         "EXTENDED COPY from another disk": lambda bench: copy(bench, FREE_LUN, FREE_LUN)}
 
 
-def attribute(bench: Bench, name: str) -> str:
-    return f"{bench.route.tpg}/lun/lun_{HELD_LUN}/backstore/attrib/{name}"
+def unmap_offered(bench: Bench) -> contextlib.AbstractContextManager:
+    return setting(f"{bench.route.tpg}/lun/lun_{HELD_LUN}/backstore/attrib/emulate_tpu",
+                   int(CAN_UNMAP))
 
 
-@cases("{} is not passed while it waits for its data", KINDS)
+@cases("{} is not passed while it waits for its data", BLOCKS_IN_CDB)
 def every_kind(bench: Bench, kind: Callable[[Bench], Build]) -> None:
-    with setting(attribute(bench, "emulate_tpu"), int(CAN_UNMAP)):
-        stays_behind(bench, for_data, kind(bench))
+    stays_behind(bench, for_data, kind(bench))
 
 
-@cases("{} in the backend holds up no write beside it", KINDS)
+@cases("{} is not passed once its list has arrived", LISTS)
+def list_arrived(bench: Bench, kind: Callable[[Bench], Build]) -> None:
+    with unmap_offered(bench):
+        stays_behind(bench, in_backend, kind(bench))
+
+
+@cases("{} in the backend holds up no write beside it", BLOCKS_IN_CDB | LISTS)
 def neighbours(bench: Bench, kind: Callable[[Bench], Build]) -> None:
     other = ready(bench.other.login())
-    with (setting(attribute(bench, "emulate_tpu"), int(CAN_UNMAP)),
-          in_backend(bench, host(bench), kind(bench)) as old):
+    with unmap_offered(bench), in_backend(bench, host(bench), kind(bench)) as old:
         before = commands_in_lio(bench)
         tags = [other.submit(other.write_command(lba, bytes(BLOCK))) for lba in (LBA - 1, LAST + 1)]
         until(lambda: commands_in_lio(bench) == before + 2, "both are in the backend too")
@@ -115,49 +125,109 @@ def neighbours(bench: Bench, kind: Callable[[Bench], Build]) -> None:
     good(other, tags)
 
 
-@case("a copy from another disk is not passed on the disk that it writes to")
-def copy_across(bench: Bench) -> None:
-    stays_behind(bench, in_backend, copy(bench, FREE_LUN, FREE_LUN))
+def kept_place(status_byte: int, began: float) -> bool:
+    """On a slow machine any list may be too late."""
+    if status_byte == scsi.BUSY and time.monotonic() - began >= LIST_SECONDS:
+        return False
+    same(status_byte, scsi.GOOD)
+    return True
 
 
-@case("a copy from another disk does not pass a write, and succeeds when it is retried")
+@cases("{} is not passed while its list is on the way", BLOCKS_IN_LIST)
+def list_on_the_way(bench: Bench, kind: Callable[[Bench], Build]) -> None:
+    other, login, build = ready(bench.other.login()), host(bench), kind(bench)
+    new, began = os.urandom(BLOCK), time.monotonic()
+    with unmap_offered(bench):
+        with for_data(bench, login, build) as old:
+            tag = other.submit(other.write_command(LAST, new))
+            passed = answered(other, tag)
+        assert not (kept_place(old.channel.wait(old.tag).status, began) and passed)
+    good(other, [tag])
+    same(on_disk(LAST, BLOCK), new)
+
+
+@cases("{} whose list doesn't come holds up another host only briefly, and never runs",
+       BLOCKS_IN_LIST)
+def list_missing(bench: Bench, kind: Callable[[Bench], Build]) -> None:
+    """The target can't tell this host from a dead one. It must not wait to find out."""
+    other, new = ready(bench.other.login()), os.urandom(2 * BLOCK)
+    with unmap_offered(bench):
+        with for_data(bench, host(bench), kind(bench)) as old:
+            other.write(LAST, new)
+        same(old.channel.wait(old.tag).status, scsi.BUSY)
+    same(on_disk(LAST, len(new)), new)
+
+
+@case("a copy from another disk takes its place there when its list arrives")
+def late_list(bench: Bench) -> None:
+    other, login = ready(bench.other.login()), host(bench)
+    build, new = copy(bench, FREE_LUN, FREE_LUN), os.urandom(BLOCK)
+    began = time.monotonic()
+    with for_data(bench, login, build) as old:
+        other.write(LAST, new)
+    copied = kept_place(old.channel.wait(old.tag).status, began)
+    same(on_disk(LAST, BLOCK), on_disk(FAR_LBA + BLOCKS - 1, BLOCK) if copied else new)
+
+
+@case("a copy from another disk waits for an older write to its blocks")
 def copy_meets_write(bench: Bench) -> None:
     copier = ready(bench.route.login())
     copier.write(FAR_LBA, os.urandom(BLOCKS * BLOCK))
     command = copy(bench, FREE_LUN, FREE_LUN)(copier)
     with for_data(bench, host(bench), writes(LAST, os.urandom(BLOCK))) as old:
-        same(copier.execute(command).status, scsi.BUSY)
+        tag = copier.submit(command)
+        assert not answered(copier, tag), "the copy has passed the write, or was refused"
     good(old.channel, [old.tag])
-    copier.complete(command)
+    good(copier, [tag])
     same(on_disk(LBA, BLOCKS * BLOCK), on_disk(FAR_LBA, BLOCKS * BLOCK))
 
 
-@cases("a copy from another disk whose list comes late {}", {
-    "does not overwrite a later write": ([LAST], scsi.BUSY),
-    "nor one that many more have followed": ([LAST] + [LAST + 1] * 300, scsi.BUSY),
-    "goes on after writes to other blocks": ([LBA - 1, LAST + 1], scsi.GOOD),
-})
-def late_list(bench: Bench, row: tuple[list[int], int]) -> None:
-    lbas, outcome = row
-    other, new = ready(bench.other.login()), os.urandom(BLOCK)
-    with for_data(bench, host(bench), copy(bench, FREE_LUN, FREE_LUN)) as old:
-        for lba in lbas:
-            other.write(lba, new)
-    same(old.channel.wait(old.tag).status, outcome)
-    same(on_disk(lbas[0], BLOCK), new)
+def copy_away(bench: Bench, channel: Channel, source: int, lba: int) -> iu.Command:
+    """A copy from LUN @source to the other disk, which is sent to its source."""
+    asker, destination = ready(bench.route.login()), HELD_LUN + FREE_LUN - source
+    request = scsi.copy(name_of(asker, source), FAR_LBA, name_of(asker, destination), lba, BLOCKS)
+    return with_data(channel, *request, source, offset=source * BLOCK)
 
 
-@case("nor does it overwrite the write of a host that has left that disk unused")
-def forgotten_write(bench: Bench) -> None:
-    build, new = copy(bench, FREE_LUN, FREE_LUN), os.urandom(BLOCK)
-    login = host(bench)
-    bench.settle()
-    with for_data(bench, login, build) as old:
-        with ready(bench.other.login()) as other:
-            other.write(LAST, new)
-        gone(other.login)
-    same(old.channel.wait(old.tag).status, scsi.BUSY)
-    same(on_disk(LAST, BLOCK), new)
+def all_at_once(channel: Channel, commands: list[iu.Command]) -> list[int]:
+    """Return the statuses of commands that all arrive before the first one's data."""
+    assert not answered(channel, stall(channel))
+    tags = [channel.submit(command) for command in commands]
+    assert not answered(channel, tags[-1])
+    channel.post_recv(len(tags) + 1)
+    return [channel.wait(tag).status for tag in tags]
+
+
+@case("opposite copies between two disks that overlap nothing get no BUSY")
+def opposite_copies(bench: Bench) -> None:
+    data = os.urandom(BLOCKS * BLOCK)
+    ready(bench.route.login()).write(FAR_LBA, data)
+    channel = bench.route.login(host(bench), receive=False)
+    places = {HELD_LUN: LBA, FREE_LUN: LAST + 1}
+    copies = [copy_away(bench, channel, source, lba) for source, lba in places.items()]
+    began = time.monotonic()
+    for outcome, lba in zip(all_at_once(channel, copies), places.values()):
+        if kept_place(outcome, began):
+            same(on_disk(lba, len(data)), data)
+
+
+@cases("opposite copies all end, though each overlaps a write {}", {
+    "behind the other": (iu.SIMPLE, iu.SIMPLE),
+    "that is ORDERED behind the other": (iu.SIMPLE, iu.ORDERED),
+    "behind the other, which is ORDERED": (iu.ORDERED, iu.SIMPLE)})
+def crossed_copies(bench: Bench, attributes: tuple[int, int]) -> None:
+    """If each copy waited for the write on the other disk, the four could wait in a circle."""
+    channel, commands = bench.route.login(host(bench), receive=False), []
+    for lun in HELD_LUN, FREE_LUN:
+        pair = (copy_away(bench, channel, lun, LBA),
+                channel.write_command(LAST, os.urandom(BLOCK), lun, offset=4096))
+        commands += [each._replace(task_attr=kind) for each, kind in zip(pair, attributes)]
+    began = time.monotonic()
+    outcomes = all_at_once(channel, commands)
+    same(outcomes[1::2], [scsi.GOOD] * 2)
+    for outcome in outcomes[::2]:
+        if outcome != scsi.BUSY or iu.ORDERED not in attributes:
+            kept_place(outcome, began)
 
 
 @case("a copy from another disk does not get past write protection")
@@ -191,28 +261,32 @@ def remapped(bench: Bench) -> None:
 @case("nor a disk that has got the memory of its deleted backstore")
 def reborn(bench: Bench) -> None:
     """The allocator picks who gets that memory, so each old disk is followed by each new one."""
-    channel = ready(bench.route.login(transport=Transport(memory_size=4 * MIB)))
+    channel = bench.route.login(host(bench))
     olds, news = range(3), range(4)
     luns = {(old, new): 2 + old * len(news) + new for old in olds for new in news}
+    writers = [bench.route.login(channel.login) for _ in luns]
 
     def export(stack: contextlib.ExitStack, name: str, numbers: list[int]) -> None:
         path = stack.enter_context(backstore(f"rd_mcp_0/{name}", "rd_pages=1"))
         stack.enter_context(exported(bench.route, channel.login, path, *numbers))
 
     with contextlib.ExitStack() as later:
-        with backend_held(), with_parameter("max_buffer_mb", 1):
-            # This takes the session's last buffer, so the writes wait outside LIO.
-            channel.submit(channel.read_command(FAR_LBA, 2 * MIB, offset=MIB))
+        store(f"{bench.route.acl_of(channel.login)}/attrib/limit_depth", 1)
+        with backend_held():
+            # The writes wait outside LIO behind this. Each is the last of a channel, so that
+            # the limit refuses none.
+            assert not answered(channel, channel.submit(channel.read_command(FAR_LBA, BLOCK)))
             with contextlib.ExitStack() as earlier:
                 for old in olds:
                     export(earlier, f"old{old}", [luns[old, new] for new in news])
-                tags = [channel.submit(channel.write_command(0, os.urandom(BLOCK), lun))
-                        for lun in luns.values()]
+                tags = [writer.submit(writer.write_command(0, os.urandom(BLOCK), lun))
+                        for writer, lun in zip(writers, luns.values())]
                 until(lambda: total("luns", "in_flight") == len(tags) + 1, "all have arrived")
             for new in news:
                 export(later, f"new{new}", [luns[old, new] for old in olds])
             settle(channel, *luns.values())
-        same({channel.wait(tag).sense_key for tag in tags}, {scsi.ILLEGAL_REQUEST})
+        same({writer.wait(tag).sense_key for writer, tag in zip(writers, tags)},
+             {scsi.ILLEGAL_REQUEST})
         same({channel.read(0, BLOCK, lun) for lun in luns.values()}, {bytes(BLOCK)})
 
 

@@ -2,16 +2,19 @@
 """What a host is told about a disk is true of that disk."""
 
 import contextlib
+import glob
+import mmap
 import os
 import struct
 from typing import Callable, Iterator
 
 from bench import Bench, case, cases
-from fixture import FREE_LUN, answered, dmsetup, same, store, total, until
+from fixture import FREE_LUN, answered, barrier, dmsetup, same, store, total, until
 from srpinit import iu, scsi
 from srpinit.channel import Channel
+from srpinit.path import read_line
 from srpinit.scsi import BLOCK
-from volumes import LUN, backstore, disk, dm_device, exported
+from volumes import LUN, backstore, disk, dm_device, link
 from waits import with_data
 
 LOOP, IMAGE = os.environ["SRPT_LOOP"], os.environ["SRPT_IMAGE"]
@@ -19,6 +22,10 @@ LOOP, IMAGE = os.environ["SRPT_LOOP"], os.environ["SRPT_IMAGE"]
 BLOCKS = 128
 THIN = {"emulate_tpu": 1, "emulate_tpws": 1}
 UNMAP_BIT = 0x08
+# A disk's NAA name ends with 25 hex digits of its serial number.
+SERIAL = "0123456789abcdef012345678"
+SEGMENT = 28
+Ring = Callable[[], bytes]
 
 
 @contextlib.contextmanager
@@ -119,24 +126,77 @@ def failed_swap(bench: Bench) -> None:
             same(channel.execute(swap).sense_key, scsi.NOT_READY)
 
 
+@contextlib.contextmanager
+def no_daemon(bench: Bench, channels: list[Channel], **attributes: int) -> Iterator[Ring]:
+    """Give the hosts a tcmu disk whose commands stay in its ring, and return a reader of that."""
+    control = "dev_config=none/slow,dev_size=16777216,nl_reply_supported=-1"
+    with contextlib.ExitStack() as stack:
+        path = stack.enter_context(backstore("user_0/slow", control, SERIAL, **attributes))
+        lun = stack.enter_context(link(f"{bench.route.tpg}/lun/lun_{LUN}", path))
+        for channel in channels:
+            stack.enter_context(link(f"{bench.route.acl_of(channel.login)}/lun_{LUN}", lun))
+
+        def is_empty() -> bool:
+            store(f"{path}/action/reset_ring", 2)
+            return not total("luns", "in_flight", backstore="user_0/slow")
+
+        stack.callback(until, is_empty, "every command has been failed")
+        device = stack.enter_context(open(glob.glob("/dev/uio*")[0], "r+b", buffering=0))
+        size = int(read_line(glob.glob("/sys/class/uio/*/maps/map0/size")[0]), 16)
+        memory = stack.enter_context(mmap.mmap(device.fileno(), size))
+        yield lambda: memory[:1 << 14]
+
+
+def into_ring(ring: Ring, channel: Channel, command: iu.Command) -> None:
+    """Send a command until no unit attention ends it."""
+    before, tags = ring().count(command.cdb), [channel.submit(command)]
+
+    def has_arrived() -> bool:
+        channel.drain()
+        if tags[-1] not in channel.outstanding:
+            same(channel.wait(tags[-1]).sense_key, scsi.UNIT_ATTENTION)
+            tags.append(channel.submit(command))
+        return ring().count(command.cdb) > before
+
+    until(has_arrived, f"the daemon could see {command.cdb.hex()}")
+
+
 def slow_daemon(bench: Bench) -> None:
     channel, seconds = bench.route.login(), 1
-    with (backstore("user_0/slow", "dev_config=none/slow,dev_size=1048576,nl_reply_supported=-1",
-                    cmd_time_out=seconds) as path,
-          exported(bench.route, channel.login, path, LUN)):
-        try:
-            # No daemon runs, so a command stays in the ring. Only a unit attention ends one.
-            write = channel.write_command(0, bytes(BLOCK), LUN)
-            while answered(channel, tag := channel.submit(write)):
-                same(channel.wait(tag).sense_key, scsi.UNIT_ATTENTION)
-            reset = channel.submit(iu.TaskManagement(iu.LUN_RESET, lun=LUN))
-            channel.drain(3 * seconds)
-            assert reset in channel.outstanding, "the write could still land after the reset"
-        finally:
-            store(f"{path}/action/reset_ring", 2)
-        same(channel.wait(reset).code, iu.TMF_COMPLETE)
+    with no_daemon(bench, [channel], cmd_time_out=seconds) as ring:
+        into_ring(ring, channel, channel.write_command(0, bytes(BLOCK), LUN))
+        reset = channel.submit(iu.TaskManagement(iu.LUN_RESET, lun=LUN))
+        channel.drain(3 * seconds)
+        assert reset in channel.outstanding, "the write could still land after the reset"
+    same(channel.wait(reset).code, iu.TMF_COMPLETE)
+
+
+def copy_to(channel: Channel, lbas: list[int]) -> iu.Command:
+    """A copy within the tcmu disk, with a segment for each place. LIO itself takes only one."""
+    name = bytes.fromhex("010300106001405" + SERIAL)
+    copies = [scsi.copy(name, 16384, name, lba, BLOCKS) for lba in lbas]
+    segments = b"".join(data[-SEGMENT:] for _, data in copies)
+    cdb, data = copies[0]
+    data = data[:8] + struct.pack(">I", len(segments)) + data[12:-SEGMENT] + segments
+    return with_data(channel, cdb[:10] + struct.pack(">I2x", len(data)), data, LUN)
+
+
+def passed_copies(bench: Bench) -> None:
+    copier, other = bench.route.login(), bench.route.login()
+    with no_daemon(bench, [copier, other]) as ring:
+        into_ring(ring, copier, copy_to(copier, [1024]))
+        into_ring(ring, other, with_data(other, scsi.compare_and_write(8), bytes(2 * BLOCK), LUN))
+        into_ring(ring, copier, copy_to(copier, [4096, 2048]))
+        into_ring(ring, other, other.write_command(4096 + BLOCKS, bytes(BLOCK), LUN))
+        for lba in 1024, 2048, 4096 + BLOCKS - 1:
+            write = other.write_command(lba, bytes(BLOCK), LUN)
+            tag = other.submit(write)
+            barrier(other)
+            assert not answered(other, tag) and write.cdb not in ring(), f"block {lba} is not held"
 
 
 if os.path.exists("/sys/module/target_core_user"):
     case("a write that tcmu's daemon still has outlasts cmd_time_out, and holds up a reset")(
         slow_daemon)
+    case("a copy that tcmu's daemon has holds up writes to its blocks, and no others")(
+        passed_copies)

@@ -1,16 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Six hundred channels write to one stalled disk."""
+"""Hundreds of channels write to one stalled disk, and one host to hundreds of them."""
+
+import contextlib
+import os
+import subprocess
+from typing import Iterator
 
 from bench import Bench, case
-from fixture import FREE_LUN, backend_held, good, on_disk, same, total, until, with_parameter
-from sleepers import MOST_THREADS, PAGE, SPARES_OF_ONE_DISK, asleep, lba_of, sleepers, warm
+from fixture import (FREE_LUN, HELD_LUN, TEST_UNIT_READY, backend_held, good, on_disk, same,
+                     setting, status, total, until, with_parameter)
+from sleepers import (MOST_THREADS, PAGE, SPARES_OF_ONE_DISK, asleep, lba_of, sleepers, warm,
+                      write_page)
 from srpinit import iu, scsi
 from srpinit.channel import Channel, local_login
 from srpinit.device import Transport
+from volumes import LUN, backstore, exported
 
 HOSTS, CHANNELS_EACH = 20, 30
 LIMIT_MB, WRITE_PAGES = 32, 16
 TINY = Transport(memory_size=2 * PAGE, depth=1)
+IMAGES, IMAGES_EACH, WRITES_EACH = 500, 25, 4
 
 
 def long_write(channel: Channel, number: int, lun: int = 0) -> iu.Command:
@@ -54,3 +63,48 @@ def crowd(bench: Bench) -> None:
             good(channel, [tag])
     for number in range(0, len(channels), 50):
         same(on_disk(lba_of(number * WRITE_PAGES), PAGE), data)
+
+
+@contextlib.contextmanager
+def images(bench: Bench, login: iu.Login, luns: range) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for lun in luns:
+            control = f"fd_dev_name={os.environ['SRPT_POOL']}/{lun},fd_dev_size={1 << 20}"
+            path = stack.enter_context(backstore(f"fileio_1/image{lun}", control))
+            stack.enter_context(exported(bench.route, login, path, lun))
+        yield
+
+
+@contextlib.contextmanager
+def pool_frozen() -> Iterator[None]:
+    subprocess.run(["fsfreeze", "--freeze", os.environ["SRPT_POOL"]], check=True)
+    try:
+        yield
+    finally:
+        subprocess.run(["fsfreeze", "--unfreeze", os.environ["SRPT_POOL"]], check=True)
+
+
+def write_to_each(channel: Channel, luns: range) -> list[int]:
+    for lun in luns:
+        channel.complete(TEST_UNIT_READY._replace(lun=lun))
+    return [channel.submit(write_page(channel, page, lun))
+            for lun in luns for page in range(WRITES_EACH)]
+
+
+@case("500 stalled disks leave threads for a healthy one, on one CPU")
+def stalled_pool(bench: Bench) -> None:
+    login, luns = bench.route.initiator(flags=iu.MULTICHANNEL), range(LUN, LUN + IMAGES)
+    with images(bench, login, luns), setting("/sys/devices/system/cpu/cpu1/online", 0):
+        neighbour, writes = bench.route.login(), []
+        with pool_frozen():
+            for first in range(0, IMAGES, IMAGES_EACH):
+                channel = bench.route.login(login)
+                writes.append((channel, write_to_each(channel, luns[first:first + IMAGES_EACH])))
+                neighbour.complete(write_page(neighbour, 0, FREE_LUN))
+            until(lambda: len(status("luns", oldest_in="backend")) == IMAGES, "each has a write")
+            for host in neighbour, channel:
+                for lun in HELD_LUN, FREE_LUN:
+                    host.complete(write_page(host, 0, lun))
+            until(lambda: total("luns", "in_flight") == IMAGES * WRITES_EACH, "only they are left")
+        for channel, tags in writes:
+            good(channel, tags)

@@ -10,7 +10,7 @@ from typing import Callable, Iterator, NamedTuple
 
 from bench import Bench
 from fixture import (FREE_LUN, HELD_LUN, TEST_UNIT_READY, answered, backend_held, barrier, stall,
-                     total, until, with_parameter)
+                     status, until, with_parameter)
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.device import Transport
@@ -78,13 +78,15 @@ def for_table(bench: Bench, login: iu.Login, build: Build) -> contextlib.Abstrac
 
 @contextlib.contextmanager
 def for_buffer(bench: Bench, login: iu.Login, build: Build) -> Iterator[Waiting]:
-    """Its session's one buffer past max_buffer_mb is in a response that isn't taken."""
+    """Its session and its disk each have one buffer past max_buffer_mb, in an unread response."""
     channel = bench.route.login(login, Transport(memory_size=4 * _MIB), receive=False)
     command = build(channel)
     with with_parameter("max_buffer_mb", 1):
-        channel.submit(channel.read_command(FAR_LBA, 2 * _MIB, FREE_LUN, _MIB))
+        for lun in FREE_LUN, HELD_LUN:
+            channel.submit(channel.read_command(FAR_LBA, 2 * _MIB, lun, _MIB))
+            until(lambda: status("luns", lun=str(lun), oldest_in="fabric"), "the read has its data")
         tag = channel.submit(command)
-        until(lambda: total("sessions", "buffer_waits"), "the command waits for a buffer")
+        until(lambda: status("luns", waits_for="buffer"), "the command waits for a buffer")
         try:
             yield Waiting(channel, tag)
         finally:
@@ -100,9 +102,10 @@ def writes(lba: int, data: bytes) -> Build:
     return lambda channel: channel.write_command(lba, data)
 
 
-def with_data(channel: Channel, cdb: bytes, data: bytes, lun: int = HELD_LUN) -> iu.Command:
-    channel.poke(0, data)
-    return iu.Command(cdb, lun=lun, data_out=channel.direct(0, len(data)))
+def with_data(channel: Channel, cdb: bytes, data: bytes, lun: int = HELD_LUN,
+              offset: int = 0) -> iu.Command:
+    channel.poke(offset, data)
+    return iu.Command(cdb, lun=lun, data_out=channel.direct(offset, len(data)))
 
 
 def name_of(channel: Channel, lun: int) -> bytes:
