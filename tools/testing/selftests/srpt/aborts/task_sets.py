@@ -200,10 +200,10 @@ def fence_copy(bench: Bench) -> None:
 
 @case("CLEAR TASK SET stops a change of reservations that waits for its turn")
 def stale_registration(bench: Bench) -> None:
-    """A LUN RESET keeps the turn meanwhile."""
+    """A LUN RESET keeps the turn meanwhile, since LIO waits for the write's data."""
     hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
     victim, fencer = hosts[VICTIM], hosts[FENCER]
-    with in_backend(bench, hosts[INNOCENT].login, writes(0, os.urandom(BLOCK))):
+    with for_data(bench, hosts[INNOCENT].login, writes(0, os.urandom(BLOCK))):
         hosts[INNOCENT].submit(iu.TaskManagement(iu.LUN_RESET))
         barrier(hosts[INNOCENT])
         again = victim.submit(reserve_out(victim, REGISTER_ANYWAY, 0, VICTIM + 10))
@@ -213,6 +213,17 @@ def stale_registration(bench: Bench) -> None:
     same(fencer.wait(tag).code, iu.TMF_COMPLETE)
     same(victim.wait(again).status, scsi.TASK_ABORTED)
     fencer.complete(preempt(fencer))
+
+
+@case("a LUN RESET that waits for a stalled disk holds up no change of reservations")
+def register_beside_reset(bench: Bench) -> None:
+    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    victim, innocent = hosts[VICTIM], hosts[INNOCENT]
+    with in_backend(bench, innocent.login, writes(0, os.urandom(BLOCK))):
+        reset = innocent.submit(iu.TaskManagement(iu.LUN_RESET))
+        assert not answered(innocent, reset)
+        good(victim, [victim.submit(reserve_out(victim, REGISTER_ANYWAY, 0, VICTIM + 10))])
+    same(innocent.wait(reset).code, iu.TMF_COMPLETE)
 
 
 @case("a PREEMPT AND ABORT that awaits its data holds up no other host's")
