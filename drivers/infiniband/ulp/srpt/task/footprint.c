@@ -60,25 +60,20 @@ static int narrow_copy(struct srpt_cmd *cmd, const u8 *list, u32 len)
 int srpt_footprint_find(struct srpt_cmd *cmd)
 {
 	u32 len = min_t(u32, cmd->req.data.len, PAGE_SIZE);
-	bool emulated = cmd->lunq->disk->backing.emulated;
-	bool unmap = cmd->req.cdb[0] == UNMAP;
-	const u8 *list;
+	const u8 *cdb = cmd->req.cdb, *list = srpt_cmd_peek(cmd, len);
+	struct srpt_entry *entry = &cmd->entry;
 	int ret = 0;
 
-	if (unmap ? len < cmd->req.data.len :
-		    !emulated && !srpt_cdb_lists_segments(cmd->req.cdb)) {
-		srpt_roster_narrow(&cmd->entry, SRPT_ALL_BLOCKS);
-		return 0;
-	}
-	list = srpt_cmd_peek(cmd, len);
 	if (IS_ERR(list))
 		return PTR_ERR(list);
-	if (unmap)
-		srpt_roster_narrow(&cmd->entry, srpt_unmapped_span(list, len));
-	else if (!emulated)
-		srpt_roster_narrow(&cmd->entry, srpt_copied_span(list, len));
-	else
+	if (cdb[0] == UNMAP && len == cmd->req.data.len)
+		srpt_roster_narrow(entry, srpt_unmapped_span(list, len));
+	else if (cdb[0] == EXTENDED_COPY && cmd->lunq->disk->backing.emulated)
 		ret = narrow_copy(cmd, list, len);
+	else if (srpt_cdb_lists_segments(cdb))
+		srpt_roster_narrow(entry, srpt_copied_span(list, len));
+	else
+		srpt_roster_narrow(entry, SRPT_ALL_BLOCKS);
 	srpt_cmd_end_peek(cmd);
 	return ret;
 }

@@ -31,6 +31,21 @@ static bool is_full(const struct srpt_limit *limit) __must_hold(&limit->lock)
 	return limit->rates.depth && limit->nr_admitted >= limit->rates.depth;
 }
 
+/*
+ * Returns when the first command in line may start, unless another ends. Commands
+ * on a stalled disk can fill the depth for ever, and must not stop the other disks.
+ */
+static u64 due_time(const struct srpt_limit *limit, const struct srpt_cmd *cmd)
+	__must_hold(&limit->lock)
+{
+	u64 paid = max(limit->commands_paid, limit->bytes_paid);
+	u64 arrived = READ_ONCE(cmd->times.arrived) * NSEC_PER_USEC;
+
+	if (!is_full(limit))
+		return paid;
+	return max3(paid, arrived + MAX_WAIT, limit->moved + MAX_WAIT / 2);
+}
+
 /* Commands that start regardless leave only so much debt, or it would never be paid. */
 static void charge(u64 *paid, u64 cost, u32 rate, u64 now)
 {
@@ -63,17 +78,16 @@ static void serve(struct srpt_limit *limit, const struct srpt_cmd *asker)
 		return;
 	now = ktime_get_ns();
 	list_for_each_entry_safe(cmd, next, &limit->line, ticket.link) {
-		if (is_full(limit))
-			return;
-		due = max(limit->commands_paid, limit->bytes_paid);
+		due = due_time(limit, cmd);
 		if (due > now) {
 			mod_delayed_work(srpt_io_wq, &limit->timer,
 					 min(nsecs_to_jiffies(due - now) + 1,
 					     MAX_SLEEP));
 			return;
 		}
+		if (!is_full(limit))
+			limit->moved = now;
 		admit(limit, cmd, now);
-		limit->moved = now;
 		if (cmd != asker)
 			srpt_client_wake(&cmd->lunq->client);
 	}
@@ -215,19 +229,17 @@ static u64 age_of(const struct srpt_cmd *cmd)
 
 /*
  * Takes a command that has waited for MAX_WAIT, and returns whether to refuse it.
- * If stalled commands fill the depth, or the connection has no credit to spare,
- * refusing would only stop the host's other LUNs, or fail the command in the end.
+ * If the connection has no credit to spare, the command would only come back, until
+ * its host failed it.
  */
 static bool must_refuse(struct srpt_limit *limit, struct srpt_cmd *cmd)
 	__must_hold(&limit->lock)
 {
 	struct srpt_cmdq *q = cmd->q;
 	u32 credits = q->conn->terms.credits - q->withhold;
-	u64 now = ktime_get_ns();
 
-	if (age_of(cmd) >= LAST_CHANCE ||
-	    (is_full(limit) && now - limit->moved >= MAX_WAIT / 2)) {
-		admit(limit, cmd, now);
+	if (age_of(cmd) >= LAST_CHANCE) {
+		admit(limit, cmd, ktime_get_ns());
 		return false;
 	}
 	if (credits <= FEWEST_CREDITS)
@@ -258,10 +270,10 @@ int srpt_limit_admit(struct srpt_cmd *cmd)
 		if (new) {
 			cmd->ticket = (struct srpt_ticket){ .limit = limit };
 			join_line(limit, cmd);
-			serve(limit, cmd);
-		} else if (!cmd->ticket.admitted) {
-			refuse = must_refuse(limit, cmd);
 		}
+		serve(limit, cmd);
+		refuse = !new &&
+			 !cmd->ticket.admitted &&must_refuse(limit, cmd);
 		spin_unlock(&limit->lock);
 	}
 	if (refuse) {

@@ -27,7 +27,7 @@ struct srpt_rates {
  * @rates: the allowance
  * @line: the commands that wait, in order of arrival
  * @nr_admitted: how many have left @line, and still have their slot
- * @moved: when one last did so by right, in ns
+ * @moved: when one last did so within the depth, in ns
  * @commands_paid: when the rate will have paid for the commands so far, in ns
  * @bytes_paid: the same for their bytes
  */
