@@ -26,7 +26,7 @@ timed_disk() {
 	echo 0 >"/sys/block/$1/queue/read_ahead_kb"
 }
 
-# The image is written in full, so that no later write needs a journal commit.
+# The image is written in full, so that no later write needs a commit of ext4's.
 make_slow_disks() {
 	[[ ! -f $IMAGE ]] || return 0
 	timed_disk flash $FLASH_LATENCY_NS 0

@@ -57,7 +57,7 @@ plain_queue() {
 	echo 2 >"/sys/block/${DISK##*/}/queue/nomerges"
 }
 
-# relogin large|small: ib_srp asks for IUs of 580 bytes when it has room for
+# relogin large|small: ib_srp asks for IUs of 580 bytes when it has space for
 # 32 descriptors and no immediate data.
 relogin() {
 	local immediate=/sys/module/ib_srp/parameters/use_imm_data

@@ -118,7 +118,7 @@ static void warm_up_disk(pid_t load)
 	let_run(load, WARM_UP_MS);
 }
 
-/* Half-done requests would distort a window that has room for only a few dozen. */
+/* Half-done requests would distort a window that holds only a few dozen. */
 static void drain(pid_t load)
 {
 	kill(load, SIGSTOP);
