@@ -6,14 +6,13 @@ import ipaddress
 import os
 import random
 import struct
-import subprocess
 from typing import Callable, Iterator, NamedTuple, Optional
 
 from bench import Bench, case, cases
 from fixture import Route, same
 from reserve_host import (READ_FULL_STATUS, READ_KEYS, READ_RESERVATION, REPORT_CAPABILITIES,
-                          Host, Registration, acl, cleared_afterwards, demo_mode, lio_full_status,
-                          named_host, new_port_id, transport_id)
+                          Host, Registration, acl, cleared_afterwards, demo_mode, foreign,
+                          foreign_attention, lio_full_status, named_host, new_port_id, transport_id)
 from reserve_model import (BAD_CDB, BAD_PARAMETER, CLEAR, CONFLICT, GOOD, IGNORE_KEY, MOVE,
                            PREEMPT, PREEMPT_AND_ABORT, REGISTER, RELEASE, RESERVE, TYPES, Model,
                            Nexus, Request)
@@ -240,18 +239,6 @@ def shared_acl(bench: Bench) -> None:
         same(second.send(Request(REGISTER, 0, 2)), CONFLICT)
         same(second.send(Request(MOVE, 1, 2), [first]), BAD_PARAMETER)
         same(second.full_status(), [Registration(port_id, first.relative_port(), 1, 3)])
-
-
-def foreign(*options: str) -> None:
-    """Send PERSISTENT RESERVE OUT through tcm_loop."""
-    foreign_attention()
-    subprocess.run(["sg_persist", "--no-inquiry", "--out", *options, os.environ["LOOPBACK_SG"]],
-                   check=True)
-
-
-def foreign_attention() -> str:
-    return subprocess.run(["sg_turs", "-v", os.environ["LOOPBACK_SG"]], check=False, text=True,
-                          capture_output=True).stderr
 
 
 @case("another fabric's registration is listed beside a GUID's, as LIO would name it")

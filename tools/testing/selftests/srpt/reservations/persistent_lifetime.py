@@ -2,12 +2,15 @@
 """What becomes of reservations when sessions end, and when they are saved."""
 
 import contextlib
+import fcntl
 import os
 import re
 import shutil
+import signal
 import struct
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable, ContextManager, Iterator, Optional
 
@@ -16,7 +19,7 @@ from fixture import (FREE_LUN, HELD_LUN, Route, backend_held, barrier, same, set
                      store, until, with_parameter)
 from reserve_cuts import Files, power_cuts
 from reserve_host import (READ_FULL_STATUS, Host, Registration, acl, cleared_afterwards,
-                          demo_mode, directory, named_host, new_port_id)
+                          demo_mode, directory, foreign, named_host, new_port_id)
 from reserve_model import (CLEAR, CONFLICT, GOOD, IGNORE_KEY, MOVE, NEXUS_LOSS, NOT_READY, PREEMPT,
                            PREEMPT_AND_ABORT, PREEMPTED, REGISTER, RELEASE, RESERVE,
                            WRITE_PROTECTED, Request)
@@ -519,6 +522,26 @@ def half_saved(bench: Bench) -> None:
             same((saved_in(SAVED_DIR), keys_in(spare.read_text())), ("", [(1, 0)]))
         host.must(Request(RESERVE, 1, type=3))
         same((keys_in(saved_in(SAVED_DIR)), spare.read_text()), ([(1, 3)], ""))
+
+
+@case("what another fabric changes while a registration is being saved is kept")
+def changed_meanwhile(bench: Bench) -> None:
+    """A lease on the spare file stops the module between its plan and its commit."""
+    host = named_host(bench.route)
+    with cleared_afterwards(bench.route), mounted(SAVED_DIR, "-t", "tmpfs", "none"), \
+            ThreadPoolExecutor() as pool:
+        host.must(Request(REGISTER, 0, 1, aptpl=True))
+        spare, = SAVED_DIR.glob("spare_*")
+        spare.unlink()
+        with open(spare, "wb") as leased:
+            fcntl.fcntl(leased, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+            sent = pool.submit(host.send, Request(REGISTER, 1, 3, aptpl=True))
+            until(lambda: fcntl.fcntl(leased, fcntl.F_GETLEASE) != fcntl.F_WRLCK, "it is saving")
+            foreign("--register", "--param-sark=2", "--param-aptpl")
+            foreign("--reserve", "--param-rk=2", "--prout-type=1")
+        same((sent.result(), host.keys(), host.write()), (GOOD, [2, 3], CONFLICT))
+        same(keys_in(saved_in(SAVED_DIR)), [(2, 1), (3, 0)])
 
 
 @case("a registration whose LUN is remapped while it waits is refused")

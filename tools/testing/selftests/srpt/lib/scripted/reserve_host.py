@@ -125,6 +125,18 @@ def reserve_in(action: int, length: int) -> bytes:
     return struct.pack(">BB5xHx", 0x5E, action, length)
 
 
+def foreign(*options: str) -> None:
+    """Send PERSISTENT RESERVE OUT through tcm_loop."""
+    foreign_attention()
+    subprocess.run(["sg_persist", "--no-inquiry", "--out", *options, os.environ["LOOPBACK_SG"]],
+                   check=True)
+
+
+def foreign_attention() -> str:
+    return subprocess.run(["sg_turs", "-v", os.environ["LOOPBACK_SG"]], check=False, text=True,
+                          capture_output=True).stderr
+
+
 def lio_full_status(device: str) -> bytes:
     """Return what LIO itself reports, to a disk of tcm_loop."""
     cdb = reserve_in(READ_FULL_STATUS, 1024).hex(" ").split()
