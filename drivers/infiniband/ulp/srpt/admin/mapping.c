@@ -53,12 +53,12 @@ static void unlink_mapping(struct config_item *mapping,
 {
 	struct se_node_acl *acl = acl_of(mapping);
 	struct se_lun *lun = to_lun(target);
-	bool begun =
+	struct srpt_disk *disk =
 		srpt_pr_begin_unmap(lun, acl, srpt_is_serving(acl->se_tpg));
 
 	lio_mapping_type->ct_item_ops->drop_link(mapping, target);
-	if (begun)
-		srpt_pr_end_unmap(lun);
+	if (disk)
+		srpt_pr_end_unmap(disk, lun);
 }
 
 static struct config_group *make_mapping(struct config_group *acl,

@@ -53,6 +53,8 @@ static struct srpt_disk *create(const struct srpt_backing *backing)
 	INIT_LIST_HEAD(&disk->share_line);
 	INIT_LIST_HEAD(&disk->waits);
 	INIT_LIST_HEAD(&disk->stats);
+	mutex_init(&disk->pr.mutex);
+	INIT_LIST_HEAD(&disk->pr.stand_ins);
 	INIT_WORK(&disk->release, release);
 	atomic_inc(&nr_disks);
 	xa_store_irq(&disks, backing->index, disk, GFP_KERNEL | __GFP_NOFAIL);

@@ -6,6 +6,7 @@
 #include <linux/kref.h>
 
 #include "disk/claim.h"
+#include "disk/reservations.h"
 #include "verbs/conn.h"
 
 /* This is the index of the one disk that stands for all unmapped LUNs. */
@@ -67,6 +68,7 @@ struct srpt_roster {
  * @nr_copies: how many copies in LIO read or write it
  * @nr_resets: how many requests keep new copies out
  * @stats: the statistics of each path to it, under srpt_stats_lock()
+ * @pr: what its persistent reservations need
  * @release: frees it
  * @backing: its backstore
  */
@@ -88,6 +90,7 @@ struct srpt_disk {
 	unsigned int nr_resets;
 
 	struct list_head stats;
+	struct srpt_reservations pr;
 	struct work_struct release;
 	struct srpt_backing backing;
 };

@@ -12,17 +12,13 @@
 
 #include "pr/internal.h"
 
+/* A stand-in is made and freed only while its disk's reservations are locked. */
 struct stand_in {
 	struct srpt_acl acl;
 	struct se_portal_group se_tpg;
 	char target[SRPT_NAME_TEXT_LEN];
-	const struct se_device *dev;
 	struct list_head link;
 };
-
-/* A stand-in is made and freed only while its device's reservations are locked. */
-static DEFINE_MUTEX(stand_ins_mutex);
-static LIST_HEAD(stand_ins);
 
 /**
  * srpt_pr_absent_target() - Find the target that a stand-in's TPG is named after
@@ -39,34 +35,29 @@ char *srpt_pr_absent_target(struct se_portal_group *se_tpg)
 }
 
 /* Failing would lift a fence. The caller gives it its names. */
-static struct stand_in *make_stand_in(struct se_lun *lun)
+static struct stand_in *make_stand_in(struct srpt_disk *disk,
+				      struct se_lun *lun)
 {
 	struct stand_in *new = kzalloc(sizeof(*new), SRPT_PR_NOFAIL);
 
 	new->acl.se_acl.se_tpg = &new->se_tpg;
 	new->se_tpg.se_tpg_tfo = lun->lun_tpg->se_tpg_tfo;
 	new->se_tpg.proto_id = SCSI_PROTOCOL_SRP;
-	new->dev = srpt_device_at(lun);
-	mutex_lock(&stand_ins_mutex);
-	list_add(&new->link, &stand_ins);
-	mutex_unlock(&stand_ins_mutex);
+	list_add(&new->link, &disk->pr.stand_ins);
 	return new;
 }
 
 /* Frees those whose registrations have ended, or have found their ACLs. */
-void srpt_pr_free_stand_ins(struct se_device *dev)
+void srpt_pr_free_stand_ins(struct srpt_disk *disk, struct se_device *dev)
 {
 	struct stand_in *each, *next;
 
-	mutex_lock(&stand_ins_mutex);
-	list_for_each_entry_safe(each, next, &stand_ins, link) {
-		if (each->dev != dev ||
-		    srpt_pr_state_of(dev, &each->acl.se_acl).registered)
+	list_for_each_entry_safe(each, next, &disk->pr.stand_ins, link) {
+		if (srpt_pr_state_of(dev, &each->acl.se_acl).registered)
 			continue;
 		list_del(&each->link);
 		kfree(each);
 	}
-	mutex_unlock(&stand_ins_mutex);
 }
 
 /* LIO forgets a saved registration's fabric, but no other spells a port as we do. */
@@ -82,25 +73,27 @@ static bool names_our_target(const char *text)
 }
 
 /* Takes over from LIO's list each saved registration of ours. @text is their file. */
-void srpt_pr_enforce_saved(struct se_lun *lun, const char *text)
+void srpt_pr_enforce_saved(struct srpt_disk *disk, struct se_lun *lun,
+			   const char *text)
 {
 	struct se_device *dev = srpt_device_at(lun);
 	struct stand_in *new;
 
 	for (;;) {
-		new = make_stand_in(lun);
+		new = make_stand_in(disk, lun);
 		if (!srpt_lio_take_saved(dev, names_our_target,
 					 &new->acl.se_acl))
 			break;
 		srpt_pr_recall_port_id(&new->acl.se_acl, new->target, text);
 	}
-	srpt_pr_free_stand_ins(dev);
+	srpt_pr_free_stand_ins(disk, dev);
 }
 
 /* Gives a registration through @lun's TPG to a new stand-in. */
-void srpt_pr_keep_for_absent(struct srpt_pr_record *record, struct se_lun *lun)
+void srpt_pr_keep_for_absent(struct srpt_disk *disk,
+			     struct srpt_pr_record *record, struct se_lun *lun)
 {
-	struct stand_in *new = make_stand_in(lun);
+	struct stand_in *new = make_stand_in(disk, lun);
 
 	strscpy(new->acl.se_acl.initiatorname, record->initiator,
 		TRANSPORT_IQN_LEN);

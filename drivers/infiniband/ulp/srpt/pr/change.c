@@ -4,28 +4,22 @@
  * put in force. So a change that can't be saved is never made.
  */
 
-#include <linux/wait_bit.h>
-
 #include "pr/internal.h"
 
-#define DEVICE_BITS 4096U
-static DECLARE_BITMAP(locked_devices, DEVICE_BITS);
-
-void srpt_pr_lock(const struct se_device *dev)
+/* Returns NULL just before the link of a device's first LUN, and after its last. */
+struct srpt_disk *srpt_pr_lock(const struct se_device *dev)
 {
-	wait_on_bit_lock(locked_devices, dev->dev_index % DEVICE_BITS,
-			 TASK_UNINTERRUPTIBLE);
+	struct srpt_disk *disk = srpt_disk_get(dev->dev_index);
+
+	if (disk)
+		mutex_lock(&disk->pr.mutex);
+	return disk;
 }
 
-bool srpt_pr_trylock(const struct se_device *dev)
+void srpt_pr_unlock(struct srpt_disk *disk)
 {
-	return !test_and_set_bit_lock(dev->dev_index % DEVICE_BITS,
-				      locked_devices);
-}
-
-void srpt_pr_unlock(const struct se_device *dev)
-{
-	clear_and_wake_up_bit(dev->dev_index % DEVICE_BITS, locked_devices);
+	mutex_unlock(&disk->pr.mutex);
+	srpt_disk_put(disk);
 }
 
 static int save_and_commit(struct se_device *dev, struct srpt_pr_plan *plan)

@@ -44,6 +44,7 @@ static int move_key(struct srpt_pr_plan *plan, void *context)
 
 static int move_on_disk(struct move *move, struct se_device *dev)
 {
+	struct srpt_disk *disk;
 	int ret = -EBUSY;
 
 	move->to.lun = NULL;
@@ -52,11 +53,14 @@ static int move_on_disk(struct move *move, struct se_device *dev)
 	while (move->to.lun && !srpt_pr_find_mapping(&move->to));
 	if (!move->to.lun)
 		return -ENXIO;
+	disk = srpt_disk_get(dev->dev_index);
 	/* A PREEMPT AND ABORT can keep the lock for as long as the disk is stalled. */
-	if (srpt_pr_trylock(dev)) {
+	if (disk && mutex_trylock(&disk->pr.mutex)) {
 		ret = srpt_pr_change(dev, 0, GFP_KERNEL, move_key, move);
-		srpt_pr_unlock(dev);
+		mutex_unlock(&disk->pr.mutex);
 	}
+	if (disk)
+		srpt_disk_put(disk);
 	srpt_lio_put_lun(move->to.lun);
 	return ret;
 }

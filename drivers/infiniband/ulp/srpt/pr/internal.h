@@ -34,9 +34,8 @@ static inline bool srpt_pr_is_emulated(const struct se_device *dev)
 }
 
 /* change.c */
-void srpt_pr_lock(const struct se_device *dev);
-bool srpt_pr_trylock(const struct se_device *dev);
-void srpt_pr_unlock(const struct se_device *dev);
+struct srpt_disk *srpt_pr_lock(const struct se_device *dev);
+void srpt_pr_unlock(struct srpt_disk *disk);
 int srpt_pr_change(struct se_device *dev, u32 spare, gfp_t gfp,
 		   srpt_pr_edit_fn *edit, void *context);
 
@@ -55,13 +54,14 @@ int srpt_pr_add_named(struct list_head *others, const struct se_cmd *se_cmd,
 int srpt_pr_add_other_ports(struct list_head *others,
 			    const struct se_cmd *se_cmd);
 void srpt_pr_put_registrants(struct list_head *others);
-bool srpt_pr_has_other_lun(struct se_lun *lun);
 
 /* absent.c */
-void srpt_pr_enforce_saved(struct se_lun *lun, const char *text);
+void srpt_pr_enforce_saved(struct srpt_disk *disk, struct se_lun *lun,
+			   const char *text);
 bool srpt_pr_waits_for(const struct srpt_pr_record *record, struct se_lun *lun);
-void srpt_pr_keep_for_absent(struct srpt_pr_record *record, struct se_lun *lun);
-void srpt_pr_free_stand_ins(struct se_device *dev);
+void srpt_pr_keep_for_absent(struct srpt_disk *disk,
+			     struct srpt_pr_record *record, struct se_lun *lun);
+void srpt_pr_free_stand_ins(struct srpt_disk *disk, struct se_device *dev);
 
 /* in.c and out.c */
 sense_reason_t srpt_pr_execute_in(struct se_cmd *se_cmd);

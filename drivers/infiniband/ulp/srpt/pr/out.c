@@ -211,12 +211,14 @@ static sense_reason_t change(struct reserve_out *out, u32 spare)
 
 static sense_reason_t serve(struct reserve_out *out)
 {
-	sense_reason_t reason;
+	sense_reason_t reason = TCM_LUN_BUSY;
 	u32 spare = find_others(out);
+	struct srpt_disk *disk = srpt_pr_lock(out->dev);
 
-	srpt_pr_lock(out->dev);
-	reason = change(out, spare);
-	srpt_pr_unlock(out->dev);
+	if (disk) {
+		reason = change(out, spare);
+		srpt_pr_unlock(disk);
+	}
 	srpt_pr_put_registrants(&out->others);
 	return reason;
 }

@@ -164,15 +164,3 @@ void srpt_pr_put_registrants(struct list_head *others)
 		kfree(other);
 	}
 }
-
-/* Returns whether this fabric has another LUN of the device, which is to stay. */
-bool srpt_pr_has_other_lun(struct se_lun *lun)
-{
-	struct se_lun *other = NULL;
-
-	do
-		other = srpt_lio_next_port(srpt_device_at(lun), other);
-	while (other == lun);
-	srpt_lio_put_lun(other);
-	return other;
-}

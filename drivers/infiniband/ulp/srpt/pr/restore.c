@@ -89,16 +89,16 @@ static void reload_torn(struct se_lun *lun, const char *spare)
 }
 
 /* With an older LUN of ours, what is in force is newer than a torn file. */
-static void restore_saved(struct se_lun *lun)
+static void restore_saved(struct srpt_disk *disk, struct se_lun *lun)
 {
 	bool torn;
 	char *text = srpt_pr_read_saved(srpt_device_at(lun), &torn);
 
 	if (IS_ERR(text))
 		text = NULL;
-	if (torn && !srpt_pr_has_other_lun(lun))
+	if (torn && disk->pr.nr_luns == 1)
 		reload_torn(lun, text);
-	srpt_pr_enforce_saved(lun, text ?: "");
+	srpt_pr_enforce_saved(disk, lun, text ?: "");
 	kvfree(text);
 }
 
@@ -106,17 +106,16 @@ static void restore_saved(struct se_lun *lun)
  * srpt_pr_link_lun() - Put a disk's saved reservations in force
  * @lun: a new LUN, which no ACL of the administrator's maps yet
  *
- * Context: The fabric_post_link operation.
+ * Context: The fabric_post_link operation, once the LUN has its disk.
  */
 void srpt_pr_link_lun(struct se_lun *lun)
 {
-	struct se_device *dev = srpt_device_at(lun);
+	struct srpt_disk *disk = srpt_pr_lock(srpt_device_at(lun));
 
-	if (!srpt_pr_is_emulated(dev))
-		return;
-	srpt_pr_lock(dev);
-	restore_saved(lun);
-	srpt_pr_unlock(dev);
+	disk->pr.nr_luns++;
+	if (srpt_pr_is_emulated(srpt_device_at(lun)))
+		restore_saved(disk, lun);
+	srpt_pr_unlock(disk);
 	restore_acls(lun);
 }
 

@@ -16,6 +16,7 @@
 #include "pr/internal.h"
 
 struct withdrawal {
+	struct srpt_disk *disk;
 	struct se_lun *lun;
 	const struct se_node_acl *only; /* NULL if every ACL loses the LUN */
 	bool may_end; /* a saved registration ends, and gets no stand-in */
@@ -27,7 +28,7 @@ static void withdraw_record(struct srpt_pr_plan *plan, struct withdrawal *what,
 	struct srpt_pr_record *record = srpt_pr_find(plan, acl);
 
 	if (record && plan->aptpl && !what->may_end) {
-		srpt_pr_keep_for_absent(record, what->lun);
+		srpt_pr_keep_for_absent(what->disk, record, what->lun);
 	} else if (record) {
 		srpt_pr_drop(plan, record);
 		plan->save = plan->aptpl;
@@ -54,10 +55,10 @@ static int withdraw_records(struct srpt_pr_plan *plan, void *context)
 	return 0;
 }
 
-static void withdraw(struct se_lun *lun, const struct se_node_acl *only,
-		     bool serving)
+static void withdraw(struct srpt_disk *disk, struct se_lun *lun,
+		     const struct se_node_acl *only, bool serving)
 {
-	struct withdrawal what = { lun, only, serving };
+	struct withdrawal what = { disk, lun, only, serving };
 
 	while (srpt_pr_change(srpt_device_at(lun), 0, SRPT_PR_NOFAIL,
 			      withdraw_records, &what))
@@ -71,30 +72,36 @@ static void withdraw(struct se_lun *lun, const struct se_node_acl *only,
  * @serving: whether their TPG is enabled and not fenced
  *
  * Context: Process context. It may sleep.
- * Return: whether the caller must call srpt_pr_end_unmap() after LIO's step.
+ * Return: NULL, or the disk for which to call srpt_pr_end_unmap() after LIO's step.
  */
-bool srpt_pr_begin_unmap(struct se_lun *lun, const struct se_node_acl *acl,
-			 bool serving)
+struct srpt_disk *srpt_pr_begin_unmap(struct se_lun *lun,
+				      const struct se_node_acl *acl,
+				      bool serving)
 {
+	struct srpt_disk *disk;
+
 	if (!srpt_lio_try_get_lun(lun))
-		return false;
-	srpt_pr_lock(srpt_device_at(lun));
-	/* Otherwise srpt_pr_unlink_lun() has seen to it. */
-	if (!srpt_lio_lun_is_going(lun))
-		withdraw(lun, acl, serving);
-	return true;
+		return NULL;
+	disk = srpt_pr_lock(srpt_device_at(lun));
+	/* If the LUN is going, srpt_pr_unlink_lun() has seen to the reservations. */
+	if (!disk)
+		srpt_lio_put_lun(lun);
+	else if (!srpt_lio_lun_is_going(lun))
+		withdraw(disk, lun, acl, serving);
+	return disk;
 }
 
 /**
  * srpt_pr_end_unmap() - Let hosts change a disk's reservations again
+ * @disk: the disk
  * @lun: the LUN that was mapped
  *
  * Context: Process context. It may sleep.
  */
-void srpt_pr_end_unmap(struct se_lun *lun)
+void srpt_pr_end_unmap(struct srpt_disk *disk, struct se_lun *lun)
 {
-	srpt_pr_free_stand_ins(srpt_device_at(lun));
-	srpt_pr_unlock(srpt_device_at(lun));
+	srpt_pr_free_stand_ins(disk, srpt_device_at(lun));
+	srpt_pr_unlock(disk);
 	srpt_lio_put_lun(lun);
 }
 
@@ -114,21 +121,21 @@ static int prefer_foreign_holder(struct srpt_pr_plan *plan, void *context)
  * @lun: the LUN
  * @serving: whether its TPG is enabled and not fenced
  *
- * Context: The fabric_pre_unlink operation.
+ * Context: The fabric_pre_unlink operation, while the LUN has its disk.
  */
 void srpt_pr_unlink_lun(struct se_lun *lun, bool serving)
 {
 	struct se_device *dev = srpt_device_at(lun);
+	struct srpt_disk *disk = srpt_pr_lock(dev);
 
-	srpt_pr_lock(dev);
-	withdraw(lun, NULL, serving);
-	/* Of two LUNs that go at once, one must be the last. */
+	/* No registration may come through it after this withdrawal. */
 	srpt_lio_shut_lun(lun);
-	if (!srpt_pr_has_other_lun(lun)) {
+	withdraw(disk, lun, NULL, serving);
+	if (!--disk->pr.nr_luns) {
 		srpt_pr_change(dev, 0, SRPT_PR_NOFAIL, prefer_foreign_holder,
 			       NULL);
 		srpt_lio_return_saved(dev);
 	}
-	srpt_pr_free_stand_ins(dev);
-	srpt_pr_unlock(dev);
+	srpt_pr_free_stand_ins(disk, dev);
+	srpt_pr_unlock(disk);
 }
