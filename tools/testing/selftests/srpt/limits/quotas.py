@@ -8,12 +8,13 @@ import time
 from bench import Bench, case, cases
 from fixture import (FREE_LUN, HELD_LUN, TEST_UNIT_READY, Route, all_credits, answered,
                      backend_held, gone, good, same, status, store, total, until, verify_io)
+from long_io import MIB
 from srpinit import iu, scsi
 from srpinit.channel import Channel
+from srpinit.device import Transport
 from srpinit.path import read_line
 
-# Seconds until a command that waits for a limit is refused, or starts if it is a channel's last
-LONGEST_WAIT, LAST_WAIT = 8, 25
+LONGEST_WAIT = 8
 TASK_SET_FULL = 0x28
 COMPARE_AND_WRITE = struct.pack(">BxQ3xBxx", 0x89, 2048, 1)
 
@@ -86,21 +87,35 @@ def not_delayed(bench: Bench) -> None:
     all_credits(channel)
 
 
-@case("a long wait for a limit ends in TASK SET FULL and fewer credits, but not a channel's last")
-def overdue(bench: Bench) -> None:
+@case("a command starts anyway after 8 seconds, if a stalled disk fills its host's depth")
+def stalled_depth(bench: Bench) -> None:
     channel, _ = host(bench.route, limit_depth=1)
     with backend_held():
         held, began = fill_depth(channel), time.monotonic()
-        first, last = wait_in_line(channel), read(channel, FREE_LUN)
-        same(channel.wait(first).status, TASK_SET_FULL)
+        same(channel.wait(wait_in_line(channel), 28).status, scsi.GOOD)
         assert time.monotonic() - began >= LONGEST_WAIT
-        assert channel.credits <= 2, "the host could send it again at once"
-        good(channel, [last])
-        assert time.monotonic() - began >= LAST_WAIT
     good(channel, [held])
-    for _ in range(channel.accepted.credits):
+
+
+@case("a long wait for a limit ends in TASK SET FULL, and credits are withheld for a while")
+def overdue(bench: Bench) -> None:
+    """The reads are worth 13 seconds of the limit."""
+    first, _ = host(bench.route, limit_mbps=10)
+    channel = bench.route.login(first.login, Transport(memory_size=MIB, depth=128))
+    command = channel.read_command(0, MIB, FREE_LUN)
+    channel.complete(command)
+    began = time.monotonic()
+    outcomes = [channel.wait(tag).status for tag in [channel.submit(command) for _ in range(126)]]
+    elapsed = time.monotonic() - began
+    same(set(outcomes), {scsi.GOOD, TASK_SET_FULL})
+    assert elapsed >= LONGEST_WAIT and outcomes.count(scsi.GOOD) * MIB <= 11e6 * elapsed
+    assert channel.credits < channel.accepted.credits, "the host could send them all again"
+
+    def all_have_returned() -> bool:
         good(channel, [read(channel, FREE_LUN)])
-    all_credits(channel)
+        return channel.credits == channel.accepted.credits
+
+    until(all_have_returned, "every credit has returned")
 
 
 @case("the rates hold commands back")

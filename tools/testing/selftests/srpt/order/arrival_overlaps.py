@@ -10,7 +10,7 @@ from typing import Callable
 
 from bench import Bench, case, cases
 from fixture import (CAN_UNMAP, FREE_LUN, HELD_LUN, TEST_UNIT_READY, answered, backend_held,
-                     barrier, good, on_disk, same, setting, stall, status, store, total, until)
+                     barrier, good, on_disk, same, setting, stall, status, store, until)
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.scsi import BLOCK
@@ -261,10 +261,9 @@ def remapped(bench: Bench) -> None:
 @case("nor a disk that has got the memory of its deleted backstore")
 def reborn(bench: Bench) -> None:
     """The allocator picks who gets that memory, so each old disk is followed by each new one."""
-    channel = bench.route.login(host(bench))
+    channel = ready(bench.route.login())
     olds, news = range(3), range(4)
     luns = {(old, new): 2 + old * len(news) + new for old in olds for new in news}
-    writers = [bench.route.login(channel.login) for _ in luns]
 
     def export(stack: contextlib.ExitStack, name: str, numbers: list[int]) -> None:
         path = stack.enter_context(backstore(f"rd_mcp_0/{name}", "rd_pages=1"))
@@ -273,20 +272,21 @@ def reborn(bench: Bench) -> None:
     with contextlib.ExitStack() as later:
         store(f"{bench.route.acl_of(channel.login)}/attrib/limit_depth", 1)
         with backend_held():
-            # The writes wait outside LIO behind this. Each is the last of a channel, so that
-            # the limit refuses none.
+            # This fills the host's depth, so the writes wait outside LIO, for up to 8 seconds.
             assert not answered(channel, channel.submit(channel.read_command(FAR_LBA, BLOCK)))
             with contextlib.ExitStack() as earlier:
                 for old in olds:
                     export(earlier, f"old{old}", [luns[old, new] for new in news])
-                tags = [writer.submit(writer.write_command(0, os.urandom(BLOCK), lun))
-                        for writer, lun in zip(writers, luns.values())]
-                until(lambda: total("luns", "in_flight") == len(tags) + 1, "all have arrived")
+                began = time.monotonic()
+                tags = [channel.submit(channel.write_command(0, os.urandom(BLOCK), lun))
+                        for lun in luns.values()]
+                channel.complete(TEST_UNIT_READY)
+            in_time = time.monotonic() - began < 8
             for new in news:
                 export(later, f"new{new}", [luns[old, new] for old in olds])
             settle(channel, *luns.values())
-        same({writer.wait(tag).sense_key for writer, tag in zip(writers, tags)},
-             {scsi.ILLEGAL_REQUEST})
+        keys = {channel.wait(tag).sense_key for tag in tags}
+        assert keys == {scsi.ILLEGAL_REQUEST} or not in_time, keys
         same({channel.read(0, BLOCK, lun) for lun in luns.values()}, {bytes(BLOCK)})
 
 
