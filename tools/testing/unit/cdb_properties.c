@@ -94,6 +94,21 @@ static struct srpt_blocks model_write(const u8 *cdb, size_t len)
 	return (struct srpt_blocks){};
 }
 
+/* Each READ has the layout of the WRITE whose operation code is higher by two. */
+static void check_touched_blocks(u8 *cdb, size_t len)
+{
+	bool reads = cdb[0] == 0x08 || cdb[0] == 0x28 || cdb[0] == 0x88 ||
+		     cdb[0] == 0xa8;
+	struct srpt_blocks got, want;
+	bool known = srpt_cdb_blocks(cdb, &got);
+
+	CHECK(!reads || (known && !srpt_cdb_may_write(cdb)));
+	cdb[0] += reads ? 2 : 0;
+	want = model_write(cdb, len);
+	CHECK(!known || got.count == want.count);
+	CHECK(!known || !want.count || got.first == want.first);
+}
+
 /* The parser of IUs makes sure of 16 bytes, or of as many as a CDB says it has. */
 int property_cdb(struct input in)
 {
@@ -112,6 +127,7 @@ int property_cdb(struct input in)
 	CHECK(srpt_cdb_lists_blocks(cdb) == (cdb[0] == 0x42 || cdb[0] == 0x83));
 	CHECK(srpt_cdb_lists_segments(cdb) ==
 	      (cdb[0] == 0x83 && cdb[1] % 32 == 0));
+	check_touched_blocks(cdb, len);
 	free(cdb);
 	return want.count ? SOME_BLOCKS : NO_BLOCKS;
 }
