@@ -14,6 +14,7 @@ from typing import Callable, Iterator, Optional
 
 NETWORKS = "srp", "drbd", "corosync", "quorum"
 NUMBERS = {"gw1": 1, "gw2": 2, "host": 3}
+LAB = Path(os.environ["LAB"])
 SCRIPTS = Path("scripts")
 PATIENCE = 240
 # The module tells the console of each fence, at the level of a notice.
@@ -61,7 +62,7 @@ def start_switch() -> subprocess.Popen:
         options += ["-netdev", f"stream,id={cable},server=on,addr.type=unix,addr.path={cable}.jack",
                     "-netdev", f"hubport,id={cable}-port,hubid={hub},netdev={cable}"]
     with open("switch.log", "wb") as output:
-        switch = subprocess.Popen(["qemu-system-x86_64", "-machine", "none", "-nodefaults",
+        switch = subprocess.Popen([LAB / "qemu", "-machine", "none", "-nodefaults",
                                    "-display", "none", *options], stderr=output)
     wait_for("the switch", Path(f"{cable}.jack").exists)
     return switch
@@ -138,7 +139,7 @@ class Machine:
             self._sockets[name], ends[name] = socket.socketpair()
         self._booted.clear()
         self._qemu = subprocess.Popen(
-            [f"{os.environ['LAB']}/boot", guest,
+            [LAB / "boot", guest,
              f"{KERNEL_ARGUMENTS} LAB_MACHINE={self.name} LAB_NUMBER={NUMBERS[self.name]}",
              *self._options(ends)], pass_fds=[end.fileno() for end in ends.values()],
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)

@@ -92,7 +92,7 @@ boot() {
 
 	release=$(newest_kernel)
 	[[ -e $WORK/disk ]] || mke2fs -q -t ext4 -d "$ROOT" "$WORK/disk" 3G
-	"$LAB/with-slot" timeout 900 qemu-system-x86_64 -accel "$(accelerator)" -cpu Nehalem \
+	"$LAB/with-slot" timeout 900 "$LAB/qemu" -accel "$(accelerator)" -cpu Nehalem \
 		-machine q35 -m 1024 -nodefaults -nic none \
 		-display none -no-reboot -serial "file:$console" \
 		-drive "file=$WORK/disk,format=raw,if=virtio,cache=unsafe" \

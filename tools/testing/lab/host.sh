@@ -94,6 +94,11 @@ cached() {
 	exec {lock}>&-
 }
 
+# Its first start installs QEMU, which must not count against a guest's time.
+prepare_qemu() {
+	"$LAB/qemu" -version >/dev/null
+}
+
 # /dev/kvm can exist and open on a nested host, and then hang the guest.
 accelerator() {
 	if [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then

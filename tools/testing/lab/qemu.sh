@@ -24,13 +24,6 @@ guest_threads() {
 	fi
 }
 
-# With a thread for each CPU, Debian 12's QEMU 7.2 can run code that the kernel has
-# just patched away, and the guest dies of an int3. QEMU 8.1 mended that, so a
-# parallel guest that is emulated gets Debian 13's. Sets QEMU_ROOT.
-prepare_parallel() {
-	[[ $(accelerator) == kvm ]] || QEMU_ROOT=$(root_dir qemu trixie)
-}
-
 # cpu_options single|multi
 cpu_options() {
 	if ((ICOUNT)); then
@@ -59,17 +52,9 @@ iommu_options() {
 # qemu NAME KERNEL-ARGUMENTS SERIAL-BACKEND [OPTION...]: paths are relative to RUN_DIR.
 qemu() {
 	local cpu iommu append="console=ttyS0 loglevel=5 panic=-1 oops=panic log_buf_len=4M"
-	local kernel=$KERNEL_IMAGE initrd=$BOOT_DIR/initrd root=$ROOT_IMAGE kept=$KEPT_DISK
-	local launch=(exec) threads=single
+	local threads=single
 
-	if is_parallel "$2" && [[ $(accelerator) == tcg ]]; then
-		# QEMU keeps what a guest writes to its disks in TMPDIR.
-		launch=(in_root "$QEMU_ROOT" --bind "$RUN_DIR" /out --chdir /out
-			--setenv TMPDIR /out --ro-bind "$kernel" /tmp/kernel
-			--ro-bind "$initrd" /tmp/initrd --ro-bind "$root" /tmp/root.img)
-		[[ -z $kept ]] || { launch+=(--bind "$kept" /tmp/kept.img) && kept=/tmp/kept.img; }
-		kernel=/tmp/kernel initrd=/tmp/initrd root=/tmp/root.img threads=multi
-	fi
+	! is_parallel "$2" || threads=multi
 	[[ ! $2 =~ LAB_MEMORY=([0-9]+) ]] || MEMORY=${BASH_REMATCH[1]}
 	append+=" mitigations=off nokaslr no_timer_check tsc=reliable cryptomgr.notests"
 	# QEMU translates a library anew for each address, which triples the cost of a process.
@@ -77,13 +62,13 @@ qemu() {
 	read -ra cpu < <(cpu_options "$threads")
 	read -ra iommu <<<"$(iommu_options "$2 $KERNEL_ARGS")"
 	cd "$RUN_DIR" || exit
-	"${launch[@]}" qemu-system-x86_64 -machine q35,sata=off,smbus=off "${cpu[@]}" "${iommu[@]}" \
+	exec "$LAB/qemu" -machine q35,sata=off,smbus=off "${cpu[@]}" "${iommu[@]}" \
 		-smp "$CPUS" -m "$MEMORY" -nodefaults -nic none -display none -no-reboot \
-		-kernel "$kernel" -initrd "$initrd" \
+		-kernel "$KERNEL_IMAGE" -initrd "$BOOT_DIR/initrd" \
 		-append "$append $(tsc_argument) $2 $KERNEL_ARGS LAB_GUEST=$1" \
-		-drive "file=$root,format=raw,if=virtio,snapshot=on" \
+		-drive "file=$ROOT_IMAGE,format=raw,if=virtio,snapshot=on" \
 		-drive file=srpt.img,format=raw,if=virtio,snapshot=on \
-		${kept:+-drive "file=$kept,format=raw,if=virtio,cache=unsafe"} \
+		${KEPT_DISK:+-drive "file=$KEPT_DISK,format=raw,if=virtio,cache=unsafe"} \
 		-virtfs local,path=.,mount_tag=out,security_model=none \
 		-chardev "$3,id=serial" -serial chardev:serial "${@:4}"
 }

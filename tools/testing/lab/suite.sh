@@ -138,7 +138,6 @@ run_suite() {
 	local i
 
 	write_plan "$@"
-	! grep -q "$PARALLEL_MARK" "$RUN_DIR/plan" || prepare_parallel
 	for ((i = 1; i <= GUESTS && i <= $#; i++)); do
 		worker "$i" &
 	done
