@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
 STORAGE ?= drbd
-cluster_run = $(LAB_RUN) -k $(KERNEL) -x gates,bench,softib -c 1 -m 768 \
+cluster_run = PYTHONPATH=$(CURDIR)/tools/testing/ktap \
+	$(LAB_RUN) -k $(KERNEL) -x gates,bench,softib -c 1 -m 768 \
 	-u tools/testing/cluster/units -C tools/testing/cluster/main.py
 
 .PHONY: demo-cluster check-cluster check-failover check-ceph bench-cluster

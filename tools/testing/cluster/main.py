@@ -14,6 +14,7 @@ import demo
 import fail_agent
 import fail_hosts
 import fail_machines  # noqa: F401
+import ktap
 import setup
 from cases import CASES
 from gateways import Gateways
@@ -76,26 +77,28 @@ def measure(cluster: Gateways) -> None:
         with cluster.verified_io() as load:
             cluster.cut_active()
         cuts.append(load.pause)
+    missed = []
     for name, pauses, aim in ("planned move", moves, 10), ("power cut", cuts, 30):
-        print(f"# {name}: median {statistics.median(pauses):.1f} s, from {min(pauses):.1f} to "
-              f"{max(pauses):.1f}; the aim is under {aim}")
+        median = statistics.median(pauses)
+        print(f"# {name}: median {median:.1f} s, from {min(pauses):.1f} to {max(pauses):.1f}")
+        if median >= aim:
+            missed.append(f"a {name} misses its aim of under {aim} s")
+    if missed:
+        raise Failed(", and ".join(missed))
 
 
 def run_steps(cluster: Gateways, steps: Iterator[Step]) -> int:
-    """Print KTAP. A failure leaves the cluster in no state for the next step."""
-    number = 0
-    print("KTAP version 1")
-    for number, (title, step) in enumerate(steps, 1):
+    """A failure leaves the cluster in no state for the next step."""
+    writer = ktap.Writer()
+    for title, step in steps:
         start = time.monotonic()
         try:
             step(cluster)
         except Failed:
-            print("# " + traceback.format_exc().replace("\n", "\n# "))
-            print(f"not ok {number} {title}")
-            return 1
-        print(f"ok {number} {title} ({time.monotonic() - start:.0f} s)")
-    print(f"1..{number}")
-    return 0
+            writer.report(title, traceback.format_exc())
+            break
+        writer.report(f"{title} ({time.monotonic() - start:.0f} s)")
+    return writer.end()
 
 
 def main(plan: str, storage: str = "drbd", *groups: str) -> int:
@@ -103,7 +106,7 @@ def main(plan: str, storage: str = "drbd", *groups: str) -> int:
     if unknown := set(groups) - {"host", *(case.group for case in CASES)}:
         sys.exit(f"there is no group {unknown.pop()}")
     plans = {"quick": lambda: quick(storage), "failures": lambda: failures(list(groups)),
-             "bench": lambda: iter([*formation(storage), ("the pauses are measured", measure)]),
+             "bench": lambda: iter([*formation(storage), ("the pauses meet the aims", measure)]),
              "ceph": lambda: iter([("two gateways serve an RBD image", ceph.over_ceph),
                                    ("I/O outlasts a move", under_io(Gateways.move)),
                                    ("I/O outlasts a power cut", under_io(Gateways.cut_active))])}

@@ -14,4 +14,4 @@ check: history-test
 
 history-test: ## test the history checker on known and random histories
 	@bash -c '. tools/testing/lab/host.sh; need_packages python3'
-	python3 -B -m unittest discover -s tools/testing/history
+	python3 -B tools/testing/ktap/ktap.py tools/testing/history

@@ -37,4 +37,4 @@ sparse: ## build every module with sparse and W=1; a warning is an error
 
 layers: ## prove from the symbols that calls between files only go down
 	@bash -c '. tools/testing/lab/host.sh; need_packages binutils python3'
-	@tree=$$($(lab_run) -W -b) && scripts/check-layers "$$tree"
+	@tree=$$($(lab_run) -W -b) && PYTHONPATH=tools/testing/ktap python3 -B scripts/check-layers "$$tree"

@@ -17,7 +17,7 @@ srptctl-test: ## test srptctl on constructed sysfs trees
 	$(MAKE) -s -C tools/srptctl O=$(srptctl_out) CFLAGS='$(srptctl_cflags)' \
 		LDFLAGS='-Wl,--wrap=smp_ask_agent $(srptctl_out)/fake_agent.o'
 	SRPTCTL=$(srptctl_out)/srptctl \
-		/usr/bin/python3 -B -m unittest discover -s tools/testing/srptctl
+		/usr/bin/python3 -B tools/testing/ktap/ktap.py tools/testing/srptctl
 
 .PHONY: top-picture
 

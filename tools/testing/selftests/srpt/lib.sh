@@ -7,7 +7,7 @@
 SUITE_DIR=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 
 . "$SUITE_DIR/lib/klog.sh"
-. "$SUITE_DIR/lib/ktap.sh"
+. "$SUITE_DIR/lib/cases.sh"
 . "$SUITE_DIR/lib/target.sh"
 . "$SUITE_DIR/lib/rxe.sh"
 . "$SUITE_DIR/lib/srp.sh"

@@ -91,15 +91,8 @@ scripted_crowd() {
 
 # run_scripted MODULE...: report each case of these Python files beside the test.
 run_scripted() {
-	local line
-
-	while IFS= read -r line; do
-		case $line in
-		'pass '*) ktap_result 0 "${line#* }" ;;
-		'fail '*) ktap_result 1 "${line#* }" ;;
-		*) note "$line" ;;
-		esac
-	done < <(PYTHONPATH=$(dirname "$0"):$SCRIPTED_DIR SRPT_ROUTES=${SCRIPTED_ROUTES[*]} \
+	ktap_relay ktap_result < <(SRPT_ROUTES=${SCRIPTED_ROUTES[*]} \
+		PYTHONPATH=$(dirname "$0"):$SCRIPTED_DIR:$SUITE_DIR/../../ktap \
 		python3 -B "$SUITE_DIR/lib/scripted/run.py" "$@" 2>&1)
 	wait $!
 	[[ ! -d $SOFTIB ]] || softib_clean

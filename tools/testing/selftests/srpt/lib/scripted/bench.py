@@ -22,9 +22,14 @@ class Case(unittest.TestCase):
 
     def __init__(self, name: str, function: Callable, args: tuple) -> None:
         super().__init__()
-        self.name = name
+        self._name = name
         self._function = function
         self._args = args
+
+    def id(self) -> str:
+        return self._name
+
+    __str__ = id
 
     def runTest(self) -> None:
         if self.bench.bystander:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run files of cases, printing "pass NAME" or "fail NAME" for each case.
+"""Run files of cases, and print KTAP for the test to pair with the kernel's log.
 
 SRPT_ROUTES lists the ways to the target; see fixture.Route.
 SRPT_CASES is a regular expression that picks cases by name.
@@ -11,44 +11,27 @@ import re
 import sys
 import unittest
 
+import ktap
 from bench import CASES, Bench, Case
 
 
-class Report(unittest.TestResult):
-    """Prints each verdict at once, for the shell to pair with the kernel log.
-
-    A case passes only by succeeding, so one that skips itself fails.
-    """
-
-    verdict = "fail"
-
-    def addSuccess(self, test: Case) -> None:
-        self.verdict = "pass"
-
-    def stopTest(self, test: Case) -> None:
-        super().stopTest(test)
-        for problems in self.failures, self.errors, self.skipped:
-            while problems:
-                print(problems.pop(0)[1])
-        print(self.verdict, test.name, flush=True)
-        self.verdict = "fail"
-
-
-def run_file(name: str) -> None:
+def run_file(name: str, writer: ktap.Writer) -> None:
     CASES.clear()
     module = importlib.import_module(name)
     Case.bench = Bench(os.environ["SRPT_ROUTES"].split(),
                        getattr(module, "BYSTANDER", False))
     wanted = re.compile(os.environ.get("SRPT_CASES", ""))
-    suite = unittest.TestSuite(c for c in CASES if wanted.search(c.name))
-    suite.run(Report())
+    ktap.Result(writer).run(unittest.TestSuite(c for c in CASES if wanted.search(c.id())))
     if Case.bench.bystander:
         Case.bench.bystander.stop()
 
 
 def main(*names: str) -> None:
+    """A failed case leaves the exit status alone, so that the test goes on."""
+    writer = ktap.Writer()
     for name in names:
-        run_file(name)
+        run_file(name, writer)
+    writer.end()
 
 
 if __name__ == "__main__":

@@ -6,12 +6,8 @@
 # subshell, but the case still fails. Bash ignores a failure in a condition, such as
 # the command of "if", "!" or wait_for, so "! command" checks nothing: use assert_fails.
 
-readonly KSFT_SKIP=4
-ktap_cases=0 ktap_failed=0 ktap_skipped=0
-
-note() {
-	echo "# ${*//$'\n'/$'\n'# }" >&"$KTAP_FD"
-}
+# shellcheck source=tools/testing/ktap/ktap.sh
+. "$SUITE_DIR/../../ktap/ktap.sh"
 
 # The file carries a failure out of a subshell whose status nobody reads.
 ktap_record_failure() {
@@ -130,17 +126,12 @@ ktap_result() {
 
 	! klog_new_trouble || status=1
 	[[ ! -e $ktap_failure ]] || { status=1 && rm "$ktap_failure"; }
-	((++ktap_cases))
-	if ((status == 0)); then
-		echo "ok $ktap_cases $2"
-	elif ((status == KSFT_SKIP)) && [[ -f $TMP/.skip ]]; then
-		((++ktap_skipped))
-		echo "ok $ktap_cases $2 # SKIP $(<"$TMP/.skip")"
+	if ((status == KSFT_SKIP)) && [[ -f $TMP/.skip ]]; then
+		ktap_report 0 "$2 # SKIP $(<"$TMP/.skip")"
 		rm "$TMP/.skip"
 	else
-		((++ktap_failed))
-		note "$(klog | tail -n 100)"
-		echo "not ok $ktap_cases $2"
+		((status == 0)) || note "$(klog | tail -n 100)"
+		ktap_report "$status" "$2"
 	fi
 	klog_mark
 }
@@ -175,18 +166,15 @@ ktap_finish() {
 	if ((status || ktap_cases == 0)) || [[ -e $ktap_failure ]] || klog_new_trouble; then
 		ktap_result $((status ? status : 1)) "set-up and cleanup"
 	fi
-	echo "1..$ktap_cases"
 	rm -rf "$TMP"
-	((ktap_failed == 0)) || exit 1
-	((ktap_skipped < ktap_cases)) || exit "$KSFT_SKIP"
-	exit 0
+	ktap_end
 }
 
 ktap_start() {
-	echo "KTAP version 1"
+	ktap_begin
 	if ((EUID)); then
-		echo "1..0 # SKIP needs root"
-		exit "$KSFT_SKIP"
+		ktap_report 0 "set-up and cleanup # SKIP needs root"
+		ktap_end
 	fi
 	klog_new_trouble || true
 	klog_mark
@@ -205,4 +193,4 @@ ktap_start() {
 TMP=$(mktemp -d)
 ktap_deferred=$TMP/.deferred ktap_failure=$TMP/.failure
 mkfifo "$TMP/.idle"
-exec {KTAP_FD}>&1 {ktap_idle_fd}<>"$TMP/.idle"
+exec {ktap_idle_fd}<>"$TMP/.idle"
