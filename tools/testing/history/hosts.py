@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Hosts that share a few blocks, and that fail over and rejoin as a cluster's nodes do."""
+"""Hosts that share a few blocks, and that fail over and rejoin as the users of a shared disk do."""
 
 import collections
 import contextlib

@@ -83,7 +83,7 @@ struct srpi_iu {
 #define SRPI_ESTABLISH _IO(SRPI_IOC_MAGIC, 1)
 /* The argument is the number of receive buffers to post. */
 #define SRPI_POST_RECV _IO(SRPI_IOC_MAGIC, 2)
-/* Waits only for room in the send queue. */
+/* Waits only for space in the send queue. */
 #define SRPI_SEND _IOW(SRPI_IOC_MAGIC, 3, struct srpi_iu)
 /* Returns the next IU's length, or ECONNRESET after the peer's DREQ or REJ. */
 #define SRPI_RECV _IOW(SRPI_IOC_MAGIC, 4, struct srpi_iu)

@@ -184,7 +184,7 @@ static int softib_user_copy_list(struct ib_sge *list,
 }
 
 /*
- * Move the user's oldest receive into @wr, whose sg_list has room for
+ * Move the user's oldest receive into @wr, whose sg_list has space for
  * SOFTIB_MAX_SGE entries. Return: false if the user has posted none.
  */
 bool softib_user_take_recv(struct softib_qp *qp, struct ib_recv_wr *wr)
@@ -201,7 +201,7 @@ bool softib_user_take_recv(struct softib_qp *qp, struct ib_recv_wr *wr)
 }
 
 /*
- * Move the user's oldest send into @wr, whose sg_list has room for
+ * Move the user's oldest send into @wr, whose sg_list has space for
  * SOFTIB_MAX_SGE entries. An unknown address handle becomes NULL.
  * Return: false if the user has posted none.
  */

@@ -131,8 +131,8 @@ def immediate(data: bytes, length: Optional[int] = None,
               cdb_length: int = 16) -> Buffer:
     """Data-Out within the IU, whose header claims @length bytes."""
     header = struct.pack(">I", len(data) if length is None else length)
-    room = IMMEDIATE_OFFSET - CMD_SIZE - (cdb_length - 16)
-    return Buffer(DESC_IMMEDIATE, 0, header.ljust(room, b"\0") + data)
+    space = IMMEDIATE_OFFSET - CMD_SIZE - (cdb_length - 16)
+    return Buffer(DESC_IMMEDIATE, 0, header.ljust(space, b"\0") + data)
 
 
 def _lun(lun: int) -> bytes:

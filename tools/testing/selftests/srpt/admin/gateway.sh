@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # groups: quirks
 #
-# What the module gives a cluster manager: a fence that waits for the disks, and roles.
+# What the module gives Pacemaker: the attribute "fence", which waits for the disks, and roles.
 . "$(dirname "$0")/../lib.sh"
 . "$SUITE_DIR/lib/admin.sh"
 . "$SUITE_DIR/lib/sharing.sh"

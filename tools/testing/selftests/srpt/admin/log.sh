@@ -13,7 +13,7 @@ is_advertised() {
 	(($(</sys/class/infiniband/softib0/ports/1/cap_mask) & DEVICE_MANAGEMENT))
 }
 
-# assert_line VERB REGEX: the module's only line is about the initiator.
+# assert_line ACTION REGEX: the module's only line is about the initiator.
 assert_line() {
 	local line who="(\"softib1\" )?${INITIATOR#0x} \(fe80:[^)]*\) on softib0 port 1"
 

@@ -26,8 +26,8 @@ cannot_save() {
 	assert_eq "$(status_field sessions state)" live "the state of the host's session"
 }
 
-# leave_room PAGES: in the directory of the saved file.
-leave_room() {
+# leave_space PAGES: in the directory of the saved file.
+leave_space() {
 	local directory=${SAVED_CONFIG%/*}
 
 	rm -f "$SAVED_CONFIG.old"
@@ -35,10 +35,10 @@ leave_room() {
 	defer mount -o remount,size=64M "$directory"
 }
 
-room_for_one_copy() {
+space_for_one_copy() {
 	defer srp_logout
 	login_from 0 2
-	leave_room $((($(stat -c %s "$SAVED_CONFIG") + 4095) / 4096))
+	leave_space $((($(stat -c %s "$SAVED_CONFIG") + 4095) / 4096))
 	refuses "can't write .*No space" host remove web
 	assert_eq "$(status_field sessions state)" live "the state of the host's session"
 }
@@ -136,7 +136,7 @@ for device in 0 1; do
 	run_case "an error on rxe$device takes back the disk and its image" fails_on $device
 done
 run_case "a change that can't be saved is not made" cannot_save
-run_case "nor is one that has room for only one of its files" room_for_one_copy
+run_case "nor is one that has space for only one of its files" space_for_one_copy
 run_case "a removal whose save fails after all stays made, and says so" late_failure
 run_case "a damaged file is not overwritten" damaged_file
 run_case "a change goes on when srptctl is killed" caller_killed

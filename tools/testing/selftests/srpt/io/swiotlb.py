@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Buffers that take room in swiotlb, of which there is 64 MiB."""
+"""Buffers that take space in swiotlb, of which there is 64 MiB."""
 
 from bench import Bench, case
 from fixture import same, total, until
@@ -29,7 +29,7 @@ def idle(bench: Bench) -> None:
     assert bounced() - before < 12 * MIB
 
 
-@case("a mapping that fails takes the room of idle buffers")
+@case("a mapping that fails takes the space of idle buffers")
 def eviction(bench: Bench) -> None:
     channel, pattern = large_channel(bench)
     leave_idle_buffers(bench, 4, 2, 1)

@@ -55,23 +55,23 @@ def sense(bench: Bench, row: tuple[bytes, int]) -> None:
     same(channel.peek(0, 4096), UNTOUCHED)
 
 
-def data_in(channel: Channel, cdb: bytes, room: int, whole: bytes) -> None:
-    """The command has @whole to give, and its buffer is @room bytes."""
+def data_in(channel: Channel, cdb: bytes, space: int, whole: bytes) -> None:
+    """The command has @whole to give, and its buffer is @space bytes."""
     channel.poke(0, UNTOUCHED)
-    response = channel.execute(iu.Command(cdb, channel.direct(0, room)))
-    flag = iu.DIUNDER if room > len(whole) else iu.DIOVER
+    response = channel.execute(iu.Command(cdb, channel.direct(0, space)))
+    flag = iu.DIUNDER if space > len(whole) else iu.DIOVER
     same((response.status, response.flags, response.in_residual,
           response.out_residual),
-         (scsi.GOOD, flag, abs(room - len(whole)), 0))
-    same(channel.peek(0, 4096), whole[:room].ljust(4096, b"\xa5"))
+         (scsi.GOOD, flag, abs(space - len(whole)), 0))
+    same(channel.peek(0, 4096), whole[:space].ljust(4096, b"\xa5"))
 
 
 @cases("a read of 1024 bytes into {} has the exact residual",
-       {str(room): room for room in (1, 512, 1000, 1025, 4096)})
-def read_residual(bench: Bench, room: int) -> None:
+       {str(space): space for space in (1, 512, 1000, 1025, 4096)})
+def read_residual(bench: Bench, space: int) -> None:
     channel, data = ready(bench), os.urandom(1024)
     channel.write(0, data)
-    data_in(channel, scsi.read(0, len(data)), room, data)
+    data_in(channel, scsi.read(0, len(data)), space, data)
 
 
 @case("an INQUIRY has the exact residual, in a short buffer and a long one")
@@ -80,8 +80,8 @@ def inquiry_residual(bench: Bench) -> None:
     channel.complete(iu.Command(cdb, channel.direct(0, 36)))
     whole = channel.peek(0, 36)
     same(whole[8:15], b"LIO-ORG")
-    for room in 20, 100:
-        data_in(channel, cdb, room, whole)
+    for space in 20, 100:
+        data_in(channel, cdb, space, whole)
 
 
 @case("a write whose buffer has another length is refused, with a residual")

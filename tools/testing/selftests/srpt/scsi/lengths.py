@@ -45,7 +45,7 @@ def make_cdb(opcode: int, flags: int, count: int = COUNT) -> bytes:
 
 
 def with_each_buffer(channel: Channel, lun: int, cdb: bytes) -> list[iu.Command]:
-    """Data-Out comes from the zeros that follow the room for Data-In."""
+    """Data-Out comes from the zeros that follow the space for Data-In."""
     bare = iu.Command(cdb, lun=lun)
     immediate = iu.immediate(bytes(scsi.BLOCK), cdb_length=max(len(cdb), 16))
     return [bare, bare._replace(data_out=immediate),
@@ -102,13 +102,13 @@ def protect_field(bench: Bench) -> None:
 def short_read(bench: Bench, lun: int) -> None:
     channel, data = connect(bench, lun), os.urandom(EXACT)
     channel.write(0, data, lun)
-    for blocks, room in (0, 0), (COUNT, 0), (COUNT, 8), (COUNT, 4096), (2048, 4097):
+    for blocks, space in (0, 0), (COUNT, 0), (COUNT, 8), (COUNT, 4096), (2048, 4097):
         channel.poke(0, bytes(LONG))
         response = channel.execute(iu.Command(
-            make_cdb(0x88, 0, blocks), channel.direct(0, room), lun=lun))
+            make_cdb(0x88, 0, blocks), channel.direct(0, space), lun=lun))
         same((response.status, response.in_residual),
-             (scsi.GOOD, blocks * scsi.BLOCK - room))
-        same(channel.peek(0, LONG), data[:room].ljust(LONG, b"\0"))
+             (scsi.GOOD, blocks * scsi.BLOCK - space))
+        same(channel.peek(0, LONG), data[:space].ljust(LONG, b"\0"))
 
 
 @case("a reply that fits after all is an underflow, though its CDB asked for more")
@@ -127,10 +127,10 @@ def no_data(bench: Bench, lun: int) -> None:
         bare = iu.Command(make_cdb(opcode, 0), lun=lun)
         response = channel.execute(bare)
         same((response.status, response.flags, response.in_residual), (scsi.GOOD, 0, 0))
-        for room in 8, EXACT, LONG:
-            response = channel.execute(bare._replace(data_in=channel.direct(0, room)))
+        for space in 8, EXACT, LONG:
+            response = channel.execute(bare._replace(data_in=channel.direct(0, space)))
             same((response.status, response.flags, response.in_residual),
-                 (scsi.GOOD, iu.DIUNDER, room))
+                 (scsi.GOOD, iu.DIUNDER, space))
 
 
 @case("a length that wraps at 4 GiB is refused, not taken for a short one")
@@ -154,12 +154,12 @@ def register_another(bench: Bench) -> None:
 
 @case("READ FULL STATUS stays within a buffer that ends inside a descriptor")
 def full_status(bench: Bench) -> None:
-    room, header, descriptor = 8192, 8, 48
-    whole = (room - header) // descriptor
+    space, header, descriptor = 8192, 8, 48
+    whole = (space - header) // descriptor
     for _ in range(whole + 1):
         register_another(bench)
     channel = connect(bench, FREE_LUN)
-    channel.complete(iu.Command(make_cdb(0x5E, 3, room), channel.direct(0, room),
+    channel.complete(iu.Command(make_cdb(0x5E, 3, space), channel.direct(0, space),
                                 lun=FREE_LUN))
     same(channel.peek(header + whole * descriptor, 8), (1).to_bytes(8, "big"))
 

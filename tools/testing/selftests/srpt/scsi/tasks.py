@@ -237,11 +237,11 @@ def write_without_buffer(bench: Bench) -> None:
 def absent_lun_zero(bench: Bench) -> None:
     channel = ready(bench)
     link = f"{bench.route.acl_of(channel.login)}/lun_0/map"
-    room = channel.direct(0, scsi.BLOCK)
+    space = channel.direct(0, scsi.BLOCK)
     os.unlink(link)
     try:
         for command in (channel.read_command(0, scsi.BLOCK), TEST_UNIT_READY,
-                        iu.Command(bytes([0x25]).ljust(10, b"\0"), room),  # READ CAPACITY
+                        iu.Command(bytes([0x25]).ljust(10, b"\0"), space),  # READ CAPACITY
                         iu.Command(bytes([0x35]).ljust(10, b"\0"))):  # SYNCHRONIZE CACHE
             response = channel.execute(command)
             same(response.sense_key, scsi.ILLEGAL_REQUEST)
