@@ -37,7 +37,9 @@ build_part() {
 	if [[ $kind == kbuild ]]; then
 		dir=/src/$dir
 		[[ $name == module ]] || make+=(KCSAN_SANITIZE=n)
-		# BTF needs a vmlinux, which header packages lack.
+		# Debug information makes a module slow to build and to load, and only the report
+		# of races reads it. BTF needs a vmlinux, which header packages lack.
+		[[ $KERNEL == kcsan ]] || make+=(CONFIG_DEBUG_INFO=)
 		in_build "$BUILD_ROOT" nice "${make[@]}" -C "$KDIR" M="${dir%/.}" \
 			CONFIG_DEBUG_INFO_BTF_MODULES= "${KBUILD_ARGS[@]}" modules
 	elif [[ $kind == all ]]; then
@@ -93,6 +95,10 @@ pack() {
 	stage_parts "$stage"
 	exec {BUILD_LOCK}>&-
 	in_root "$GUEST_ROOT" --bind "$stage" /src depmod -b /src/.lab "$RELEASE"
+	# The programs run with -B, so each start would compile its modules again. One that
+	# does not compile is left for its test to report.
+	in_root "$GUEST_ROOT" --bind "$stage" /src --chdir /src python3 -m compileall -qq -d /srpt/tools \
+		-x '/test_|/bench/|/cluster/' tools || true
 	make_image /src "$1" 512M --ro-bind "$stage" /src
 	rm -rf "$stage"
 }

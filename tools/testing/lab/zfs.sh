@@ -12,7 +12,7 @@ make_zfs() {
 	in_root "$BUILD_ROOT" --bind "$1" /src --chdir /src/tree nice sh -ec "
 		./configure --with-config=kernel --disable-dependency-tracking \
 			--with-linux=${KDIR%-*}-common --with-linux-obj=$KDIR
-		make -j$(nproc) CONFIG_DEBUG_INFO_BTF_MODULES=
+		make -j$(nproc) CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES=
 		strip -g module/*.ko
 		mv module/*.ko .." </dev/null >"$log" 2>&1 ||
 		die "OpenZFS does not build:"$'\n'"$(tail "$log")"
