@@ -7,14 +7,6 @@
 . "$(dirname "$0")/../lib.sh"
 . "$SUITE_DIR/lib/softib.sh"
 
-use_roce_port() {
-	ip address add 198.18.8.1/24 dev softib0e
-	ip link set softib0e up
-	wait_for 5 grep -qs ffff:c612:0801 /sys/class/infiniband/softib0/ports/2/gids/{0..7}
-	use_ports softib0 2 softib0 2
-	LOGIN_PATH=src=198.18.8.1,dest=198.18.8.1:$RDMA_CM_PORT
-}
-
 both_ports() {
 	local first first_backing
 
@@ -23,7 +15,7 @@ both_ports() {
 	srp_login "ch_count=2,$LARGE_IO"
 	first=$DISK first_backing=$BACKING
 
-	use_roce_port
+	softib_use_roce
 	listen
 	backstore fileio disk1 4
 	add_tpg

@@ -4,6 +4,7 @@
 # The software InfiniBand HCA; source this after lib.sh. Card 0 is the target's.
 # Card 1 is the initiator's and runs the subnet managers, one for each cable.
 
+readonly SOFTIB_ADDRESS=198.18.8.1
 readonly SOFTIB=/sys/kernel/debug/softib
 readonly SOFTIB_RUN=/run/softib
 
@@ -39,6 +40,15 @@ softib_up() {
 softib_use() {
 	use_ports softib0 "$1" softib1 "$1"
 	LOGIN_PATH=dgid=${TARGET#0x},pkey=ffff,service_id=$(softib_service_guid | sed 's/^02/00/')
+}
+
+# The same for the looped-back RoCE port, which needs ethernet=1.
+softib_use_roce() {
+	ip address add "$SOFTIB_ADDRESS/24" dev softib0e
+	ip link set softib0e up
+	wait_for 5 grep -qs ffff:c612:0801 /sys/class/infiniband/softib0/ports/2/gids/{0..7}
+	use_ports softib0 2 softib0 2
+	LOGIN_PATH=src=$SOFTIB_ADDRESS,dest=$SOFTIB_ADDRESS:$RDMA_CM_PORT
 }
 
 softib_down() {
