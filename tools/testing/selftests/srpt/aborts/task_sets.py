@@ -133,7 +133,7 @@ def status_not_taken(bench: Bench) -> None:
         until(lambda: total("devices", "channels") == 4, "the channel is closed", 90)
 
 
-def cluster(bench: Bench, holder: int, kind: int) -> dict[int, Channel]:
+def register_hosts(bench: Bench, holder: int, kind: int) -> dict[int, Channel]:
     """Three registered hosts, by their keys."""
     hosts = {key: registered(bench.route.login(host(bench)), key)
              for key in (VICTIM, FENCER, INNOCENT)}
@@ -147,7 +147,7 @@ def cluster(bench: Bench, holder: int, kind: int) -> dict[int, Channel]:
     "one of all registrants": (FENCER, ALL_REGISTRANTS),
 })
 def fence_waits(bench: Bench, row: tuple[int, int]) -> None:
-    hosts = cluster(bench, *row)
+    hosts = register_hosts(bench, *row)
     fencer, bystander = hosts[FENCER], hosts[INNOCENT]
     with in_backend(bench, hosts[VICTIM].login, writes(0, os.urandom(BLOCK))) as old:
         innocent = bystander.submit(bystander.write_command(8, os.urandom(BLOCK)))
@@ -161,7 +161,7 @@ def fence_waits(bench: Bench, row: tuple[int, int]) -> None:
 
 @case("PREEMPT AND ABORT of all registrants waits for the write of each")
 def fence_all(bench: Bench) -> None:
-    hosts = cluster(bench, FENCER, ALL_REGISTRANTS)
+    hosts = register_hosts(bench, FENCER, ALL_REGISTRANTS)
     with in_backend(bench, hosts[INNOCENT].login, writes(0, os.urandom(BLOCK))):
         tag = hosts[FENCER].submit(preempt(hosts[FENCER], 0, ALL_REGISTRANTS))
         assert not answered(hosts[FENCER], tag)
@@ -170,7 +170,7 @@ def fence_all(bench: Bench) -> None:
 
 @case("PREEMPT AND ABORT does not wait for a bystander's write")
 def fence_is_prompt(bench: Bench) -> None:
-    hosts = cluster(bench, VICTIM, REGISTRANTS_ONLY)
+    hosts = register_hosts(bench, VICTIM, REGISTRANTS_ONLY)
     with in_backend(bench, hosts[INNOCENT].login, writes(0, os.urandom(BLOCK))) as innocent:
         hosts[FENCER].complete(preempt(hosts[FENCER]))
     good(innocent.channel, [innocent.tag])
@@ -178,7 +178,7 @@ def fence_is_prompt(bench: Bench) -> None:
 
 @case("PREEMPT AND ABORT waits for the write of a session that has closed")
 def fence_orphan(bench: Bench) -> None:
-    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    hosts = register_hosts(bench, FENCER, REGISTRANTS_ONLY)
     with in_backend(bench, hosts[VICTIM].login, writes(0, os.urandom(BLOCK))):
         bench.route.login(hosts[VICTIM].login._replace(flags=0))
         until(lambda: status("sessions", state="closing"), "the target has seen it")
@@ -201,7 +201,7 @@ def fence_copy(bench: Bench) -> None:
 @case("CLEAR TASK SET stops a change of reservations that waits for its turn")
 def stale_registration(bench: Bench) -> None:
     """A LUN RESET keeps the turn meanwhile, since LIO waits for the write's data."""
-    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    hosts = register_hosts(bench, FENCER, REGISTRANTS_ONLY)
     victim, fencer = hosts[VICTIM], hosts[FENCER]
     with for_data(bench, hosts[INNOCENT].login, writes(0, os.urandom(BLOCK))):
         hosts[INNOCENT].submit(iu.TaskManagement(iu.LUN_RESET))
@@ -217,7 +217,7 @@ def stale_registration(bench: Bench) -> None:
 
 @case("a LUN RESET that waits for a stalled disk holds up no change of reservations")
 def register_beside_reset(bench: Bench) -> None:
-    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    hosts = register_hosts(bench, FENCER, REGISTRANTS_ONLY)
     victim, innocent = hosts[VICTIM], hosts[INNOCENT]
     with in_backend(bench, innocent.login, writes(0, os.urandom(BLOCK))):
         reset = innocent.submit(iu.TaskManagement(iu.LUN_RESET))
@@ -228,7 +228,7 @@ def register_beside_reset(bench: Bench) -> None:
 
 @case("a PREEMPT AND ABORT that awaits its data holds up no other host's")
 def stuck_fencer(bench: Bench) -> None:
-    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    hosts = register_hosts(bench, FENCER, REGISTRANTS_ONLY)
     fencer = hosts[FENCER]
     with for_data(bench, hosts[VICTIM].login,
                   lambda channel: reserve_out(channel, scsi.PREEMPT_AND_ABORT, VICTIM, FENCER,
@@ -240,7 +240,7 @@ def stuck_fencer(bench: Bench) -> None:
 
 @case("nobody sees that a key has gone while PREEMPT AND ABORT waits")
 def keys_wait(bench: Bench) -> None:
-    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    hosts = register_hosts(bench, FENCER, REGISTRANTS_ONLY)
     fencer, reader = hosts[FENCER], hosts[INNOCENT]
     with in_backend(bench, hosts[VICTIM].login, writes(0, os.urandom(BLOCK))):
         assert not answered(fencer, fencer.submit(preempt(fencer)))
