@@ -28,7 +28,7 @@ guest_threads() {
 cpu_options() {
 	if ((ICOUNT)); then
 		# With fast string operations, clearing a page counts as 4096 instructions.
-		echo -accel tcg -cpu max,-erms,-fsrm -icount shift=0,sleep=off
+		echo -accel tcg -cpu max,-erms,-fsrm,-fsrs,-fzrm,-fsrc -icount shift=0,sleep=off
 	elif [[ $(accelerator) == kvm ]]; then
 		echo -accel kvm -cpu host
 	else
