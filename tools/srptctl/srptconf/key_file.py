@@ -12,7 +12,7 @@ Record = dict[str, str]
 RECORD = re.compile(r"PR_REG_START: \d+\n(.*?)PR_REG_END: \d+\n", re.DOTALL)
 NO_RECORDS = "No Registrations or Reservations"
 HOLDER_FIELDS = "res_holder", "res_type", "res_scope"
-ALL_REGISTRANTS = "07", "08"
+ALL_REGISTRANTS = "07", "08", "8"
 
 
 def whole_text(file: Path) -> str:

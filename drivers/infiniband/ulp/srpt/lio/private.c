@@ -993,7 +993,21 @@ static void raise_attention(struct se_dev_entry *entry, u8 qualifier)
 	spin_unlock(&entry->ua_lock);
 }
 
-/* Returns false if another fabric has made a change, or is using what would end. */
+/*
+ * LIO holds no lock while it uses a registration, nor from deciding that one is
+ * not the holder to freeing it. Such a one must not end, or become the holder.
+ */
+static bool is_busy(struct se_device *dev, const struct srpt_pr_plan *plan,
+		    const struct srpt_pr_record *record)
+{
+	struct t10_pr_registration *reg = record->was.reg;
+
+	if (record->foreign && record == plan->holder &&
+	    reg != plan->was.holder)
+		return atomic_read(&reg->pr_res_holders) || !entry_of(dev, reg);
+	return !record->key && atomic_read(&reg->pr_res_holders);
+}
+
 static bool plan_is_current(struct se_device *dev, struct srpt_pr_plan *plan)
 {
 	struct srpt_pr_record *record = plan->records;
@@ -1003,7 +1017,7 @@ static bool plan_is_current(struct se_device *dev, struct srpt_pr_plan *plan)
 		if (record == plan->end || record->was.reg != reg ||
 		    record->was.acl != reg->pr_reg_nacl ||
 		    record->was.key != reg->pr_res_key ||
-		    (!record->key && atomic_read(&reg->pr_res_holders)))
+		    is_busy(dev, plan, record))
 			return false;
 		record++;
 	}
@@ -1013,6 +1027,17 @@ static bool plan_is_current(struct se_device *dev, struct srpt_pr_plan *plan)
 	       plan->was.aptpl == !!dev->t10_pr.pr_aptpl_active &&
 	       plan->reserved_6 ==
 		       !!(dev->dev_reservation_flags & DRF_SPC2_RESERVATIONS);
+}
+
+/* Returns false if another fabric has made a change, or is in the way of this one. */
+bool srpt_lio_plan_is_current(struct se_device *dev, struct srpt_pr_plan *plan)
+{
+	bool is_current;
+
+	lock_device(dev);
+	is_current = plan_is_current(dev, plan);
+	unlock_device(dev);
+	return is_current;
 }
 
 /* A registration that came after its mapping had gone would never be freed. */

@@ -103,6 +103,7 @@ void srpt_lio_assign(struct srpt_pr_record *record, struct se_node_acl *acl,
 		     u64 mapped_lun, const struct se_lun *lun);
 struct srpt_pr_plan *srpt_lio_take_plan(struct se_device *dev, u32 spare,
 					gfp_t gfp);
+bool srpt_lio_plan_is_current(struct se_device *dev, struct srpt_pr_plan *plan);
 int srpt_lio_commit(struct se_device *dev, struct srpt_pr_plan *plan);
 bool srpt_lio_load_saved(struct se_device *dev, const char *record);
 bool srpt_lio_take_saved(struct se_device *dev,

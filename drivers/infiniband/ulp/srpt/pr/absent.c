@@ -110,23 +110,25 @@ bool srpt_pr_waits_for(const struct srpt_pr_record *record, struct se_lun *lun)
 	       !strcmp(record->target, se_tpg->se_tpg_tfo->tpg_get_wwn(se_tpg));
 }
 
-/* The commit fails unless the ACL maps the disk under the saved number. */
 static int claim(struct srpt_pr_plan *plan, void *context)
 {
 	struct srpt_registrant *who = context;
-	struct srpt_pr_record *record;
+	struct srpt_pr_record *record, *own = NULL;
+	struct srpt_mapping each;
 
-	if (srpt_pr_find(plan, who->acl))
+	rcu_read_lock();
+	srpt_for_each_mapping(each, who->acl)
+		srpt_for_each_record(record, plan)
+			if (each.lun == who->lun &&
+			    each.number == record->mapped_lun &&
+			    srpt_pr_waits_for(record, who->lun) &&
+			    !strcmp(record->initiator, who->acl->initiatorname))
+				own = record;
+	rcu_read_unlock();
+	if (!own || srpt_pr_find(plan, who->acl))
 		return SRPT_PR_LEAVE;
-	srpt_for_each_record(record, plan) {
-		if (srpt_pr_waits_for(record, who->lun) &&
-		    !strcmp(record->initiator, who->acl->initiatorname)) {
-			srpt_lio_assign(record, who->acl, record->mapped_lun,
-					who->lun);
-			return 0;
-		}
-	}
-	return SRPT_PR_LEAVE;
+	srpt_lio_assign(own, who->acl, own->mapped_lun, who->lun);
+	return 0;
 }
 
 /**

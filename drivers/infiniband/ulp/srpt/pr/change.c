@@ -28,11 +28,13 @@ static int save_and_commit(struct se_device *dev, struct srpt_pr_plan *plan)
 
 	if (!plan->save)
 		return srpt_lio_commit(dev, plan);
+	if (!srpt_lio_plan_is_current(dev, plan))
+		return -EAGAIN;
 	ret = srpt_pr_begin_save(dev, plan);
 	if (ret)
 		return ret;
 	ret = srpt_lio_commit(dev, plan);
-	srpt_pr_end_save(dev, !ret);
+	srpt_pr_end_save(dev);
 	return ret;
 }
 

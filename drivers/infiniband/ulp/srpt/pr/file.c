@@ -37,8 +37,10 @@ static char *print_record(char *at, const struct srpt_pr_record *record,
 {
 	at += sprintf(at, "PR_REG_START: %u\nsa_res_key=%llu\nres_holder=%d\n",
 		      number, record->key, !!type);
+	/* Some releases of Linux 6.1 read "08" as octal, and drop the holder. */
 	if (type)
-		at += sprintf(at, "res_type=%02x\nres_scope=00\n", type);
+		at += sprintf(at, "res_type=%0*x\nres_scope=00\n",
+			      type < 8 ? 2 : 1, type);
 	at += sprintf(at, "initiator_fabric=%s\ninitiator_node=%s\n",
 		      record->fabric, record->initiator);
 	if (record->session_id[0])
@@ -229,8 +231,11 @@ static void empty_spare(struct se_device *dev)
 		fput(file);
 }
 
-/* A failure loses nothing, since the spare then stays. */
-static int save_in_force(struct se_device *dev)
+/*
+ * Saves what is in force, since LIO may have written an older state for another
+ * fabric meanwhile. A failure loses nothing, since the spare then stays.
+ */
+int srpt_pr_end_save(struct se_device *dev)
 {
 	struct srpt_pr_plan *plan = srpt_lio_take_plan(dev, 0, GFP_KERNEL);
 	char *text = plan ? print_plan(plan) : NULL;
@@ -255,13 +260,13 @@ static int write_both(struct se_device *dev, const char *text)
 
 	/* The spare is not given up while it is the only whole one. */
 	if (is_whole(dev, SPARE_FILE) && !is_whole(dev, LIO_FILE))
-		ret = save_in_force(dev);
+		ret = srpt_pr_end_save(dev);
 	if (ret)
 		return ret;
 	ret = write_saved(dev, SPARE_FILE, text) ?: sync_saved(dev, NULL);
 	if (!ret) {
 		ret = write_saved(dev, LIO_FILE, text) ?: sync_saved(dev, NULL);
-		if (ret && save_in_force(dev) && !is_whole(dev, LIO_FILE))
+		if (ret && srpt_pr_end_save(dev) && !is_whole(dev, LIO_FILE))
 			return rely_on_spare(dev);
 	}
 	if (ret)
@@ -286,15 +291,6 @@ int srpt_pr_begin_save(struct se_device *dev, struct srpt_pr_plan *plan)
 		"the reservations of backstore %s can't be saved (%pe), so they stay as they are; check the directory pr in LIO's dbroot, and its free space\n",
 		config_item_name(&dev->dev_group.cg_item), ERR_PTR(ret));
 	return -EIO;
-}
-
-/* @as_planned says that the saved plan is in force, and LIO has written nothing. */
-void srpt_pr_end_save(struct se_device *dev, bool as_planned)
-{
-	if (as_planned && is_whole(dev, LIO_FILE))
-		empty_spare(dev);
-	else
-		save_in_force(dev);
 }
 
 /*

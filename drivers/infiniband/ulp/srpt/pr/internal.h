@@ -41,7 +41,7 @@ int srpt_pr_change(struct se_device *dev, u32 spare, gfp_t gfp,
 
 /* file.c */
 int srpt_pr_begin_save(struct se_device *dev, struct srpt_pr_plan *plan);
-void srpt_pr_end_save(struct se_device *dev, bool as_planned);
+int srpt_pr_end_save(struct se_device *dev);
 char *srpt_pr_read_saved(struct se_device *dev, bool *torn);
 bool srpt_pr_read_port_id(const char *text, u8 *port_id);
 void srpt_pr_recall_port_id(struct se_node_acl *acl, const char *target,

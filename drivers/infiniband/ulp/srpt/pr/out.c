@@ -176,10 +176,14 @@ static sense_reason_t preempt_by_lio(struct reserve_out *out)
 		srpt_pr_change(out->dev, 0, SRPT_PR_NOFAIL, prepare_removal,
 			       out);
 	reason = out->task->reserve_execute(&out->task->se_cmd);
-	if (!out->rq.takes && out->rq.action_key == out->rq.key)
+	if (!out->rq.takes && out->rq.action_key == out->rq.key) {
 		srpt_pr_change(out->dev, 0, SRPT_PR_NOFAIL, unregister, out);
+		/* If the others have gone meanwhile, LIO refuses, and we answer. */
+		out->by_lio = !reason;
+		reason = TCM_NO_SENSE;
+	}
 	if (out->aptpl)
-		srpt_pr_end_save(out->dev, false);
+		srpt_pr_end_save(out->dev);
 	return reason;
 }
 

@@ -44,10 +44,15 @@ void srpt_pr_restore_acls(struct se_portal_group *se_tpg)
 static bool load_all(struct se_device *dev, const char *text, char *record)
 {
 	const char *end;
+	char *type;
 
 	while ((end = strstr(text, SRPT_RECORD_END))) {
 		strscpy(record, text,
 			min_t(size_t, end - text + 1, MAX_RECORD_LEN));
+		/* Older releases wrote what some kernels can't read; see pr/file.c. */
+		type = strstr(record, "res_type=08");
+		if (type)
+			memcpy(type + strlen("res_type="), "8\n", 2);
 		if (!srpt_lio_load_saved(dev, record))
 			return false;
 		text = end + strlen(SRPT_RECORD_END);

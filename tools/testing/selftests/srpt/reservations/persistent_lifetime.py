@@ -324,6 +324,29 @@ def saved_under_gid(bench: Bench) -> None:
             same(observer.full_status(), [Registration(port_id, observer.relative_port(), 2, 3)])
 
 
+@cases("a saved reservation of type 8 is restored from {}",
+       {"its file": False, "an older release's spare": True})
+def saved_type_8(bench: Bench, from_spare: bool) -> None:
+    route, port_id = bench.route, new_port_id()
+    with late_lun(route), late_hosts(route, port_id) as (host,):
+        host.must(Request(REGISTER, 0, 1, aptpl=True), Request(RESERVE, 1, type=8))
+        text = LATE_FILE.read_bytes()
+    files = {LATE_FILE: b"", LATE_SPARE: text.replace(b"res_type=8", b"res_type=08")}
+    with late_lun(route, files=files if from_spare else {LATE_FILE: text}), \
+            late_hosts(route, port_id) as (host,):
+        same(in_force(host), [(1, 8)])
+
+
+@case("of a host's two saved keys, it gets back the one for its mapped LUN")
+def saved_twice(bench: Bench) -> None:
+    route, port_id = bench.route, new_port_id()
+    holder = saved_holder(route, port_id.hex())
+    older = holder.replace("key=1,res_holder=1", "key=2,res_holder=0").replace(
+        f"mapped_lun={LATE_LUN}", "mapped_lun=9")
+    with late_lun(route, older, holder), late_hosts(route, port_id) as (host,):
+        same((host.write(), host.keys()), (GOOD, [1, 2]))
+
+
 @case("a registration that was saved with ALL_TG_PT can be changed without it")
 def saved_for_all_ports(bench: Bench) -> None:
     route, name = bench.route, new_port_id().hex()
