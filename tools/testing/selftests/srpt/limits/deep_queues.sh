@@ -43,8 +43,13 @@ assert_within() {
 
 # held_to LIMIT VALUE BYTES-A-SECOND BYTES-A-READ READS-A-PATH
 held_to() {
-	local disk jobs=()
+	local disk jobs=() DISKS=()
 
+	# A case leaves its channels short of credits, so each needs new ones.
+	defer srp_logout
+	log_in 1
+	log_in 2
+	wait_for 10 lun_has 0 in_flight $'0\n0'
 	put "$ACL/attrib/$1" "$2"
 	defer put "$ACL/attrib/$1" 0
 	for disk in "${DISKS[@]}"; do
@@ -63,14 +68,9 @@ held_to() {
 	assert_no_recovery
 }
 
-# add_path PORT: the reads are not to be merged, nor counted with a search for partitions.
-add_path() {
+# log_in PORT: the reads are not to be merged, nor counted with a search for partitions.
+log_in() {
 	softib_use "$1"
-	add_tpg
-	add_lun 0
-	add_acl
-	put "$ACL/tag" web1
-	enable_tpg
 	srp_login "$OPTIONS"
 	put "/sys/block/${DISK##*/}/device/timeout" $TIMEOUT_SECONDS
 	put "/sys/block/${DISK##*/}/queue/nomerges" 2
@@ -81,9 +81,13 @@ add_path() {
 SOFTIB_CABLES='1 2' softib_up
 load_target
 backstore nullio disk 256
-DISKS=()
-add_path 1
-add_path 2
-wait_for 10 lun_has 0 in_flight $'0\n0'
+for port in 1 2; do
+	softib_use $port
+	add_tpg
+	add_lun 0
+	add_acl
+	put "$ACL/tag" web1
+	enable_tpg
+done
 run_case "10 MB/s holds with 252 reads of 1 MiB queued" held_to limit_mbps 10 10000000 1048576 150
 run_case "20 IOPS holds with 252 small reads queued" held_to limit_iops 20 81920 4096 200

@@ -97,16 +97,21 @@ def stalled_depth(bench: Bench) -> None:
     good(channel, [held])
 
 
-@case("a long wait for a limit ends in TASK SET FULL, and credits are withheld for a while")
-def overdue(bench: Bench) -> None:
+@cases("a long wait for a rate ends in TASK SET FULL and fewer credits, {}",
+       {"for a while": 0, "also while a stalled disk fills the depth": 1})
+def overdue(bench: Bench, depth: int) -> None:
     """The reads are worth 13 seconds of the limit."""
-    first, _ = host(bench.route, limit_mbps=10)
+    first, _ = host(bench.route, limit_mbps=10, limit_depth=depth)
     channel = bench.route.login(first.login, Transport(memory_size=MIB, depth=128))
     command = channel.read_command(0, MIB, FREE_LUN)
     channel.complete(command)
-    began = time.monotonic()
-    outcomes = [channel.wait(tag).status for tag in [channel.submit(command) for _ in range(126)]]
-    elapsed = time.monotonic() - began
+    channel.complete(TEST_UNIT_READY)
+    with backend_held():
+        held, began = fill_depth(channel), time.monotonic()
+        tags = [channel.submit(command) for _ in range(125)]
+        outcomes = [channel.wait(tag).status for tag in tags]
+        elapsed = time.monotonic() - began
+    good(channel, [held])
     same(set(outcomes), {scsi.GOOD, TASK_SET_FULL})
     assert elapsed >= LONGEST_WAIT and outcomes.count(scsi.GOOD) * MIB <= 11e6 * elapsed
     assert channel.credits < channel.accepted.credits, "the host could send them all again"

@@ -73,6 +73,13 @@ def unmap(_: Bench) -> Build:
     return lambda channel: with_data(channel, *scsi.unmap(LBA, BLOCKS))
 
 
+def long_unmap(_: Bench) -> Build:
+    """The target reads only a page of a list ahead of the command."""
+    cdb, data = scsi.unmap(LBA, BLOCKS)
+    return lambda channel: with_data(channel, cdb[:7] + struct.pack(">Hx", 8192),
+                                     data.ljust(8192, b"\0"))
+
+
 def copy(bench: Bench, source: int = HELD_LUN, via: int = HELD_LUN) -> Build:
     asker = ready(bench.route.login())
     request = scsi.copy(name_of(asker, source), FAR_LBA, name_of(asker, HELD_LUN), LBA, BLOCKS)
@@ -147,7 +154,7 @@ def list_on_the_way(bench: Bench, kind: Callable[[Bench], Build]) -> None:
 
 
 @cases("{} whose list doesn't come holds up another host only briefly, and never runs",
-       BLOCKS_IN_LIST)
+       BLOCKS_IN_LIST | {"a long UNMAP": long_unmap})
 def list_missing(bench: Bench, kind: Callable[[Bench], Build]) -> None:
     """The target can't tell this host from a dead one. It must not wait to find out."""
     other, new = ready(bench.other.login()), os.urandom(2 * BLOCK)
