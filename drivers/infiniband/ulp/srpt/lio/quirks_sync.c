@@ -15,8 +15,8 @@
 #include <linux/blkdev.h>
 #include <linux/pagemap.h>
 
+#include "lio/bio.h"
 #include "lio/private.h"
-#include "lio/quirks_fua.h"
 #include "lio/quirks_sync.h"
 #include "lio/write_back.h"
 #include "wire/cdb.h"
@@ -42,7 +42,7 @@ static enum srpt_sync_step block_step(struct srpt_task *task,
 
 	if (cached && may_stay_in_cache(&task->se_cmd, lun))
 		return SRPT_SYNC_NOTHING;
-	if (plain && (srpt_quirk_write_with_fua(task) || bdev_fua(bdev)))
+	if (plain && (srpt_bio_take_over(task) || bdev_fua(bdev)))
 		return cached ? SRPT_SYNC_BY_BACKEND : SRPT_SYNC_NOTHING;
 	return cached ? SRPT_SYNC_FLUSH : SRPT_SYNC_NOTHING;
 }

@@ -7,6 +7,7 @@
 
 #include <target/target_core_fabric.h>
 
+#include "lio/bio.h"
 #include "lio/private.h"
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
@@ -29,6 +30,19 @@ static const u8 directions[] = {
 	[SRPT_DATA_IN] = DMA_FROM_DEVICE,
 	[SRPT_DATA_OUT] = DMA_TO_DEVICE,
 };
+
+/* A write is taken over later, when lio/quirks_sync.c finds that it needs FUA. */
+static void take_over_read(struct srpt_task *task)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+
+	if (se_cmd->data_direction != DMA_FROM_DEVICE || !se_cmd->data_length ||
+	    !srpt_is_block(se_cmd->se_dev))
+		return;
+	task->sync.bdev = srpt_bdev_of(se_cmd->se_dev);
+	if (likely(task->sync.bdev))
+		srpt_bio_take_over(task);
+}
 
 /**
  * srpt_task_submit() - Hand a SCSI command to LIO
@@ -65,7 +79,9 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 		return 0;
 
 	refusal = srpt_quirk_prepare(task, req, iu, buffer);
-	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)) && !refusal)
+	if (likely(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB && !refusal))
+		take_over_read(task);
+	else if (!refusal)
 		take_over(task);
 	/* A command that has waited must not reach the next disk at its LUN. */
 	if (unlikely(se_cmd->se_dev->dev_index != task->disk->backing.index) &&

@@ -6,6 +6,7 @@
 #ifndef SRPT_TASK_H
 #define SRPT_TASK_H
 
+#include <linux/blk_types.h>
 #include <linux/fs.h>
 #include <linux/xarray.h>
 #include <target/target_core_base.h>
@@ -44,7 +45,7 @@ enum srpt_sync_step {
  * @waited: the answer has waited for stable storage
  * @errors: the state of a file's write errors, from before the change
  * @lun: for the last two steps, a reference to the LUN that is changed
- * @bdev: the block device that is changed, if the backstore is iblock
+ * @bdev: the block device that is read or changed, if the backstore is iblock
  * @file: the file, if it is fileio
  */
 struct srpt_sync {
@@ -68,6 +69,8 @@ struct srpt_sync {
  * @source: what it reads, if it is a copy that LIO executes
  * @destination: what such a copy writes
  * @sync: how its change becomes stable, from its execution until its end
+ * @bio: its bio, if lio/bio.c submits it and @bio_vec is enough
+ * @bio_vec: the data of @bio
  * @se_cmd: LIO's state, from submission until the release_cmd operation
  * @sense: the sense data
  */
@@ -83,6 +86,8 @@ struct srpt_task {
 	struct srpt_copy_end source;
 	struct srpt_copy_end destination;
 	struct srpt_sync sync;
+	struct bio bio;
+	struct bio_vec bio_vec;
 	struct se_cmd se_cmd;
 	u8 sense[TRANSPORT_SENSE_BUFFER];
 };
