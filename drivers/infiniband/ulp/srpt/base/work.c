@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Creates and destroys the module's workqueues. */
 
-#include "base/compat.h"
 #include "base/work.h"
-
-#define DATA_PATH (WQ_MEM_RECLAIM | SRPT_WQ_PERCPU)
 
 struct workqueue_struct *srpt_io_wq __read_mostly;
 struct workqueue_struct *srpt_urgent_io_wq __read_mostly;
@@ -19,8 +16,8 @@ static const struct {
 	const char *name;
 	unsigned int flags;
 } queues[] = {
-	{ &srpt_io_wq, "srpt_io", DATA_PATH },
-	{ &srpt_urgent_io_wq, "srpt_urgent_io", DATA_PATH | WQ_HIGHPRI },
+	{ &srpt_io_wq, "srpt_io", SRPT_DATA_PATH },
+	{ &srpt_urgent_io_wq, "srpt_urgent_io", SRPT_DATA_PATH | WQ_HIGHPRI },
 	{ &srpt_control_wq, "srpt_control", WQ_UNBOUND },
 };
 

@@ -5,6 +5,10 @@
 
 #include <linux/workqueue.h>
 
+#include "base/compat.h"
+
+#define SRPT_DATA_PATH (WQ_MEM_RECLAIM | SRPT_WQ_PERCPU)
+
 /* Polling and sending run on this queue, on the CPU that queued the work. */
 extern struct workqueue_struct *srpt_io_wq;
 /* This is the same at high priority; task/pace.c says who uses it. */

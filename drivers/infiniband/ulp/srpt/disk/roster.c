@@ -99,9 +99,9 @@ static void wake_promoted(struct srpt_claims *claims)
 }
 
 /**
- * srpt_roster_narrow() - Give a vague claim its blocks, unless a sweep has ended it
- * @entry: the entry
- * @blocks: the blocks, which may be none
+ * srpt_roster_narrow() - Give a vague claim its blocks, or end one that has them
+ * @entry: the entry, whose claim a sweep may have ended
+ * @blocks: the blocks, which are none unless the claim is vague
  *
  * Context: The worker.
  */
@@ -112,6 +112,8 @@ void srpt_roster_narrow(struct srpt_entry *entry, struct srpt_blocks blocks)
 	spin_lock_irq(&disk->lock);
 	if (entry->claim.state == SRPT_CLAIM_VAGUE)
 		srpt_claim_narrow(&disk->roster.claims, &entry->claim, blocks);
+	else if (entry->claim.state != SRPT_CLAIM_NONE)
+		srpt_claim_end(&disk->roster.claims, &entry->claim);
 	wake_promoted(&disk->roster.claims);
 	spin_unlock_irq(&disk->lock);
 }

@@ -80,10 +80,10 @@ void srpt_abort_preempted(struct srpt_cmd *preempt)
 static void recall(struct srpt_cmd *cmd, enum srpt_cmd_state state,
 		   bool closing)
 {
+	srpt_disk_cancel_wait(cmd->lunq->disk, &cmd->wait);
 	if (state == SRPT_CMD_QUEUED ? srpt_dispatch_withdraw(cmd) :
 				       state != SRPT_CMD_IN_LIO)
 		return;
-	srpt_disk_cancel_wait(cmd->lunq->disk, &cmd->wait);
 	if (!closing)
 		return;
 	srpt_roster_orphan(cmd->lunq->disk, &cmd->entry);

@@ -20,9 +20,10 @@
  */
 #define WRITE_FRACTION 8
 
-static bool is_vague(const struct srpt_cmd *cmd)
+static bool claim_is(const struct srpt_entry *entry,
+		     enum srpt_claim_state state)
 {
-	return READ_ONCE(cmd->entry.claim.state) == SRPT_CLAIM_VAGUE;
+	return READ_ONCE(entry->claim.state) == state;
 }
 
 static enum srpt_reason_to_wait refuse(struct srpt_cmd *cmd, u8 status)
@@ -31,15 +32,23 @@ static enum srpt_reason_to_wait refuse(struct srpt_cmd *cmd, u8 status)
 	return SRPT_WAIT_NONE;
 }
 
-/* Once a command has lost its place, it must not overwrite the writes that pass it. */
-static enum srpt_reason_to_wait await_list(struct srpt_cmd *cmd)
+/*
+ * Learns which blocks an UNMAP or a copy writes. One whose list is late loses its
+ * place, and so must not overwrite the writes that then pass it.
+ */
+static void read_list(struct srpt_cmd *cmd)
 {
-	if (is_vague(cmd) &&
-	    cmd->q->now - cmd->times.arrived >= LIST_DEADLINE_US) {
+	int ret = 0;
+
+	if (cmd->q->now - cmd->times.arrived >= LIST_DEADLINE_US)
+		ret = -ETIMEDOUT;
+	else if (cmd->state == SRPT_CMD_PARKED && !cmd->error &&
+		 !READ_ONCE(cmd->abort))
+		ret = srpt_footprint_find(cmd);
+	if (ret && ret != -EINPROGRESS) {
 		srpt_cmd_leave_disk(cmd);
 		refuse(cmd, SAM_STAT_BUSY);
 	}
-	return SRPT_WAIT_LIST;
 }
 
 /* The end of such a wait kicks the worker, but knows no LUN queue. */
@@ -63,11 +72,6 @@ static bool order_allows(const struct srpt_cmd *cmd, struct srpt_walk *walk)
 		return !barred && !walk->passed_one && !cmd->lunq->nr_started;
 	}
 	return likely(!barred) || srpt_heads_queue(&cmd->req);
-}
-
-static bool waits_for_blocks(const struct srpt_entry *entry)
-{
-	return READ_ONCE(entry->claim.state) == SRPT_CLAIM_WAITING;
 }
 
 /*
@@ -158,8 +162,9 @@ static enum srpt_reason_to_wait others_ahead(struct srpt_cmd *cmd,
 	if (unlikely(!hlist_empty(&cmd->lunq->disk->roster.orphans)) &&
 	    srpt_cmd_needs_backend(cmd) && srpt_roster_hold(&cmd->entry, races))
 		return SRPT_WAIT_ORPHAN;
-	if (unlikely(waits_for_blocks(&cmd->entry) ||
-		     (cmd->visit && waits_for_blocks(&cmd->visit->entry))))
+	if (unlikely(claim_is(&cmd->entry, SRPT_CLAIM_WAITING) ||
+		     (cmd->visit &&
+		      claim_is(&cmd->visit->entry, SRPT_CLAIM_WAITING))))
 		return SRPT_WAIT_OVERLAP;
 	return SRPT_WAIT_NONE;
 }
@@ -173,22 +178,22 @@ enum srpt_reason_to_wait srpt_cmd_blocker(struct srpt_cmd *cmd,
 					  struct srpt_walk *walk)
 {
 	const struct srpt_data *data = &cmd->req.data;
-	bool fetching = cmd->state != SRPT_CMD_PARKED, in_order;
 	enum srpt_reason_to_wait why;
 	int ret;
 
-	if (unlikely(READ_ONCE(cmd->abort) || cmd->result.status) && !fetching)
-		return SRPT_WAIT_NONE;
-	in_order = order_allows(cmd, walk);
-	if (unlikely(fetching))
-		return await_list(cmd);
-	if (unlikely(is_vague(cmd)) && !cmd->error) {
-		ret = srpt_footprint_find(cmd);
-		if (ret)
-			return ret == -EINPROGRESS ? SRPT_WAIT_LIST :
-						     refuse(cmd, SAM_STAT_BUSY);
+	if (unlikely(claim_is(&cmd->entry, SRPT_CLAIM_VAGUE)))
+		read_list(cmd);
+	/* A copy to another disk needs its claim here no longer; see task/footprint.c. */
+	if (unlikely(cmd->visit) && claim_is(&cmd->entry, SRPT_CLAIM_GRANTED))
+		srpt_roster_narrow(&cmd->entry, (struct srpt_blocks){});
+	if (unlikely(cmd->state != SRPT_CMD_PARKED)) {
+		order_allows(cmd, walk);
+		return SRPT_WAIT_LIST;
 	}
-	why = likely(in_order) ? others_ahead(cmd, walk) : SRPT_WAIT_ORDER;
+	if (unlikely(READ_ONCE(cmd->abort) || cmd->result.status))
+		return SRPT_WAIT_NONE;
+	why = likely(order_allows(cmd, walk)) ? others_ahead(cmd, walk) :
+						SRPT_WAIT_ORDER;
 	if (unlikely(why || cmd->error))
 		return why;
 	if (unlikely(walk->limited || cmd->ticket.limit)) {

@@ -64,7 +64,7 @@ void srpt_cmdq_unhold(struct srpt_cmdq *q)
 {
 	if (!q->held)
 		return;
-	/* This pairs with srpt_walk_begin(), which must see the new orphans. */
+	/* This pairs with the walk in task/lunq.c, which must see the new orphans. */
 	smp_store_release(&q->held, false);
 	srpt_conn_kick(q->conn);
 }

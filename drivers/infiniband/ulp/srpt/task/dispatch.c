@@ -17,7 +17,6 @@
 
 #include <linux/blkdev.h>
 
-#include "base/compat.h"
 #include "base/work.h"
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
@@ -122,10 +121,10 @@ int srpt_dispatch_open(struct srpt_disk *disk)
 
 	mutex_lock(&open_mutex);
 	if (!disk->wq[false])
-		disk->wq[false] = alloc_workqueue("srpt_be", SRPT_WQ_PERCPU, 0);
+		disk->wq[false] = alloc_workqueue("srpt_be", SRPT_DATA_PATH, 0);
 	if (!disk->wq[true])
 		disk->wq[true] = alloc_workqueue(
-			"srpt_urgent_be", SRPT_WQ_PERCPU | WQ_HIGHPRI, 0);
+			"srpt_urgent_be", SRPT_DATA_PATH | WQ_HIGHPRI, 0);
 	if (!disk->lanes)
 		disk->lanes = make_lanes(disk);
 	open = disk->wq[false] && disk->wq[true] && disk->lanes;

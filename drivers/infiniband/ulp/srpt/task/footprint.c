@@ -35,21 +35,30 @@ static int visit(struct srpt_cmd *cmd, u32 index, struct srpt_blocks blocks)
 		       -EBUSY;
 }
 
-/* LIO refuses a copy that can't be parsed, or whose destination is unknown. */
+/*
+ * LIO refuses a copy that can't be parsed, or whose destination is unknown.
+ *
+ * A copy to another disk may be the retry of an older one whose list is still on its
+ * way. So here it waits for a block that no disk has, but that a vague claim covers.
+ */
 static int narrow_copy(struct srpt_cmd *cmd, const u8 *list, u32 len)
 {
+	struct srpt_blocks here = {};
 	u32 index = SRPT_NO_DISK;
 	struct srpt_copy copy;
-	bool here;
+	int ret = 0;
 
 	if (srpt_parse_copy(list, len, &copy) && copy.blocks.count)
 		index = srpt_quirk_find_named(cmd->q->set->session,
 					      cmd->req.lun, copy.destination);
-	here = index == cmd->lunq->disk->backing.index;
-	srpt_roster_narrow(&cmd->entry,
-			   here ? copy.blocks : (struct srpt_blocks){});
-	return here || index == SRPT_NO_DISK ? 0 :
-					       visit(cmd, index, copy.blocks);
+	if (index == cmd->lunq->disk->backing.index) {
+		here = copy.blocks;
+	} else if (index != SRPT_NO_DISK) {
+		here = (struct srpt_blocks){ U64_MAX, 1 };
+		ret = visit(cmd, index, copy.blocks);
+	}
+	srpt_roster_narrow(&cmd->entry, here);
+	return ret;
 }
 
 /*

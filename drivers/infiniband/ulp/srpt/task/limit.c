@@ -212,14 +212,17 @@ static bool is_exempt(const u8 *cdb)
 
 /* A command that has waited for an older one doesn't begin its wait again. */
 static void join_line(struct srpt_limit *limit, struct srpt_cmd *cmd)
-	__must_hold(&limit->lock)
 {
 	struct srpt_cmd *ahead;
 
+	cmd->ticket = (struct srpt_ticket){ .limit = limit };
+	spin_lock(&limit->lock);
 	list_for_each_entry_reverse(ahead, &limit->line, ticket.link)
 		if (READ_ONCE(ahead->times.arrived) <= cmd->times.arrived)
 			break;
 	list_add(&cmd->ticket.link, &ahead->ticket.link);
+	serve(limit, cmd);
+	spin_unlock(&limit->lock);
 }
 
 static u64 age_of(const struct srpt_cmd *cmd)
@@ -256,24 +259,24 @@ static bool must_refuse(struct srpt_limit *limit, struct srpt_cmd *cmd)
 int srpt_limit_admit(struct srpt_cmd *cmd)
 {
 	struct srpt_limit *limit = cmd->ticket.limit;
-	bool new = !limit, refuse = false;
+	bool refuse = false;
 
-	if (new &&is_exempt(cmd->req.cdb))
-		return 0;
-	limit = limit ?: get_limit(cmd->q->set->limit);
 	if (!limit) {
-		WRITE_ONCE(cmd->q->withhold, 0);
-		return 0;
-	}
-	if (new || age_of(cmd) >= MAX_WAIT) {
-		spin_lock(&limit->lock);
-		if (new) {
-			cmd->ticket = (struct srpt_ticket){ .limit = limit };
-			join_line(limit, cmd);
+		limit = get_limit(cmd->q->set->limit);
+		/* A host that has nothing waiting is within its limit again. */
+		if (!limit || list_empty(&limit->line))
+			WRITE_ONCE(cmd->q->withhold, 0);
+		if (!limit)
+			return 0;
+		if (is_exempt(cmd->req.cdb)) {
+			srpt_limit_put(limit);
+			return 0;
 		}
+		join_line(limit, cmd);
+	} else if (age_of(cmd) >= MAX_WAIT) {
+		spin_lock(&limit->lock);
 		serve(limit, cmd);
-		refuse = !new &&
-			 !cmd->ticket.admitted &&must_refuse(limit, cmd);
+		refuse = !cmd->ticket.admitted && must_refuse(limit, cmd);
 		spin_unlock(&limit->lock);
 	}
 	if (refuse) {

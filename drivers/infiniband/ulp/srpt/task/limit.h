@@ -5,7 +5,7 @@
 
 #include "task/types.h"
 
-/* These serve a command of each of 128 channels before any must start regardless. */
+/* These serve one command of 1 MiB on each of 128 channels within a host's timeout. */
 #define SRPT_MIN_IOPS 20
 #define SRPT_MIN_MBPS 10
 #define SRPT_MAX_RATE 10000000

@@ -60,12 +60,13 @@ static struct srpt_lunq *create(struct srpt_cmdq *q, u64 lun, u32 index)
 	}
 	srpt_stats_unlock();
 
-	if (!lunq->disk)
+	if (!lunq->disk) {
 		kfree(lunq);
-	else if (srpt_dispatch_open(lunq->disk))
-		destroy(lunq);
-	else
+		return NULL;
+	}
+	if (!srpt_dispatch_open(lunq->disk))
 		return lunq;
+	destroy(lunq);
 	return NULL;
 }
 

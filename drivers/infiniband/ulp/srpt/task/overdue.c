@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Logs a command that has been held for ten seconds, and then its end. It also has
- * task/blocker.c look again at the commands whose waits have a deadline.
+ * task/blocker.c look again at the commands whose waits can end by themselves.
  *
  * A disk that stalls holds hundreds of commands, so those of one path and LUN share
  * their lines: one for the first to be overdue, and one for the last to end. A
@@ -95,7 +95,8 @@ void srpt_overdue_look(struct srpt_cmdq *q)
 		if (!cmd->times.arrived)
 			continue;
 		why = READ_ONCE(cmd->wait.why);
-		if (why == SRPT_WAIT_LIST || why == SRPT_WAIT_LIMIT)
+		if (why == SRPT_WAIT_LIST || why == SRPT_WAIT_LIMIT ||
+		    why == SRPT_WAIT_ORPHAN)
 			srpt_lunq_recheck(cmd->lunq);
 		if (cmd->times.arrived <= until && !srpt_cmd_overdue(cmd))
 			become_overdue(cmd);

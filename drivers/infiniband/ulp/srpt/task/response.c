@@ -70,14 +70,15 @@ static inline void free_cmd(struct srpt_cmd *cmd)
 {
 	struct srpt_cmdq *q = cmd->q;
 
+	/* This is first, since whoever the buffer wakes may want the disk's reserve. */
+	if (likely(cmd->lunq))
+		leave_lunq(cmd);
 	if (cmd->buffer) {
 		srpt_transfer_end(&cmd->xfer);
 		srpt_cache_put(&q->cache, cmd->buffer);
 	}
 	if (unlikely(cmd->table))
 		srpt_cache_put(&q->cache, cmd->table);
-	if (likely(cmd->lunq))
-		leave_lunq(cmd);
 	/* The IU goes first, so that a TMF's response can carry its credit. */
 	if (unlikely(cmd->iu))
 		srpt_sendq_recycle(q->conn, cmd->iu, true);
