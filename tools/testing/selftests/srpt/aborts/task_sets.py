@@ -238,6 +238,20 @@ def stuck_fencer(bench: Bench) -> None:
     same(rival.channel.wait(rival.tag).status, scsi.TASK_ABORTED)
 
 
+@case("a change of reservations that is aborted does not wait for a fence's victims")
+def aborted_beside_fence(bench: Bench) -> None:
+    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    fencer = hosts[FENCER]
+    with in_backend(bench, hosts[VICTIM].login, writes(0, os.urandom(BLOCK))):
+        fence = fencer.submit(preempt(fencer))
+        with for_data(bench, hosts[INNOCENT].login,
+                      lambda channel: reserve_out(channel, REGISTER_ANYWAY, 0, INNOCENT)) as late:
+            abort = late.channel.submit(iu.TaskManagement(iu.ABORT_TASK, late.tag))
+            assert not answered(late.channel, abort)
+        same(late.channel.wait(abort).code, iu.TMF_COMPLETE)
+    good(fencer, [fence])
+
+
 @case("nobody sees that a key has gone while PREEMPT AND ABORT waits")
 def keys_wait(bench: Bench) -> None:
     hosts = register_hosts(bench, FENCER, REGISTRANTS_ONLY)

@@ -176,6 +176,17 @@ def late_list(bench: Bench) -> None:
     same(on_disk(LAST, BLOCK), on_disk(FAR_LBA + BLOCKS - 1, BLOCK) if copied else new)
 
 
+@case("but it never overwrites what follows its retry")
+def retried_copy(bench: Bench) -> None:
+    other, login = ready(bench.other.login()), host(bench)
+    build, new = copy(bench, FREE_LUN, FREE_LUN), os.urandom(BLOCK)
+    with for_data(bench, login, build) as old:
+        other.complete(build(other))
+        other.write(LAST, new)
+    same(old.channel.wait(old.tag).status, scsi.BUSY)
+    same(on_disk(LAST, BLOCK), new)
+
+
 @case("a copy from another disk waits for an older write to its blocks")
 def copy_meets_write(bench: Bench) -> None:
     copier = ready(bench.route.login())
