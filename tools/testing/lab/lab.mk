@@ -14,7 +14,7 @@ demo: ## export a disk over InfiniBand in a guest, and use it
 lab: ## open a shell in a guest with everything loaded [KERNEL=6.12 STOCK=1]
 	@$(lab_run) -i
 
-check: lint sparse layers unit srptctl-test ## run the linters and the tests that need no guest, then selftest
+check: lint sparse layers unit srptctl-test check-defect-list ## run the linters and the tests that need no guest, then selftest
 	@$(MAKE) --no-print-directory selftest
 
 selftest: ## run the suite in guests [TESTS='io @smoke' KERNEL=6.12 STOCK=1 PARALLEL=1]
