@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Hides how the supported kernels differ, as base/probes.c found by compiling.
- * Differences in the private state of LIO are in lio/quirks.c.
+ * Differences in the private state of LIO are in lio/private.c.
  */
 #ifndef SRPT_COMPAT_H
 #define SRPT_COMPAT_H

@@ -327,9 +327,9 @@ static sense_reason_t execute_caw(struct se_cmd *se_cmd)
 {
 	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
 
-	srpt_lio_swap_execute(se_cmd, task->caw_execute);
+	srpt_lio_swap_execute(se_cmd, task->lio_execute);
 	srpt_lio_swap_complete(se_cmd, compare);
-	return task->caw_execute(se_cmd);
+	return task->lio_execute(se_cmd);
 }
 
 /*
@@ -342,7 +342,7 @@ static sense_reason_t execute_caw(struct se_cmd *se_cmd)
  */
 static void guard_caw(struct srpt_task *task)
 {
-	task->caw_execute = srpt_lio_swap_execute(&task->se_cmd, execute_caw);
+	task->lio_execute = srpt_lio_swap_execute(&task->se_cmd, execute_caw);
 	task->caw_complete = srpt_lio_swap_complete(&task->se_cmd, NULL);
 }
 

@@ -74,7 +74,7 @@ static sense_reason_t execute(struct se_cmd *se_cmd)
 	struct block_device *bdev;
 
 	if (!pattern_is_zero(se_cmd))
-		return task->write_same_execute(se_cmd);
+		return task->lio_execute(se_cmd);
 	if (holes_read_as_zeros(dev))
 		return task->unmap_execute(se_cmd);
 	bdev = srpt_is_block(dev) ? srpt_bdev_of(dev) : NULL;
@@ -86,7 +86,7 @@ static sense_reason_t execute(struct se_cmd *se_cmd)
 	 */
 	if (!READ_ONCE(dev->dev_attrib.emulate_tpu))
 		return TCM_INVALID_CDB_FIELD;
-	return task->write_same_execute(se_cmd);
+	return task->lio_execute(se_cmd);
 }
 
 /* Takes any command that LIO has parsed. Returns 0, or the reason to fail it. */
@@ -103,6 +103,6 @@ sense_reason_t srpt_quirk_guard_write_same(struct srpt_task *task)
 	task->unmap_execute = srpt_lio_swap_execute(se_cmd, NULL);
 	*flags &= ~UNMAP_BIT;
 	refusal = srpt_lio_parse_again(se_cmd);
-	task->write_same_execute = srpt_lio_swap_execute(se_cmd, execute);
+	task->lio_execute = srpt_lio_swap_execute(se_cmd, execute);
 	return refusal;
 }

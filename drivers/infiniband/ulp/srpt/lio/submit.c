@@ -12,10 +12,11 @@
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
 #include "lio/quirks_copy.h"
-#include "lio/quirks_preempt.h"
 #include "lio/quirks_sync.h"
 #include "lio/submit.h"
 #include "wire/cdb.h"
+
+#define ACTION_KEY_OFFSET 8
 
 /* lio/quirks.c says why LIO gets no command that is ORDERED. */
 static const u8 task_attrs[] = {
@@ -119,6 +120,35 @@ int srpt_task_submit_tmf(struct srpt_task *task, struct se_session *session,
 				 NULL, function, GFP_KERNEL, req->task_tag, 0);
 }
 
+/*
+ * Defect: LIO stamps each command with the reservation holder's key, not with
+ * its sender's. So it leaves a preempted host's writes running, and aborts every
+ * host's commands when the holder is preempted. The CDB becomes a plain PREEMPT
+ * instead, and pr/out.c notes the ACLs that lose their keys, for task/abort.c.
+ * Listed as preempt-abort-key.
+ * Test: aborts/task_sets.sh, "PREEMPT AND ABORT".
+ *
+ * The command has its turn, so no other of ours changes the keys before it executes.
+ */
+static void take_over_aborting(struct srpt_task *task)
+{
+	struct se_cmd *se_cmd = &task->se_cmd;
+	struct se_device *dev = se_cmd->se_dev;
+	__be64 key;
+
+	if (!srpt_cdb_preempts_and_aborts(se_cmd->t_task_cdb) ||
+	    dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH_PGR ||
+	    srpt_lio_copy_data(se_cmd, ACTION_KEY_OFFSET, &key, sizeof(key),
+			       true) != sizeof(key))
+		return;
+	xa_init(&task->preempted.acls);
+	task->preempted.noted = true;
+	task->preempted.done = false;
+	/* Only LIO can abort the commands of another fabric. */
+	if (!srpt_lio_has_foreign_key(dev, be64_to_cpu(key)))
+		se_cmd->t_task_cdb[1] = SRPT_PR_PREEMPT;
+}
+
 /**
  * srpt_task_execute_in_turn() - Execute a PERSISTENT RESERVE OUT
  * @task: the task, which has its turn
@@ -131,7 +161,7 @@ void srpt_task_execute_in_turn(struct srpt_task *task, struct srpt_wait *wait,
 			       work_func_t again)
 {
 	if (!task->preempted.noted)
-		srpt_quirk_note_preempted(task);
+		take_over_aborting(task);
 	if (!srpt_cdb_preempts_and_aborts(task->se_cmd.t_task_cdb) ||
 	    !srpt_disk_wait(task->disk, wait, SRPT_WAIT_COPY, again))
 		target_execute_cmd(&task->se_cmd);

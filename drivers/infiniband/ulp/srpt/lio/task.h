@@ -60,10 +60,8 @@ struct srpt_sync {
 /**
  * struct srpt_task - A request as LIO sees it
  * @disk: what its LUN was mapped to when it arrived
- * @caw_execute: LIO's own operation for COMPARE AND WRITE, while ours stands in
- * @reserve_execute: the same for a command that pr/guard.c guards
- * @write_same_execute: the same for WRITE SAME, if it has the UNMAP bit and writes
- * @unmap_execute: the same for such a one that unmaps
+ * @lio_execute: LIO's own operation, while one of ours stands in
+ * @unmap_execute: its other one for a WRITE SAME that has the UNMAP bit
  * @caw_complete: LIO's completion of COMPARE AND WRITE's read
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
  * @source: what it reads, if it is a copy that LIO executes
@@ -76,9 +74,7 @@ struct srpt_sync {
  */
 struct srpt_task {
 	struct srpt_disk *disk;
-	sense_reason_t (*caw_execute)(struct se_cmd *se_cmd);
-	sense_reason_t (*reserve_execute)(struct se_cmd *se_cmd);
-	sense_reason_t (*write_same_execute)(struct se_cmd *se_cmd);
+	sense_reason_t (*lio_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*unmap_execute)(struct se_cmd *se_cmd);
 	sense_reason_t (*caw_complete)(struct se_cmd *se_cmd, bool success,
 				       int *post_ret);

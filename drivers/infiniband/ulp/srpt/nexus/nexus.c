@@ -302,7 +302,7 @@ int srpt_nexus_join(struct srpt_channel *ch,
 	set_lost(nexus, SRPT_NO_REASON);
 	hold_behind_closing(ch);
 	list_add_tail(&ch->member.link, &nexus->channels);
-	srpt_cmdq_join(&ch->cmdq, &nexus->set);
+	srpt_taskset_add(&nexus->set, &ch->cmdq);
 	return result;
 }
 

@@ -22,7 +22,7 @@ static sense_reason_t execute_flush(struct se_cmd *se_cmd)
 	if (own.type && !own.holds &&
 	    !(own.registered && own.type >= SRPT_WRITE_REGISTRANTS_ONLY))
 		return TCM_RESERVATION_CONFLICT;
-	return task->reserve_execute(se_cmd);
+	return task->lio_execute(se_cmd);
 }
 
 /*
@@ -108,5 +108,5 @@ void srpt_pr_guard(struct srpt_task *task)
 			allow_read_capacity(se_cmd);
 	}
 	if (execute)
-		task->reserve_execute = srpt_lio_swap_execute(se_cmd, execute);
+		task->lio_execute = srpt_lio_swap_execute(se_cmd, execute);
 }

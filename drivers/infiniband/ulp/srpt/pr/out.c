@@ -111,7 +111,7 @@ static int decide(struct srpt_pr_plan *plan, void *context)
 		return SRPT_PR_LEAVE;
 	if (out->task->preempted.noted && note_preempted(out, plan))
 		return -ENOMEM;
-	/* lio/quirks_preempt.c has made it a PREEMPT, unless a victim is foreign. */
+	/* lio/submit.c has made it a PREEMPT, unless a victim is foreign. */
 	out->by_lio = out->rq.action == SRPT_PR_PREEMPT_AND_ABORT;
 	if (!out->by_lio)
 		return 0;
@@ -175,7 +175,7 @@ static sense_reason_t preempt_by_lio(struct reserve_out *out)
 	if (!out->rq.takes)
 		srpt_pr_change(out->dev, 0, SRPT_PR_NOFAIL, prepare_removal,
 			       out);
-	reason = out->task->reserve_execute(&out->task->se_cmd);
+	reason = out->task->lio_execute(&out->task->se_cmd);
 	if (!out->rq.takes && out->rq.action_key == out->rq.key) {
 		srpt_pr_change(out->dev, 0, SRPT_PR_NOFAIL, unregister, out);
 		/* If the others have gone meanwhile, LIO refuses, and we answer. */

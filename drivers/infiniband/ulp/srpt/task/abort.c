@@ -12,7 +12,6 @@
 #include "base/params.h"
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
-#include "lio/quirks_preempt.h"
 #include "task/abort.h"
 #include "task/dispatch.h"
 #include "task/response.h"
@@ -51,7 +50,8 @@ static enum srpt_sweep_step judge_for_preempt(struct srpt_cmd *cmd, void *arg)
 	const struct sweep *sweep = arg;
 
 	if (cmd != sweep->by &&
-	    srpt_quirk_was_preempted(&sweep->by->task, cmd->q->set->session))
+	    xa_load(&sweep->by->task.preempted.acls,
+		    (unsigned long)cmd->q->set->session->se_node_acl))
 		return strike(cmd, sweep->how);
 	return SRPT_SWEEP_SPARE;
 }

@@ -32,18 +32,6 @@ void srpt_cmdq_init(struct srpt_cmdq *q, struct srpt_conn *conn)
 }
 
 /**
- * srpt_cmdq_join() - Put a table's commands under a nexus's task management
- * @q: the table, whose worker may be kicked from now on
- * @set: the task set of the nexus
- *
- * Context: The login. It takes the set's lock.
- */
-void srpt_cmdq_join(struct srpt_cmdq *q, struct srpt_taskset *set)
-{
-	srpt_taskset_add(set, q);
-}
-
-/**
  * srpt_cmdq_hold() - Keep a new table's SCSI commands parked
  * @q: the table, whose connection is still OPENING
  *

@@ -6,7 +6,6 @@
 #include "task/types.h"
 
 void srpt_cmdq_init(struct srpt_cmdq *q, struct srpt_conn *conn);
-void srpt_cmdq_join(struct srpt_cmdq *q, struct srpt_taskset *set);
 void srpt_cmdq_hold(struct srpt_cmdq *q);
 int srpt_cmdq_alloc_slots(struct srpt_cmdq *q);
 void srpt_cmdq_unhold(struct srpt_cmdq *q);

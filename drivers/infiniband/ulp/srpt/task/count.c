@@ -162,10 +162,12 @@ void srpt_count_table(const struct srpt_cmdq *q, struct srpt_stats *sum)
 		srpt_stats_add(sum, &lunq->stats);
 	srpt_stats_unlock();
 	u64_stats_add(&sums[SRPT_CREDIT_WAITS],
-		      READ_ONCE(q->conn->credit.waits));
-	u64_stats_add(&sums[SRPT_SQ_WAITS], READ_ONCE(q->conn->sq.waits));
-	u64_stats_add(&sums[SRPT_BUFFER_WAITS], READ_ONCE(q->cache.waits));
-	u64_stats_add(&sums[SRPT_POOL_MISSES], READ_ONCE(q->cache.misses));
+		      u64_stats_read(&q->conn->credit.waits));
+	u64_stats_add(&sums[SRPT_SQ_WAITS], u64_stats_read(&q->conn->sq.waits));
+	u64_stats_add(&sums[SRPT_BUFFER_WAITS],
+		      u64_stats_read(&q->cache.waits));
+	u64_stats_add(&sums[SRPT_POOL_MISSES],
+		      u64_stats_read(&q->cache.misses));
 }
 
 /* A slot that is reused meanwhile only blurs one snapshot. */

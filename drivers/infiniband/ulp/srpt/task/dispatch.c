@@ -238,7 +238,8 @@ static inline void enter_lio(struct srpt_cmd *cmd, u64 now)
 		return;
 	}
 	cmd->times.entered = now;
-	srpt_pace_entering(cmd);
+	if (srpt_pace_is_sample(cmd))
+		srpt_pace_begin_sample(cmd);
 	stop = srpt_cmd_must_stop(cmd);
 	if (cmd->progress == SRPT_FETCHED) {
 		if (unlikely(stop))

@@ -11,7 +11,6 @@
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
 #include "lio/quirks_copy.h"
-#include "lio/quirks_preempt.h"
 #include "task/abort.h"
 #include "task/command.h"
 #include "task/dispatch.h"
@@ -90,7 +89,8 @@ static void release_reservation_cmd(struct srpt_cmd *cmd)
 	if (cmd->task.preempted.noted) {
 		if (cmd->task.preempted.done)
 			srpt_abort_preempted(cmd);
-		srpt_quirk_forget_preempted(&cmd->task);
+		xa_destroy(&cmd->task.preempted.acls);
+		cmd->task.preempted.noted = false;
 	}
 	srpt_disk_end_turn(disk, &cmd->wait);
 	srpt_cmd_leave_disk(cmd);

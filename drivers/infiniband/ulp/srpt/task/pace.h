@@ -10,22 +10,10 @@
 void srpt_pace_begin_sample(struct srpt_cmd *cmd);
 void srpt_pace_end_sample(struct srpt_cmd *cmd);
 
+/* A write enters LIO again with its Data-Out, which restarts its clock. */
 static inline bool srpt_pace_is_sample(const struct srpt_cmd *cmd)
 {
 	return unlikely(cmd->arrival % SRPT_PACE_INTERVAL == 0);
-}
-
-/* A write enters LIO again with its Data-Out, which restarts its clock. */
-static inline void srpt_pace_entering(struct srpt_cmd *cmd)
-{
-	if (srpt_pace_is_sample(cmd))
-		srpt_pace_begin_sample(cmd);
-}
-
-static inline void srpt_pace_released(struct srpt_cmd *cmd)
-{
-	if (srpt_pace_is_sample(cmd))
-		srpt_pace_end_sample(cmd);
 }
 
 #endif

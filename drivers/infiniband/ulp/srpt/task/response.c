@@ -201,7 +201,8 @@ void srpt_cmd_answer(struct srpt_cmd *cmd, enum srpt_abort ignored)
 /* The owner of a command that LIO has released calls this, in any context. */
 void srpt_cmd_end(struct srpt_cmd *cmd)
 {
-	srpt_pace_released(cmd);
+	if (srpt_pace_is_sample(cmd))
+		srpt_pace_end_sample(cmd);
 	srpt_cmd_leave_disk(cmd);
 	srpt_cmd_answer(cmd, SRPT_ABORTED_QUIETLY);
 }

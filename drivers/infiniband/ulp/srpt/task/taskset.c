@@ -77,7 +77,13 @@ bool srpt_taskset_resets(struct srpt_taskset *set, u64 lun)
 	return found;
 }
 
-/* A new table has no commands that earlier TMFs could affect. */
+/**
+ * srpt_taskset_add() - Put a table's commands under a nexus's task management
+ * @set: the task set of the nexus
+ * @q: a new table, which no earlier TMF affects. Its worker may be kicked from now on.
+ *
+ * Context: The login.
+ */
 void srpt_taskset_add(struct srpt_taskset *set, struct srpt_cmdq *q)
 {
 	q->set = set;

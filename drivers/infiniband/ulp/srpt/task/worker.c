@@ -5,7 +5,6 @@
  * health check are served whatever a disk does.
  */
 
-#include "base/list.h"
 #include "lio/quirks.h"
 #include "task/abort.h"
 #include "task/lunq.h"
@@ -49,7 +48,7 @@ static void park(struct srpt_cmdq *q, struct srpt_iu *iu)
 	srpt_cmd_set_state(cmd, SRPT_CMD_PARKED);
 
 	if (likely(cmd->req.opcode == SRP_CMD)) {
-		srpt_list_append(&cmd->wait.link, &q->arrived);
+		list_add_tail(&cmd->wait.link, &q->arrived);
 	} else {
 		list_add_tail(&cmd->wait.link, &q->parked_tmfs);
 		srpt_tmf_arrived(cmd);

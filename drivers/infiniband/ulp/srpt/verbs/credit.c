@@ -4,7 +4,6 @@
  * sends SRP_CRED_REQ for credits that have no response to ride on.
  */
 
-#include "base/count.h"
 #include "verbs/conn.h"
 
 /* Linux stops at the one credit that it keeps for task management. */
@@ -22,7 +21,7 @@ bool srpt_credit_spend(struct srpt_conn *conn)
 	int left = atomic_dec_return(&conn->rq.held);
 
 	if (unlikely(left == LOW_CREDITS))
-		srpt_count(&conn->credit.waits, 1);
+		u64_stats_inc(&conn->credit.waits);
 	if (likely(left >= 0))
 		return true;
 	srpt_conn_close(conn, SRPT_PROTOCOL_ERROR, "it overran its credits");

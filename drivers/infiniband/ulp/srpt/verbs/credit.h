@@ -18,7 +18,7 @@ struct srpt_credit {
 	bool wanted;
 	bool sending;
 	bool unanswered;
-	u64 waits;
+	u64_stats_t waits;
 };
 
 bool srpt_credit_spend(struct srpt_conn *conn);

@@ -9,7 +9,6 @@
  */
 
 #include "base/compat.h"
-#include "base/count.h"
 #include "base/work.h"
 #include "verbs/pool.h"
 
@@ -224,12 +223,12 @@ static struct srpt_buffer *get_new(struct srpt_cache *cache, size_t size,
 	struct srpt_buffer *buf;
 
 	if (result == MUST_WAIT) {
-		srpt_count(&cache->waits, 1);
+		u64_stats_inc(&cache->waits);
 		return ERR_PTR(-EAGAIN);
 	}
 	if (result != OVERDRAWN)
 		overdraft = NULL;
-	srpt_count(&cache->misses, 1);
+	u64_stats_inc(&cache->misses);
 	buf = srpt_buffer_insist(pool->dev, size);
 	if (!buf) {
 		refund(pool, size, overdraft);

@@ -4,6 +4,7 @@
 #define SRPT_POOL_H
 
 #include <linux/spinlock.h>
+#include <linux/u64_stats_sync.h>
 #include <linux/workqueue.h>
 
 #include "base/params.h"
@@ -54,8 +55,8 @@ struct srpt_cache {
 	struct work_struct *retry;
 	struct list_head holder_link;
 	struct list_head waiter_link;
-	u64 misses;
-	u64 waits;
+	u64_stats_t misses;
+	u64_stats_t waits;
 	struct srpt_buffer *warm;
 	spinlock_t lock;
 	size_t quota;

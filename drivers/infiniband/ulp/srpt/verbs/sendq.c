@@ -11,8 +11,6 @@
 #include <linux/slab.h>
 
 #include "base/clock.h"
-#include "base/count.h"
-#include "base/list.h"
 #include "base/work.h"
 #include "verbs/conn.h"
 
@@ -171,7 +169,7 @@ static void build_waiting(struct srpt_conn *conn)
 		list_bulk_move_tail(&sq->posted, sq->waiting.next,
 				    send->link.prev);
 	if (unlikely(blocked) && !sq->blocked)
-		srpt_count(&sq->waits, 1);
+		u64_stats_inc(&sq->waits);
 	sq->blocked = blocked;
 }
 
@@ -224,7 +222,7 @@ void srpt_sendq_queue(struct srpt_conn *conn, struct srpt_send *send,
 	spin_lock_irqsave(&conn->lock, flags);
 	if (list_empty(&conn->sq.inbox))
 		queue_work(srpt_io_wq, &conn->sq.work);
-	srpt_list_append(&send->link, &conn->sq.inbox);
+	list_add_tail(&send->link, &conn->sq.inbox);
 	spin_unlock_irqrestore(&conn->lock, flags);
 }
 

@@ -5,6 +5,7 @@
 
 #include <linux/mutex.h>
 #include <linux/sizes.h>
+#include <linux/u64_stats_sync.h>
 #include <linux/workqueue.h>
 #include <rdma/ib_verbs.h>
 
@@ -65,7 +66,7 @@ struct srpt_send {
  * @max_ius: the limit of @ius
  * @unsignalled_bytes: the RDMA since the last signalled work request
  * @blocked: whether @waiting was left with a send in it
- * @waits: how often @blocked became true. Readers use READ_ONCE() instead.
+ * @waits: how often @blocked became true. Its readers take no lock.
  * @wrs: storage for the batch that the next doorbell posts
  * @nr_wrs: how much of @wrs is in use
  * @first: the batch's first work request, or NULL
@@ -90,7 +91,7 @@ struct srpt_sendq {
 	u32 max_ius;
 	u32 unsignalled_bytes;
 	bool blocked;
-	u64 waits;
+	u64_stats_t waits;
 	struct srpt_wr *wrs;
 	u32 nr_wrs;
 	struct ib_send_wr *first;
