@@ -240,7 +240,7 @@ def stuck_fencer(bench: Bench) -> None:
 
 @case("a change of reservations that is aborted does not wait for a fence's victims")
 def aborted_beside_fence(bench: Bench) -> None:
-    hosts = cluster(bench, FENCER, REGISTRANTS_ONLY)
+    hosts = register_hosts(bench, FENCER, REGISTRANTS_ONLY)
     fencer = hosts[FENCER]
     with in_backend(bench, hosts[VICTIM].login, writes(0, os.urandom(BLOCK))):
         fence = fencer.submit(preempt(fencer))
