@@ -74,11 +74,12 @@ def form(cluster: Gateways, edit: Callable[[str], str] = str) -> None:
 
 
 def hand_over(cluster: Gateways, edit: Callable[[str], str] = str) -> None:
+    """Pacemaker may promote either gateway, so the host needs both paths before its I/O resumes."""
     cluster.gw1.run(edit(page("hand-over")))
     cluster.on_both("sync")
-    cluster.await_takeover(cluster.active)
     cluster.gw2.until("grep -x 0 /sys/kernel/config/target/srpt/*/tpgt_1/fence")
     log_in(cluster, cluster.gw2)
+    cluster.await_takeover(cluster.active)
     cluster.await_standby(cluster.standby)
 
 
