@@ -7,19 +7,17 @@
 #include "properties.h"
 #include "wire/cdb.h"
 
-typedef unsigned __int128 u128;
-
-#define BLOCK_LIMIT ((u128)U64_MAX)
+#define BLOCK_LIMIT ((__uint128_t)U64_MAX)
 
 enum { NO_BLOCKS, SOME_BLOCKS, ALL_BLOCKS };
 
 /* The lowest block that a model has written, and the one after the highest. */
 struct written {
-	u128 low;
-	u128 high;
+	__uint128_t low;
+	__uint128_t high;
 };
 
-static void write_blocks(struct written *written, u64 first, u128 count)
+static void write_blocks(struct written *written, u64 first, __uint128_t count)
 {
 	if (!count)
 		return;
@@ -37,7 +35,7 @@ static void write_anywhere(struct written *written)
 static int check_span(struct srpt_blocks span, struct written written,
 		      bool exact)
 {
-	u128 end = (u128)span.first + span.count;
+	__uint128_t end = (__uint128_t)span.first + span.count;
 
 	if (written.high > BLOCK_LIMIT)
 		written = (struct written){ 0, BLOCK_LIMIT };

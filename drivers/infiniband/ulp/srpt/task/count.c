@@ -170,10 +170,10 @@ void srpt_count_table(const struct srpt_cmdq *q, struct srpt_stats *sum)
 		      u64_stats_read(&q->cache.misses));
 }
 
-/* A slot that is reused meanwhile only blurs one snapshot. */
 static void add_command(struct srpt_snapshot *now, const struct srpt_cmd *cmd,
 			u64 arrived)
 {
+	/* A slot that is reused meanwhile only blurs one snapshot. */
 	u32 len = data_race(cmd->buffer ? cmd->req.data.len : 0);
 	enum srpt_reason_to_wait why = READ_ONCE(cmd->wait.why);
 
