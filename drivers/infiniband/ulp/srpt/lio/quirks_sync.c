@@ -8,8 +8,8 @@
  * write-back is left to the host's flushes and FUA.
  *
  * A plain write gets FUA where that is honoured. Everything else is followed by a
- * flush of ours. Each command has its own, and the block layer, ZFS and the journals
- * merge those that wait together.
+ * flush of ours. Each command has its own, and the block layer, ZFS and other file
+ * systems merge those that wait together.
  */
 
 #include <linux/blkdev.h>

@@ -61,7 +61,7 @@ enum srpt_conn_state {
  * @reason: the first reason for closing
  * @detail: more about @reason, or NULL
  * @qp: the queue pair and its completion queue
- * @rq: the receives and the ledger of credits
+ * @rq: the receives and the count of credits
  * @sq: the send queue
  * @credit: the one SRP_CRED_REQ
  * @work: the worker, which alone polls. The layer above supplies its function.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Flow control: what a connection does about the credits in its ledger. */
+/* Flow control: what a connection does about its credits. */
 #ifndef SRPT_CREDIT_H
 #define SRPT_CREDIT_H
 

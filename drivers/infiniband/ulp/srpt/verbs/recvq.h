@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Receive queues, and the ledger of a connection's credits. */
+/* Receive queues, and the count of a connection's credits. */
 #ifndef SRPT_RECVQ_H
 #define SRPT_RECVQ_H
 
@@ -17,7 +17,7 @@ enum srpt_receives {
 };
 
 /**
- * struct srpt_recvq - A connection's receives, and the one ledger of its credits
+ * struct srpt_recvq - A connection's receives, and the one count of its credits
  * @dev: the device
  * @shared: the HCA's shared queue, or NULL
  * @ring: its own IUs, if it has no @shared. Only the worker makes it grow.
