@@ -74,7 +74,7 @@ noisy_peer() {
 	flood "rejected $NO_ACL" 200 --vary-id
 	SRP_PORT=/sys/class/infiniband_srp/srp-softib0-1
 	assert_refused "$NO_ACL"
-	assert_klog "refused login from 0{16}${TARGET:18} .*acls create"
+	assert_klog "refused login from 0{16}${TARGET:18} .*srptctl host add"
 	flood "rejected $NO_ACL" 200 --vary-id
 	assert_match "$(status_field refusals initiator_id)" "0{16}${TARGET:18}"
 }
