@@ -46,16 +46,30 @@ changed() {
 	[[ $(<"$1") != "$2" ]]
 }
 
-abort_waits_in_lio() {
-	grep -qs core_tmr_abort_task /proc/[0-9]*/stack
+# luns_total COUNTER: over all paths and LUNs.
+luns_total() {
+	awk -v RS='[ \n]' -F= -v key="$1" '$1 == key { sum += $2 } END { print sum + 0 }' \
+		"$STATUS/luns"
+}
+
+# abort_waits EARLIER-REQUESTS: under stock, it does so in LIO.
+abort_waits() {
+	if is_stock; then
+		grep -qs core_tmr_abort_task /proc/[0-9]*/stack
+	else
+		(($(luns_total abort_requests) > $1))
+	fi
 }
 
 # The initiator times out commands that are in the backend, and aborts them.
 fault_abort() {
+	local before=0
+
 	command_timeout 500
 	load_advances
+	is_stock || before=$(luns_total abort_requests)
 	stall_load
-	wait_for 10 abort_waits_in_lio
+	wait_for 10 abort_waits "$before"
 	command_timeout 30000
 	release_backend
 	await_requests_in_flight

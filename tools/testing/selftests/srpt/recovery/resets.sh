@@ -30,8 +30,11 @@ assert_same_connection() {
 }
 
 aborts() {
+	local found
+
 	survives_thrice fault_abort
-	assert "$(lio_count aborts_complete) >= 3" "aborts that found their command"
+	found=$(if is_stock; then lio_count aborts_complete; else luns_total aborted; fi)
+	assert "$found >= 3" "aborts that found their command"
 	assert_no_klog 'SRP reset_device called'
 	assert_same_connection
 }

@@ -289,7 +289,10 @@ def iscsi_registration(bench: Bench) -> None:
     target, name, isid = "iqn.2003-01.test:target", "iqn.2003-01.test:host", "00023d000001"
     saved = (f"initiator_fabric=iSCSI,initiator_node={name},initiator_sid={isid},sa_res_key=2,"
              f"mapped_lun=0,target_fabric=iSCSI,target_node={target},tpgt=1,target_lun=0")
-    with late_lun(bench.route, saved), directory(f"{LIO}/iscsi"), \
+    # rtslib leaves the fabric's directory behind, in an earlier test.
+    path = f"{LIO}/iscsi"
+    fabric = contextlib.nullcontext() if os.path.isdir(path) else directory(path)
+    with late_lun(bench.route, saved), fabric, \
             directory(f"{LIO}/iscsi/{target}") as wwn, directory(f"{wwn}/tpgt_1") as tpg, \
             directory(f"{tpg}/lun/lun_0", LATE_BACKSTORE) as lun, \
             directory(f"{tpg}/acls/{name}") as its_acl, directory(f"{its_acl}/lun_0", lun), \
