@@ -27,7 +27,9 @@ class Symptom(Exception):
 class Reproducer(NamedTuple):
     defects: tuple[str, ...]
     run: Callable[[], None]
-    aborts: bool  # It sends PREEMPT AND ABORT, which just hangs without the first patch.
+    patch: str  # the one that cures it, if its defect has several
+    # It needs tcm_loop.patch, or sends PREEMPT AND ABORT, which just hangs without the first patch.
+    rebuilt: bool
     fatal: bool  # The kernel is of no use afterwards.
     not_on: str  # a kernel that lacks something that it needs
 
@@ -42,9 +44,9 @@ log_files: list[int] = []
 log_lines: list[str] = []
 
 
-def reproducer(*defects: str, aborts: bool = False, fatal: bool = False,
+def reproducer(*defects: str, patch: str = "", rebuilt: bool = False, fatal: bool = False,
                not_on: str = "") -> Callable[[Callable[[], None]], None]:
-    return lambda run: REPRODUCERS.append(Reproducer(defects, run, aborts, fatal, not_on))
+    return lambda run: REPRODUCERS.append(Reproducer(defects, run, patch, rebuilt, fatal, not_on))
 
 
 def judge(actual: object, right: object, wrong: object) -> None:

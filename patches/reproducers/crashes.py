@@ -8,10 +8,11 @@ from case import (PATIENCE, Symptom, judge, judge_log, kernel_log, reproducer, s
                   until, within)
 from disks import Mapper, fileio, iblock, image
 from host import (ABORTED, GOOD, IO_ERROR, ONES, PREEMPT, PREEMPT_AND_ABORT, READ_FULL_STATUS,
-                  ZEROS, Command, Host, compare_and_write, copy, flush, reserve_in, reserve_out,
-                  write)
+                  TEST_UNIT_READY, ZEROS, Command, Host, compare_and_write, copy, flush, parameter,
+                  reserve_in, reserve_out, write)
 
 IMMED = 0x02
+ORDERED = 0x22
 CORRUPTION = r"list_(add|del) corruption|kernel BUG at|Oops"
 
 
@@ -100,7 +101,7 @@ def preempt_flush() -> None:
     same(request.answer(), GOOD)
 
 
-@reproducer("reset-preempt", aborts=True)
+@reproducer("reset-preempt", rebuilt=True)
 def reset_preempt() -> None:
     """a PREEMPT AND ABORT comes behind two LUN RESETs"""
     device = Mapper()
@@ -122,3 +123,36 @@ def reset_preempt() -> None:
     until(lambda: not any(reset.is_alive() for reset in resets))
     if request.answer() != GOOD:
         a.must(preempt)
+
+
+def judge_ordered(host: Host) -> None:
+    host.must(TEST_UNIT_READY)
+    with parameter("task_attr", ORDERED):
+        request = host.start(TEST_UNIT_READY)
+        if not request.answered(PATIENCE):
+            raise Symptom("it waits for a command that has ended")
+    same(request.answer(), GOOD)
+
+
+@reproducer("ordered-count", rebuilt=True)
+def ordered_after_copy() -> None:
+    """an ORDERED command follows a copy"""
+    host = Host(image())
+    name = host.designator()
+    host.must(copy(name, name))
+    judge_ordered(host)
+
+
+@reproducer("ordered-count", rebuilt=True)
+def ordered_after_abort() -> None:
+    """an ORDERED command follows one that was aborted in the backend"""
+    device = Mapper()
+    disk = iblock(device.path)
+    a, b = Host(disk), Host(disk)
+    with device.stalled():
+        stalled = a.start_in_backend(write(ONES))
+        reset = b.start_reset()
+        until(lambda: tasks_in("target_put_cmd_and_wait"))
+    same(stalled.answer(), ABORTED)
+    until(lambda: not reset.is_alive())
+    judge_ordered(a)

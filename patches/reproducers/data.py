@@ -22,7 +22,7 @@ def iblock_fua() -> None:
     judge(medium("volatile0"), right=ONES, wrong=ZEROS)
 
 
-@reproducer("fileio-sync")
+@reproducer("fileio-sync", patch="0011")
 def fileio_aio() -> None:
     """the power fails after a write through aio, with no cache reported"""
     Host(fileio("/dev/volatile1", "fd_async_io=1")).must(write(ONES))
@@ -37,14 +37,14 @@ def failing_with_cached_write() -> tuple[Mapper, Host]:
     return device, host
 
 
-@reproducer("fileio-sync")
+@reproducer("fileio-sync", patch="0010")
 def fileio_fua() -> None:
     """the disk fails a buffered write with FUA"""
     _, host = failing_with_cached_write()
     judge(host.send(write(ONES, 1, FUA)), right=IO_ERROR, wrong=GOOD)
 
 
-@reproducer("fileio-sync")
+@reproducer("fileio-sync", patch="0012")
 def fileio_flush() -> None:
     """a flush follows the loss of a cached write, in another command's sync"""
     device, host = failing_with_cached_write()

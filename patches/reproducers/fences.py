@@ -29,7 +29,7 @@ def holder_and_other(disk: Path) -> tuple[Host, Host]:
     return holder, Host(disk)
 
 
-@reproducer("preempt-abort-key", aborts=True)
+@reproducer("preempt-abort-key", rebuilt=True)
 def victim_runs_on() -> None:
     """a host is preempted while the disk has its write"""
     device = Mapper()
@@ -45,7 +45,7 @@ def victim_runs_on() -> None:
     same((stalled.answer(), request.answer()), (ABORTED, GOOD))
 
 
-@reproducer("preempt-abort-key", aborts=True)
+@reproducer("preempt-abort-key", rebuilt=True)
 def survivor_is_aborted() -> None:
     """a host preempts the holder while the disk has its own write"""
     device = Mapper()
@@ -99,7 +99,7 @@ def register_too(other: Host) -> Command:
     return reserve_out(REGISTER, 0, 2, SPEC_I_PT, struct.pack(">I", len(port)) + port)
 
 
-@reproducer("transport-id")
+@reproducer("transport-id", patch="0020")
 def other_disk() -> None:
     """SPEC_I_PT registers a host that is fenced from another disk"""
     shared, reserved = image(), image()
@@ -110,7 +110,7 @@ def other_disk() -> None:
     fenced.must(reserve_out(RESERVE, 2))
 
 
-@reproducer("transport-id")
+@reproducer("transport-id", patch="0021")
 def reference_kept() -> None:
     """a LUN is removed after SPEC_I_PT has named an unknown host"""
     host = Host(image())
@@ -122,7 +122,7 @@ def reference_kept() -> None:
     until(lambda: not removal.is_alive())
 
 
-@reproducer("transport-id")
+@reproducer("transport-id", patch="0021")
 def reference_dropped_twice() -> None:
     """a LUN is removed after REGISTER AND MOVE has named its host"""
     disk = image()

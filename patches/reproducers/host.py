@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """An initiator: a target of tcm_loop with its one nexus, driven through /dev/sg."""
 
+import contextlib
 import ctypes
 import fcntl
 import mmap
@@ -9,7 +10,7 @@ import select
 import struct
 import threading
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable, Iterator, NamedTuple
 
 from case import LIMIT, same
 from disks import BLOCK, LIO, new_name
@@ -91,6 +92,18 @@ def in_background(function: Callable[[], object]) -> threading.Thread:
     thread = threading.Thread(target=function, daemon=True)
     thread.start()
     return thread
+
+
+@contextlib.contextmanager
+def parameter(name: str, value: int) -> Iterator[None]:
+    """Set one of tcm_loop's parameters for a while."""
+    file = Path("/sys/module/tcm_loop/parameters", name)
+    before = file.read_text()
+    file.write_text(str(value))
+    try:
+        yield
+    finally:
+        file.write_text(before)
 
 
 class Request:

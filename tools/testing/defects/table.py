@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parents[3]
 PATCHES = ROOT / "patches"
 sys.path += [str(PATCHES / "reproducers"), str(ROOT / "tools/testing/ktap")]
 ktap, case = importlib.import_module("ktap"), importlib.import_module("case")
-for subject in "crashes", "data", "fences":
+for subject in "crashes", "data", "fences", "sessions":
     importlib.import_module(subject)
 
 parser = configparser.ConfigParser(interpolation=None)
@@ -24,4 +24,8 @@ def lists(name: str, kernel: str) -> bool:
 
 def is_cheap(reproducer: "case.Reproducer") -> bool:
     """Whether it can share a guest that has Debian's LIO"""
-    return not reproducer.fatal and not reproducer.aborts
+    return not reproducer.fatal and not reproducer.rebuilt
+
+
+def patch_of(reproducer: "case.Reproducer") -> str:
+    return reproducer.patch or ENTRIES[reproducer.defects[0]].get("patches", "")
