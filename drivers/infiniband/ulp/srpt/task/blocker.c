@@ -32,6 +32,12 @@ static enum srpt_reason_to_wait refuse(struct srpt_cmd *cmd, u8 status)
 	return SRPT_WAIT_NONE;
 }
 
+static void lose_place(struct srpt_cmd *cmd)
+{
+	srpt_cmd_leave_disk(cmd);
+	refuse(cmd, SAM_STAT_BUSY);
+}
+
 /*
  * Learns which blocks an UNMAP or a copy writes. One whose list is late loses its
  * place, and so must not overwrite the writes that then pass it.
@@ -45,10 +51,19 @@ static void read_list(struct srpt_cmd *cmd)
 	else if (cmd->state == SRPT_CMD_PARKED && !cmd->error &&
 		 !READ_ONCE(cmd->abort))
 		ret = srpt_footprint_find(cmd);
-	if (ret && ret != -EINPROGRESS) {
-		srpt_cmd_leave_disk(cmd);
-		refuse(cmd, SAM_STAT_BUSY);
-	}
+	if (ret && ret != -EINPROGRESS)
+		lose_place(cmd);
+}
+
+/* A copy to another disk trades its claim here for one there; see task/footprint.c. */
+static void begin_visit(struct srpt_cmd *cmd)
+{
+	struct srpt_visit *visit = cmd->visit;
+
+	if (srpt_roster_visit(&visit->entry, cmd->lunq->disk, visit->blocks))
+		srpt_roster_narrow(&cmd->entry, (struct srpt_blocks){});
+	else
+		lose_place(cmd);
 }
 
 /* The end of such a wait kicks the worker, but knows no LUN queue. */
@@ -164,7 +179,7 @@ static enum srpt_reason_to_wait others_ahead(struct srpt_cmd *cmd,
 		return SRPT_WAIT_ORPHAN;
 	if (unlikely(claim_is(&cmd->entry, SRPT_CLAIM_WAITING) ||
 		     (cmd->visit &&
-		      claim_is(&cmd->visit->entry, SRPT_CLAIM_WAITING))))
+		      !claim_is(&cmd->visit->entry, SRPT_CLAIM_GRANTED))))
 		return SRPT_WAIT_OVERLAP;
 	return SRPT_WAIT_NONE;
 }
@@ -183,9 +198,8 @@ enum srpt_reason_to_wait srpt_cmd_blocker(struct srpt_cmd *cmd,
 
 	if (unlikely(claim_is(&cmd->entry, SRPT_CLAIM_VAGUE)))
 		read_list(cmd);
-	/* A copy to another disk needs its claim here no longer; see task/footprint.c. */
 	if (unlikely(cmd->visit) && claim_is(&cmd->entry, SRPT_CLAIM_GRANTED))
-		srpt_roster_narrow(&cmd->entry, (struct srpt_blocks){});
+		begin_visit(cmd);
 	if (unlikely(cmd->state != SRPT_CMD_PARKED)) {
 		order_allows(cmd, walk);
 		return SRPT_WAIT_LIST;

@@ -12,7 +12,8 @@
 #include "task/command.h"
 #include "task/dispatch.h"
 
-static int visit(struct srpt_cmd *cmd, u32 index, struct srpt_blocks blocks)
+static int plan_visit(struct srpt_cmd *cmd, u32 index,
+		      struct srpt_blocks blocks)
 {
 	struct srpt_visit *visit = kzalloc(sizeof(*visit), GFP_KERNEL);
 
@@ -24,22 +25,20 @@ static int visit(struct srpt_cmd *cmd, u32 index, struct srpt_blocks blocks)
 		return -ENODEV;
 	}
 	cmd->visit = visit;
-	/* The copy's flush will need a runner there. */
-	if (srpt_dispatch_open(visit->disk))
-		return -ENOMEM;
+	visit->blocks = blocks;
 	visit->entry.cmd = cmd;
 	visit->entry.disk = visit->disk;
 	visit->entry.client = &cmd->lunq->client;
-	return srpt_roster_visit(&visit->entry, cmd->lunq->disk, blocks) ?
-		       0 :
-		       -EBUSY;
+	/* The copy's flush will need a runner there. */
+	return srpt_dispatch_open(visit->disk);
 }
 
 /*
  * LIO refuses a copy that can't be parsed, or whose destination is unknown.
  *
  * A copy to another disk may be the retry of an older one whose list is still on its
- * way. So here it waits for a block that no disk has, but that a vague claim covers.
+ * way. So it first waits here for a block that no disk has, but that a vague claim
+ * covers. Copies therefore claim their destinations in their order of arrival.
  */
 static int narrow_copy(struct srpt_cmd *cmd, const u8 *list, u32 len)
 {
@@ -55,7 +54,7 @@ static int narrow_copy(struct srpt_cmd *cmd, const u8 *list, u32 len)
 		here = copy.blocks;
 	} else if (index != SRPT_NO_DISK) {
 		here = (struct srpt_blocks){ U64_MAX, 1 };
-		ret = visit(cmd, index, copy.blocks);
+		ret = plan_visit(cmd, index, copy.blocks);
 	}
 	srpt_roster_narrow(&cmd->entry, here);
 	return ret;

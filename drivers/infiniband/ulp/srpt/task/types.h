@@ -171,6 +171,7 @@ struct srpt_times {
 /* A copy's place on the other disk that it writes to. It has a reference to that. */
 struct srpt_visit {
 	struct srpt_disk *disk;
+	struct srpt_blocks blocks;
 	struct srpt_entry entry;
 };
 

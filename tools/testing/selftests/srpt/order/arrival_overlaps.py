@@ -80,9 +80,10 @@ def long_unmap(_: Bench) -> Build:
                                      data.ljust(8192, b"\0"))
 
 
-def copy(bench: Bench, source: int = HELD_LUN, via: int = HELD_LUN) -> Build:
+def copy(bench: Bench, source: int = HELD_LUN, via: int = HELD_LUN,
+         start: int = FAR_LBA) -> Build:
     asker = ready(bench.route.login())
-    request = scsi.copy(name_of(asker, source), FAR_LBA, name_of(asker, HELD_LUN), LBA, BLOCKS)
+    request = scsi.copy(name_of(asker, source), start, name_of(asker, HELD_LUN), LBA, BLOCKS)
     return lambda channel: with_data(channel, *request, via)
 
 
@@ -185,6 +186,20 @@ def retried_copy(bench: Bench) -> None:
         other.write(LAST, new)
     same(old.channel.wait(old.tag).status, scsi.BUSY)
     same(on_disk(LAST, BLOCK), new)
+
+
+@case("nor a later copy, if its list comes in time")
+def overtaken_copy(bench: Bench) -> None:
+    other, login, new = ready(bench.other.login()), host(bench), os.urandom(BLOCKS * BLOCK)
+    other.write(FAR_LBA + BLOCKS, new)
+    first, second = (copy(bench, FREE_LUN, FREE_LUN, FAR_LBA + start) for start in (0, BLOCKS))
+    began = time.monotonic()
+    with for_data(bench, login, first) as old:
+        tag = other.submit(second(other))
+        answered(other, tag)
+    kept_place(old.channel.wait(old.tag).status, began)
+    good(other, [tag])
+    same(on_disk(LBA, len(new)), new)
 
 
 @case("a copy from another disk waits for an older write to its blocks")
