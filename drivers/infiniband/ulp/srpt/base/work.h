@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The module's common workqueues. It has no threads of its own. */
+/* The module's common workqueues. Each disk has two more. */
 #ifndef SRPT_WORK_H
 #define SRPT_WORK_H
 

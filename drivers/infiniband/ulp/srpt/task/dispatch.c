@@ -117,19 +117,23 @@ static struct srpt_lane __percpu *make_lanes(struct srpt_disk *disk)
  */
 int srpt_dispatch_open(struct srpt_disk *disk)
 {
-	bool open;
+	int ret;
 
+	/* The lanes come last, so whoever sees them sees the workqueues too. */
+	if (smp_load_acquire(&disk->lanes))
+		return 0;
 	mutex_lock(&open_mutex);
 	if (!disk->wq[false])
 		disk->wq[false] = alloc_workqueue("srpt_be", SRPT_DATA_PATH, 0);
 	if (!disk->wq[true])
 		disk->wq[true] = alloc_workqueue(
 			"srpt_urgent_be", SRPT_DATA_PATH | WQ_HIGHPRI, 0);
-	if (!disk->lanes)
-		disk->lanes = make_lanes(disk);
-	open = disk->wq[false] && disk->wq[true] && disk->lanes;
+	if (disk->wq[false] && disk->wq[true] && !disk->lanes)
+		/* This pairs with the load above. */
+		smp_store_release(&disk->lanes, make_lanes(disk));
+	ret = disk->lanes ? 0 : -ENOMEM;
 	mutex_unlock(&open_mutex);
-	return open ? 0 : -ENOMEM;
+	return ret;
 }
 
 static struct srpt_runner *borrow_spare(struct srpt_disk *disk)
