@@ -104,7 +104,7 @@ struct srpt_lun_stats *srpt_stats_find(struct srpt_path_stats *path, u64 lun,
 /**
  * srpt_stats_for_tpg() - Visit a disk's statistics for the paths of one TPG
  * @index: LIO's number for the backstore
- * @tpg: the TPG
+ * @tpg: the TPG. Once the disk has no LUN, those of all TPGs are visited.
  * @visit: runs for each under srpt_stats_lock(), and may free it
  *
  * Context: Process context.
@@ -119,7 +119,7 @@ void srpt_stats_for_tpg(u32 index, const struct se_portal_group *tpg,
 		return;
 	mutex_lock(&stats_mutex);
 	list_for_each_entry_safe(stats, next, &disk->stats, disk_link)
-		if (stats->path->tpg == tpg)
+		if (stats->path->tpg == tpg || !atomic_read(&disk->nr_luns))
 			visit(stats);
 	mutex_unlock(&stats_mutex);
 	srpt_disk_put(disk);
