@@ -40,6 +40,12 @@ srpt_complete_fn *srpt_lio_swap_complete(struct se_cmd *se_cmd,
 	return complete;
 }
 
+/* Returns the command's own work item if the caller runs in it, or else NULL. */
+struct work_struct *srpt_lio_running_work(struct se_cmd *se_cmd)
+{
+	return current_work() == &se_cmd->work ? &se_cmd->work : NULL;
+}
+
 /* Has the backend choose an operation anew, after a change to the CDB. */
 sense_reason_t srpt_lio_parse_again(struct se_cmd *se_cmd)
 {
@@ -995,16 +1001,18 @@ static void raise_attention(struct se_dev_entry *entry, u8 qualifier)
 
 /*
  * LIO holds no lock while it uses a registration, nor from deciding that one is
- * not the holder to freeing it. Such a one must not end, or become the holder.
+ * not the holder to freeing it, but for the mutex over its ACL's mappings. Such a
+ * one must not end, or become the holder.
  */
-static bool is_busy(struct se_device *dev, const struct srpt_pr_plan *plan,
+static bool is_busy(const struct srpt_pr_plan *plan,
 		    const struct srpt_pr_record *record)
 {
 	struct t10_pr_registration *reg = record->was.reg;
 
 	if (record->foreign && record == plan->holder &&
 	    reg != plan->was.holder)
-		return atomic_read(&reg->pr_res_holders) || !entry_of(dev, reg);
+		return atomic_read(&reg->pr_res_holders) ||
+		       mutex_is_locked(&reg->pr_reg_nacl->lun_entry_mutex);
 	return !record->key && atomic_read(&reg->pr_res_holders);
 }
 
@@ -1016,8 +1024,7 @@ static bool plan_is_current(struct se_device *dev, struct srpt_pr_plan *plan)
 	srpt_for_each_registration(reg, dev) {
 		if (record == plan->end || record->was.reg != reg ||
 		    record->was.acl != reg->pr_reg_nacl ||
-		    record->was.key != reg->pr_res_key ||
-		    is_busy(dev, plan, record))
+		    record->was.key != reg->pr_res_key || is_busy(plan, record))
 			return false;
 		record++;
 	}

@@ -39,6 +39,7 @@ srpt_execute_fn *srpt_lio_swap_execute(struct se_cmd *se_cmd,
 				       srpt_execute_fn *execute);
 srpt_complete_fn *srpt_lio_swap_complete(struct se_cmd *se_cmd,
 					 srpt_complete_fn *complete);
+struct work_struct *srpt_lio_running_work(struct se_cmd *se_cmd);
 sense_reason_t srpt_lio_parse_again(struct se_cmd *se_cmd);
 void srpt_lio_end_compare(struct se_cmd *se_cmd);
 bool srpt_lio_exempt_from_aborts(struct se_cmd *se_cmd);

@@ -306,6 +306,22 @@ static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
 }
 
 /*
+ * LIO writes as it completes the read of a COMPARE AND WRITE, on the workqueue that
+ * completes the commands of all disks. Enough stalled disks would fill that, so the
+ * work item starts again on the disk's own. Returns false if it is to go on here.
+ */
+static bool move_completion(struct srpt_task *task)
+{
+	struct work_struct *work = srpt_lio_running_work(&task->se_cmd);
+
+	if (!work || !task->se_cmd.data_length)
+		return false;
+	srpt_lio_swap_complete(&task->se_cmd, task->caw_complete);
+	queue_work(task->disk->wq[false], work);
+	return true;
+}
+
+/*
  * Defect: LIO logs a WARNING with a backtrace whenever the read of a COMPARE AND
  * WRITE fails, so a failing datastore does for each heartbeat. All that it needs
  * to do then is to release the semaphore.
@@ -317,9 +333,10 @@ static sense_reason_t compare(struct se_cmd *se_cmd, bool success,
 {
 	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
 
-	if (success)
+	if (!success)
+		srpt_lio_end_compare(se_cmd);
+	else if (!move_completion(task))
 		return task->caw_complete(se_cmd, success, post_ret);
-	srpt_lio_end_compare(se_cmd);
 	return TCM_NO_SENSE;
 }
 

@@ -18,6 +18,9 @@
 #define NAA_REGISTERED_EXTENDED 6
 #define COMPANY_ID_BITS 24
 
+/* These are the copies that hold the LUN of their source. */
+static atomic_t nr_copies;
+
 /*
  * A device's NAA name has seven digits for its format and its company. The rest
  * are the hexadecimal digits of its serial number, and then zeros.
@@ -159,6 +162,12 @@ sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
 		return READ_ONCE(dev->dev_attrib.emulate_3pc) ?
 			       refusal :
 			       TCM_UNSUPPORTED_SCSI_OPCODE;
+	/*
+	 * LIO runs the copies of all disks on one workqueue. One that could queue there
+	 * behind stalled disks fails instead, and the host moves the data itself.
+	 */
+	if (atomic_inc_return(&nr_copies) > WQ_DFL_ACTIVE)
+		return TCM_COPY_TARGET_DEVICE_NOT_REACHABLE;
 	return count_copy(&task->source) ?: count_copy(&task->destination);
 }
 
@@ -180,6 +189,8 @@ static void let_go(struct srpt_copy_end *end)
  */
 void srpt_quirk_end_copy(struct srpt_task *task)
 {
+	if (task->source.lun)
+		atomic_dec(&nr_copies);
 	let_go(&task->source);
 	let_go(&task->destination);
 }

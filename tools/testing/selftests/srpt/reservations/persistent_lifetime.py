@@ -303,6 +303,21 @@ def iscsi_registration(bench: Bench) -> None:
         assert f"initiator_sid={isid}," in records(LATE_FILE.read_text())[0]
 
 
+@case("another fabric's registrant inherits a reservation, though LIO has mistaken its LUN")
+def mistaken_lun(bench: Bench) -> None:
+    """SPEC_I_PT records the newest LUN of the host that it names, whichever disk that is."""
+    host, name = named_host(bench.route), "iqn.2003-01.test:host"
+    with late_backstore(), directory(f"{LIO}/loopback/iqn.2003-01.test:target") as target, \
+            directory(f"{target}/tpgt_1") as tpg:
+        store(f"{tpg}/nexus", name)
+        with directory(f"{tpg}/lun/lun_0", f"{LIO}/core/iblock_0/srpt-free"), \
+                directory(f"{tpg}/lun/lun_1", LATE_BACKSTORE), cleared_afterwards(bench.route):
+            foreign("--register", "--param-sark=2", f"--transport-id={name}")
+            foreign("--register", "--param-rk=2")
+            host.must(Request(REGISTER, 0, 1), Request(RESERVE, 1, type=7), Request(REGISTER, 1, 0))
+            same((host.write(), host.keys()), (CONFLICT, [2]))
+
+
 @case("a saved reservation holds up no login where LIO emulates none")
 def saved_but_not_emulated(bench: Bench) -> None:
     route = bench.route

@@ -15,11 +15,13 @@ from srpinit import iu, scsi
 from srpinit.channel import Channel, local_login
 from srpinit.device import Transport
 from volumes import LUN, backstore, exported
+from waits import name_of, with_data
 
 HOSTS, CHANNELS_EACH = 20, 30
 LIMIT_MB, WRITE_PAGES = 32, 16
 TINY = Transport(memory_size=2 * PAGE, depth=1)
 IMAGES, IMAGES_EACH, WRITES_EACH = 500, 25, 4
+COPIES_IN_LIO, COPIES_EACH = 256, 64
 
 
 def long_write(channel: Channel, number: int, lun: int = 0) -> iu.Command:
@@ -87,7 +89,9 @@ def pool_frozen() -> Iterator[None]:
 def write_to_each(channel: Channel, luns: range) -> list[int]:
     for lun in luns:
         channel.complete(TEST_UNIT_READY._replace(lun=lun))
-    return [channel.submit(write_page(channel, page, lun))
+    channel.poke(PAGE, bytes(2 * scsi.BLOCK))
+    heartbeat = iu.Command(scsi.compare_and_write(0), data_out=channel.direct(PAGE, 2 * scsi.BLOCK))
+    return [channel.submit(write_page(channel, page, lun) if page else heartbeat._replace(lun=lun))
             for lun in luns for page in range(WRITES_EACH)]
 
 
@@ -108,3 +112,25 @@ def stalled_pool(bench: Bench) -> None:
             until(lambda: total("luns", "in_flight") == IMAGES * WRITES_EACH, "only they are left")
         for channel, tags in writes:
             good(channel, tags)
+
+
+@case("beside 256 stalled copies, a healthy disk's copy is left to the host at once")
+def stalled_copies(bench: Bench) -> None:
+    def copies(lun: int, numbers: range) -> tuple[Channel, list[int]]:
+        channel = bench.route.login()
+        warm(channel)
+        name = name_of(channel, lun)
+        return channel, [channel.submit(with_data(
+            channel, *scsi.copy(name, 0, name, lba_of(each + 1), 1), lun, slot * scsi.BLOCK))
+            for slot, each in enumerate(numbers)]
+
+    with setting("/sys/devices/system/cpu/cpu1/online", 0):
+        with backend_held():
+            stalled = [copies(HELD_LUN, range(first, first + COPIES_EACH))
+                       for first in range(0, COPIES_IN_LIO, COPIES_EACH)]
+            asleep(COPIES_IN_LIO)
+            neighbour, (tag,) = copies(FREE_LUN, range(1))
+            same(neighbour.wait(tag).sense_key, scsi.COPY_ABORTED)
+        for each in stalled:
+            good(*each)
+        good(*copies(FREE_LUN, range(1)))
