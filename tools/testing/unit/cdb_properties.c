@@ -51,6 +51,7 @@ static int check_span(struct srpt_blocks span, struct written written,
 /* What a count of zero means. */
 enum zero { NOTHING, TWO_FIVE_SIX, TO_THE_END };
 
+/* The module doesn't read the blocks of a command whose fields are left out. */
 static const struct write_command {
 	u8 opcode, action;
 	u8 lba_at, lba_bits, count_at, count_len;
@@ -70,6 +71,20 @@ static const struct write_command {
 	{ 0x7f, 0x0d, 12, 64, 28, 4, TO_THE_END }, /* WRITE SAME(32) */
 	{ 0x9c, 0, 2, 64, 12, 2 }, /* WRITE ATOMIC(16) */
 	{ 0x89, 0, 2, 64, 13, 1 }, /* COMPARE AND WRITE */
+	{ 0x3f }, /* WRITE LONG(10) */
+	{ 0x9f }, /* WRITE LONG(16) and WRITE SCATTERED(16) */
+	{ 0x7f, 0x11 }, /* WRITE SCATTERED(32) */
+	{ 0x9a }, /* WRITE STREAM(16) */
+	{ 0x7f, 0x10 }, /* WRITE STREAM(32) */
+	{ 0x7f, 0x0f }, /* WRITE ATOMIC(32) */
+	{ 0x8b }, /* ORWRITE(16) */
+	{ 0x7f, 0x0e }, /* ORWRITE(32) */
+	{ 0x50 }, /* XDWRITE(10) */
+	{ 0x7f, 0x04 }, /* XDWRITE(32) */
+	{ 0x51 }, /* XPWRITE(10) */
+	{ 0x7f, 0x06 }, /* XPWRITE(32) */
+	{ 0x53 }, /* XDWRITEREAD(10) */
+	{ 0x7f, 0x07 }, /* XDWRITEREAD(32) */
 };
 
 static struct srpt_blocks model_write(const u8 *cdb, size_t len)
@@ -82,6 +97,8 @@ static struct srpt_blocks model_write(const u8 *cdb, size_t len)
 		    (is->action &&
 		     (len < 32 || get_be(cdb + 8, 2) != is->action)))
 			continue;
+		if (!is->lba_at)
+			return SRPT_ALL_BLOCKS;
 		lba = get_be(cdb + is->lba_at, (is->lba_bits + 7) / 8) &
 		      U64_MAX >> (64 - is->lba_bits);
 		count = get_be(cdb + is->count_at, is->count_len);

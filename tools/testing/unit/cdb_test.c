@@ -19,7 +19,7 @@ static size_t make_cdb(u8 *cdb)
 		memset(cdb + PICK(4, 7, 10, 28), 0, 4);
 	if (cdb[0] == 0x7f) {
 		cdb[7] = PICK(0, 8, 23, 24, 24, 28);
-		put_be(cdb + 8, 2, below(16));
+		put_be(cdb + 8, 2, below(20));
 	}
 	return 36;
 }

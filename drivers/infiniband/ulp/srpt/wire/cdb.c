@@ -20,6 +20,12 @@
 #define COPY_COUNTS_DESTINATION 0x02 /* the DC bit */
 #define COPY_DISK_BY_NAME 0xe4
 #define COPY_BLOCK_TO_BLOCK 0x02
+#define XDWRITE_10 0x50
+#define XPWRITE_10 0x51
+#define ORWRITE_16 0x8b
+#define WRITE_STREAM_16 0x9a
+#define ORWRITE_32 0x0e
+#define WRITE_SCATTERED_32 0x11
 
 /* The compiler makes one load of each of these. */
 static u16 be16_at(const u8 *bytes, u32 at)
@@ -68,14 +74,20 @@ static struct srpt_blocks filled_blocks(const u8 *cdb)
 
 static struct srpt_blocks variable_length_blocks(const u8 *cdb)
 {
-	if (scsi_command_size(cdb) >= 32) {
-		if (be16_at(cdb, 8) == WRITE_32 ||
-		    be16_at(cdb, 8) == WRITE_VERIFY_32)
-			return named_blocks(cdb);
-		if (be16_at(cdb, 8) == WRITE_SAME_32)
-			return filled_blocks(cdb);
+	switch (scsi_command_size(cdb) >= 32 ? be16_at(cdb, 8) : 0) {
+	case WRITE_32:
+	case WRITE_VERIFY_32:
+		return named_blocks(cdb);
+	case WRITE_SAME_32:
+		return filled_blocks(cdb);
+	case XDWRITE_32:
+	case XPWRITE_32:
+	case XDWRITEREAD_32:
+	case ORWRITE_32 ... WRITE_SCATTERED_32:
+		return SRPT_ALL_BLOCKS;
+	default:
+		return (struct srpt_blocks){};
 	}
-	return (struct srpt_blocks){};
 }
 
 /**
@@ -83,7 +95,8 @@ static struct srpt_blocks variable_length_blocks(const u8 *cdb)
  * @cdb: the CDB
  *
  * Context: Any.
- * Return: the blocks, which are none for a command that names none.
+ * Return: the blocks, which are none for a command that names none. They are all
+ * for the rare writes that only a passthrough backend carries out.
  */
 struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb)
 {
@@ -108,6 +121,14 @@ struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb)
 		return filled_blocks(cdb);
 	case VARIABLE_LENGTH_CMD:
 		return variable_length_blocks(cdb);
+	case WRITE_LONG:
+	case XDWRITE_10:
+	case XPWRITE_10:
+	case XDWRITEREAD_10:
+	case ORWRITE_16:
+	case WRITE_STREAM_16:
+	case SERVICE_ACTION_OUT_16: /* WRITE LONG and WRITE SCATTERED */
+		return SRPT_ALL_BLOCKS;
 	default:
 		return (struct srpt_blocks){};
 	}
