@@ -14,6 +14,7 @@
 
 /* A stand-in is made and freed only while its disk's reservations are locked. */
 struct stand_in {
+	struct rcu_head rcu;
 	struct srpt_acl acl;
 	struct se_portal_group se_tpg;
 	char target[SRPT_NAME_TEXT_LEN];
@@ -56,7 +57,8 @@ void srpt_pr_free_stand_ins(struct srpt_disk *disk, struct se_device *dev)
 		if (srpt_pr_state_of(dev, &each->acl.se_acl).registered)
 			continue;
 		list_del(&each->link);
-		kfree(each);
+		/* Another fabric's CLEAR reads an ACL just after it has unlisted its key. */
+		kfree_rcu(each, rcu);
 	}
 }
 
