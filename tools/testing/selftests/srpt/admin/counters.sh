@@ -216,6 +216,7 @@ buffers_run_out() {
 		readers+=($!)
 	done
 	wait_for 10 lun_has 0 oldest_us "$TWO_SECONDS_OR_MORE"
+	assert_eq "$(lun_field 0 waits_for)" buffer "what the other reads wait for"
 	REPORT=$(srptctl doctor || true)
 	assert_reported "warning +buffers: .* /backstores/block/slow \($SLOW\) holds the most"
 	assert_reported 'Held: 0\.[1-5] MiB by /backstores/block/slow for web1, as LUN 0'
