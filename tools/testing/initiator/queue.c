@@ -125,6 +125,19 @@ int srpi_queue_fail(struct srpi_channel *ch)
 	return ib_modify_qp(ch->qp, &attr, IB_QP_STATE);
 }
 
+/*
+ * The core's poller rearms a CQ after ib_free_cq() has stopped waiting for it, and
+ * an emulated CPU can be paused just there. So this first waits for the softirq to
+ * end. The CQ has no queue pair left that could start another.
+ */
+static void srpi_cq_free(struct ib_cq *cq)
+{
+	irq_poll_disable(&cq->iop);
+	synchronize_rcu_expedited();
+	irq_poll_enable(&cq->iop);
+	ib_free_cq(cq);
+}
+
 /* Whatever was posted must have been drained. */
 void srpi_queue_destroy(struct srpi_channel *ch)
 {
@@ -133,7 +146,7 @@ void srpi_queue_destroy(struct srpi_channel *ch)
 	if (ch->qp)
 		ib_destroy_qp(ch->qp);
 	if (ch->cq)
-		ib_free_cq(ch->cq);
+		srpi_cq_free(ch->cq);
 	for (i = 0; ch->ring && i < ch->request.depth; i++)
 		srpi_buffer_free(ch, ch->ring[i], DMA_FROM_DEVICE);
 	kfree(ch->ring);
