@@ -6,6 +6,7 @@
 #ifndef SRPT_COMPAT_H
 #define SRPT_COMPAT_H
 
+#include <linux/blkdev.h>
 #include <linux/mm.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
@@ -25,6 +26,19 @@
 #define SRPT_WQ_PERCPU WQ_PERCPU
 #else
 #define SRPT_WQ_PERCPU 0
+#endif
+
+#ifdef HAVE_BDEV_ROT
+#define srpt_bdev_rotates(bdev) bdev_rot(bdev)
+#else
+#define srpt_bdev_rotates(bdev) (!bdev_nonrot(bdev))
+#endif
+
+/* LIO refuses WRITE ATOMIC on a kernel that lacks this. */
+#ifdef REQ_ATOMIC
+#define SRPT_REQ_ATOMIC REQ_ATOMIC
+#else
+#define SRPT_REQ_ATOMIC 0
 #endif
 
 /* With direct completion, LIO releases a command in its backend's interrupt. */

@@ -6,6 +6,7 @@
  * the module.
  */
 
+#include <linux/blkdev.h>
 #include <linux/mm.h>
 #include <linux/shrinker.h>
 #include <linux/workqueue.h>
@@ -42,6 +43,9 @@ static __always_unused void probe(struct target_core_fabric_ops *ops)
 #endif
 #ifdef PROBE_SHRINKER_ALLOC
 	(void)shrinker_alloc;
+#endif
+#ifdef PROBE_BDEV_ROT
+	(void)bdev_rot;
 #endif
 #ifdef PROBE_WQ_PERCPU
 	(void)WQ_PERCPU;

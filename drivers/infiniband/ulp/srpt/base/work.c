@@ -5,6 +5,7 @@
 
 struct workqueue_struct *srpt_io_wq __read_mostly;
 struct workqueue_struct *srpt_urgent_io_wq __read_mostly;
+struct workqueue_struct *srpt_copy_wq __read_mostly;
 struct workqueue_struct *srpt_control_wq __read_mostly;
 
 /*
@@ -18,6 +19,7 @@ static const struct {
 } queues[] = {
 	{ &srpt_io_wq, "srpt_io", SRPT_DATA_PATH },
 	{ &srpt_urgent_io_wq, "srpt_urgent_io", SRPT_DATA_PATH | WQ_HIGHPRI },
+	{ &srpt_copy_wq, "srpt_copy", SRPT_DATA_PATH | WQ_CPU_INTENSIVE },
 	{ &srpt_control_wq, "srpt_control", WQ_UNBOUND },
 };
 

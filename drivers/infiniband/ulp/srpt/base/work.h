@@ -13,6 +13,8 @@
 extern struct workqueue_struct *srpt_io_wq;
 /* This is the same at high priority; task/pace.c says who uses it. */
 extern struct workqueue_struct *srpt_urgent_io_wq;
+/* Copies run on this queue, so that they take no runner from a disk. */
+extern struct workqueue_struct *srpt_copy_wq;
 /* Teardowns, device events and ageing run on this queue, on any CPU. */
 extern struct workqueue_struct *srpt_control_wq;
 

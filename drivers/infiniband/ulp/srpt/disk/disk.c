@@ -53,6 +53,9 @@ static struct srpt_disk *create(const struct srpt_backing *backing)
 	INIT_LIST_HEAD(&disk->share_line);
 	INIT_LIST_HEAD(&disk->waits);
 	INIT_LIST_HEAD(&disk->stats);
+	srpt_store_init(&disk->store, backing->bdev, backing->file,
+			backing->direct);
+	mutex_init(&disk->compares_mutex);
 	mutex_init(&disk->pr.mutex);
 	INIT_LIST_HEAD(&disk->pr.stand_ins);
 	INIT_WORK(&disk->release, release);

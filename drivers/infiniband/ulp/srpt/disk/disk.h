@@ -7,6 +7,7 @@
 
 #include "disk/claim.h"
 #include "disk/reservations.h"
+#include "store/store.h"
 #include "verbs/conn.h"
 
 /* This is the index of the one disk that stands for all unmapped LUNs. */
@@ -16,12 +17,20 @@
  * struct srpt_backing - What is fixed about a backstore
  * @index: LIO's number for it, which a later one doesn't get
  * @emulated: LIO interprets its CDBs, instead of passing them on
+ * @opaque: it is a block or fileio backstore, but the next two could not be found
+ * @direct: it asks for direct I/O
+ * @bdev: what a block backstore has open, for as long as it exists
+ * @file: what a fileio backstore has open
  * @backstore: its directory under LIO's core/, such as "iblock_0/disk"
  * @device: its udev_path, which is empty unless rtslib or a person has set it
  */
 struct srpt_backing {
 	u32 index;
 	bool emulated;
+	bool opaque;
+	bool direct;
+	struct block_device *bdev;
+	struct file *file;
 	char backstore[NAME_MAX + 32];
 	char device[512];
 };
@@ -65,8 +74,11 @@ struct srpt_roster {
  * @share_line: LUN queues that wait for its share of the buffers, in order
  * @waits: requests that wait for the turn, for copies or for victims, in order
  * @turn: the request that has the turn, or NULL
- * @nr_copies: how many copies in LIO read or write it
+ * @nr_copies: how many copies read or write it
  * @nr_resets: how many requests keep new copies out
+ * @store: its data, which only a holder of a LUN's reference may use
+ * @compares_mutex: guards the next
+ * @nr_compares: how many COMPARE AND WRITEs share LIO's semaphore; see lio/compare.c
  * @stats: the statistics of each path to it, under srpt_stats_lock()
  * @pr: what its persistent reservations need
  * @release: frees it
@@ -89,6 +101,9 @@ struct srpt_disk {
 	unsigned int nr_copies;
 	unsigned int nr_resets;
 
+	struct srpt_store store;
+	struct mutex compares_mutex;
+	unsigned int nr_compares;
 	struct list_head stats;
 	struct srpt_reservations pr;
 	struct work_struct release;

@@ -40,22 +40,10 @@ srpt_complete_fn *srpt_lio_swap_complete(struct se_cmd *se_cmd,
 	return complete;
 }
 
-/* Returns the command's own work item if the caller runs in it, or else NULL. */
-struct work_struct *srpt_lio_running_work(struct se_cmd *se_cmd)
+/* LIO's own COMPARE AND WRITE holds this from its read to the end of its write. */
+struct semaphore *srpt_lio_compare_lock(struct se_device *dev)
 {
-	return current_work() == &se_cmd->work ? &se_cmd->work : NULL;
-}
-
-/* Has the backend choose an operation anew, after a change to the CDB. */
-sense_reason_t srpt_lio_parse_again(struct se_cmd *se_cmd)
-{
-	return se_cmd->se_dev->transport->parse_cdb(se_cmd);
-}
-
-/* Lets the next COMPARE AND WRITE go, after one whose read has failed. */
-void srpt_lio_end_compare(struct se_cmd *se_cmd)
-{
-	up(&se_cmd->se_dev->caw_sem);
+	return &dev->caw_sem;
 }
 
 /* Makes LIO's aborts pass a command by. Returns false if one has come already. */
@@ -90,6 +78,12 @@ struct scatterlist *srpt_lio_data(const struct se_cmd *se_cmd,
 {
 	*entries = se_cmd->t_data_nents;
 	return se_cmd->t_data_sg;
+}
+
+/* LIO has made it for a write, and checks it after a read. */
+struct scatterlist *srpt_lio_protection(const struct se_cmd *se_cmd)
+{
+	return se_cmd->t_prot_sg;
 }
 
 /* Returns how many bytes were copied, which end with the command's data length. */
@@ -149,14 +143,6 @@ bool srpt_is_file(const struct se_device *dev)
 	return backend_is(dev, "fileio");
 }
 
-static void *unknown_layout(struct se_device *dev)
-{
-	pr_err_ratelimited(
-		"can't find the storage of backstore %s in this kernel, and so refuses to write to it; upgrade srpt-ng\n",
-		config_item_name(&dev->dev_group.cg_item));
-	return NULL;
-}
-
 /* Only a block device has the queue that its own disk has. */
 static bool is_bdev(struct block_device *bdev)
 {
@@ -168,42 +154,26 @@ static bool is_bdev(struct block_device *bdev)
 	       !get_kernel_nofault(disks, &disk->queue) && own && own == disks;
 }
 
-/* Takes an iblock backstore. Returns NULL if its layout is not the known one. */
-struct block_device *srpt_bdev_of(struct se_device *dev)
+/* Sets the fields of @backing that say what a block or fileio backstore has open. */
+void srpt_lio_find_storage(struct se_device *dev, struct srpt_backing *backing)
 {
 	struct block_backstore *block = container_of(dev, typeof(*block), dev);
-	static bool checked;
+	struct file_backstore *image = container_of(dev, typeof(*image), dev);
 
-	/* The layout is the same for every device, and the check is slow. */
-	if (unlikely(!READ_ONCE(checked))) {
-		if (!is_bdev(block->bdev))
-			return unknown_layout(dev);
-		WRITE_ONCE(checked, true);
+	if (srpt_is_block(dev) && is_bdev(block->bdev)) {
+		backing->bdev = block->bdev;
+	} else if (srpt_is_file(dev) && image->host == dev->se_hba->hba_ptr &&
+		   image->file->f_op->write_iter) {
+		backing->file = image->file;
+		backing->direct = image->flags & FILEIO_ASYNC;
+	} else if (srpt_is_block(dev) || srpt_is_file(dev)) {
+		backing->opaque = true;
+		pr_err("can't find the storage of backstore %s in this kernel, and so refuses to write to it; upgrade srpt-ng\n",
+		       config_item_name(&dev->dev_group.cg_item));
 	}
-	return block->bdev;
 }
 
-/* Does the same for a fileio backstore. */
-struct file *srpt_file_of(struct se_device *dev)
-{
-	struct file_backstore *image = container_of(dev, typeof(*image), dev);
-
-	return image->host == dev->se_hba->hba_ptr ? image->file :
-						     unknown_layout(dev);
-}
-
-/* Takes a backstore whose file srpt_file_of() has found. */
-enum srpt_file_mode srpt_file_mode(struct se_device *dev)
-{
-	struct file_backstore *image = container_of(dev, typeof(*image), dev);
-
-	if (image->flags & FILEIO_ASYNC)
-		return SRPT_FILE_DIRECT;
-	return image->file->f_flags & O_DSYNC ? SRPT_FILE_SYNCHRONOUS :
-						SRPT_FILE_BUFFERED;
-}
-
-/* Takes the same. Returns NULL unless it has T10 protection information. */
+/* Takes a backstore whose file was found. Returns that of its T10 protection, or NULL. */
 struct file *srpt_protection_file_of(struct se_device *dev)
 {
 	return container_of(dev, struct file_backstore, dev)->protection_file;
@@ -362,7 +332,7 @@ static bool is_ours(const struct se_portal_group *se_tpg)
 	return se_tpg->se_tpg_tfo->module == THIS_MODULE;
 }
 
-/* Does the same for this fabric's LUNs of one device, but for those that are going. */
+/* Steps likewise through this fabric's LUNs of one device, but for those that are going. */
 struct se_lun *srpt_lio_next_port(struct se_device *dev,
 				  struct se_lun *previous)
 {
@@ -380,6 +350,21 @@ struct se_lun *srpt_lio_next_port(struct se_device *dev,
 	spin_unlock(&dev->se_port_lock);
 	srpt_lio_put_lun(previous);
 	return found;
+}
+
+/* Returns whether another fabric exports @dev. LIO counts our LUNs for longer than we do. */
+bool srpt_lio_is_shared(struct se_device *dev, const struct srpt_disk *disk)
+{
+	bool shared = false;
+	struct se_lun *lun;
+
+	if (likely(READ_ONCE(dev->export_count) == atomic_read(&disk->nr_luns)))
+		return false;
+	spin_lock(&dev->se_port_lock);
+	list_for_each_entry(lun, &dev->dev_sep_list, lun_dev_link)
+		shared |= !is_ours(lun->lun_tpg);
+	spin_unlock(&dev->se_port_lock);
+	return shared;
 }
 
 static u16 relative_port(const struct se_lun *lun)
@@ -790,6 +775,27 @@ struct srpt_pr_state srpt_pr_state_of(struct se_device *dev,
 	}
 	unlock_device(dev);
 	return state;
+}
+
+/* Returns whether a reservation of either kind keeps @acl from reading or writing. */
+bool srpt_lio_excludes(struct se_device *dev, const struct se_node_acl *acl,
+		       bool writes)
+{
+	struct srpt_pr_state own = srpt_pr_state_of(dev, acl);
+	bool reserved_6;
+
+	spin_lock(&dev->dev_reservation_lock);
+	reserved_6 = dev->reservation_holder &&
+		     dev->reservation_holder->se_node_acl != acl;
+	spin_unlock(&dev->dev_reservation_lock);
+	if (reserved_6)
+		return true;
+	if (!own.type || own.holds ||
+	    (own.registered && own.type >= SRPT_WRITE_REGISTRANTS_ONLY))
+		return false;
+	return writes || own.type == SRPT_EXCLUSIVE_ACCESS ||
+	       own.type == SRPT_ACCESS_REGISTRANTS_ONLY ||
+	       own.type == SRPT_ACCESS_ALL_REGISTRANTS;
 }
 
 /* Returns whether another fabric has registered @key, or with 0 any key. */

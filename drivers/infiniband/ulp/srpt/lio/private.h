@@ -5,18 +5,12 @@
 
 #include <target/target_core_backend.h>
 
+#include "disk/disk.h"
 #include "lio/plan.h"
 
 typedef sense_reason_t srpt_execute_fn(struct se_cmd *se_cmd);
 typedef sense_reason_t srpt_complete_fn(struct se_cmd *se_cmd, bool success,
 					int *post_ret);
-
-/* How a fileio backstore writes to its file. */
-enum srpt_file_mode {
-	SRPT_FILE_BUFFERED,
-	SRPT_FILE_SYNCHRONOUS, /* through the page cache, with O_DSYNC */
-	SRPT_FILE_DIRECT, /* by aio, but for WRITE SAME */
-};
 
 /* A copy of one of an ACL's mapped LUNs, which is valid under RCU. */
 struct srpt_mapping {
@@ -39,25 +33,22 @@ srpt_execute_fn *srpt_lio_swap_execute(struct se_cmd *se_cmd,
 				       srpt_execute_fn *execute);
 srpt_complete_fn *srpt_lio_swap_complete(struct se_cmd *se_cmd,
 					 srpt_complete_fn *complete);
-struct work_struct *srpt_lio_running_work(struct se_cmd *se_cmd);
-sense_reason_t srpt_lio_parse_again(struct se_cmd *se_cmd);
-void srpt_lio_end_compare(struct se_cmd *se_cmd);
+struct semaphore *srpt_lio_compare_lock(struct se_device *dev);
 bool srpt_lio_exempt_from_aborts(struct se_cmd *se_cmd);
 void srpt_lio_hold(struct se_cmd *se_cmd);
 void srpt_lio_attach_data(struct se_cmd *se_cmd, struct scatterlist *sg,
 			  unsigned int entries);
 struct scatterlist *srpt_lio_data(const struct se_cmd *se_cmd,
 				  unsigned int *entries);
+struct scatterlist *srpt_lio_protection(const struct se_cmd *se_cmd);
 u32 srpt_lio_copy_data(const struct se_cmd *se_cmd, u32 offset, void *bytes,
 		       u32 len, bool from_command);
 
 /* Backstores */
 bool srpt_is_block(const struct se_device *dev);
 bool srpt_is_file(const struct se_device *dev);
-struct block_device *srpt_bdev_of(struct se_device *dev);
-struct file *srpt_file_of(struct se_device *dev);
+void srpt_lio_find_storage(struct se_device *dev, struct srpt_backing *backing);
 struct file *srpt_protection_file_of(struct se_device *dev);
-enum srpt_file_mode srpt_file_mode(struct se_device *dev);
 u64 srpt_lio_blocks(struct se_device *dev);
 const char *srpt_lio_hba_name(const struct se_device *dev);
 int srpt_lio_read_dbroot(struct se_device *dev, char *page);
@@ -75,6 +66,7 @@ struct se_lun *srpt_lio_next_lun(struct se_portal_group *se_tpg,
 				 struct se_lun *previous);
 struct se_lun *srpt_lio_next_port(struct se_device *dev,
 				  struct se_lun *previous);
+bool srpt_lio_is_shared(struct se_device *dev, const struct srpt_disk *disk);
 int srpt_lio_relative_port(const struct se_lun *lun);
 
 /* ACLs and sessions */
@@ -99,6 +91,8 @@ void srpt_acl_note_login(struct se_node_acl *acl, const u8 *port_id);
 /* Reservations */
 struct srpt_pr_state srpt_pr_state_of(struct se_device *dev,
 				      const struct se_node_acl *acl);
+bool srpt_lio_excludes(struct se_device *dev, const struct se_node_acl *acl,
+		       bool writes);
 bool srpt_lio_has_foreign_key(struct se_device *dev, u64 key);
 void srpt_lio_assign(struct srpt_pr_record *record, struct se_node_acl *acl,
 		     u64 mapped_lun, const struct se_lun *lun);

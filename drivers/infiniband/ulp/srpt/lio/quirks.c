@@ -20,8 +20,6 @@
 #include "base/work.h"
 #include "lio/private.h"
 #include "lio/quirks.h"
-#include "lio/quirks_copy.h"
-#include "lio/quirks_write_same.h"
 
 static bool passes_through(const struct se_cmd *se_cmd)
 {
@@ -134,47 +132,27 @@ static bool fit_protection(struct se_cmd *se_cmd)
 		return false;
 	se_cmd->prot_length =
 		min(se_cmd->prot_length, blocks * dev->prot_length);
-	/* LIO would crash in making a scatterlist of no entries. */
-	if (!se_cmd->prot_length) {
+	/*
+	 * LIO would crash in making a scatterlist of no entries. A block device gets its
+	 * protection information from the block layer.
+	 */
+	if (!se_cmd->prot_length || srpt_to_task(se_cmd)->disk->store.bdev) {
 		se_cmd->prot_op = TARGET_PROT_NORMAL;
 		se_cmd->prot_type = TARGET_DIF_TYPE0_PROT;
 	}
 	return true;
 }
 
-static bool flushes_cache(const u8 *cdb)
+static bool counts_blocks_without_data(const u8 *cdb)
 {
+	if (cdb[0] == VERIFY || cdb[0] == VERIFY_16)
+		return !(cdb[1] & SRPT_BYTE_CHECK);
 	return cdb[0] == SYNCHRONIZE_CACHE || cdb[0] == SYNCHRONIZE_CACHE_16;
 }
 
 /*
- * Defect: given the IMMED bit, fileio and iblock end a SYNCHRONIZE CACHE before
- * they flush. They then use a backstore that may be deleted, and fileio reads a
- * command that may be freed. So the bit is cleared in LIO's copy of the CDB.
- * Listed as flush-immed.
- * Test: scsi/tasks.sh, "with IMMED is not answered while its backend has it".
- */
-static void wait_for_flush(struct se_cmd *se_cmd)
-{
-	const u8 immed = 0x02;
-
-	if (flushes_cache(se_cmd->t_task_cdb) && !passes_through(se_cmd))
-		se_cmd->t_task_cdb[1] &= ~immed;
-}
-
-static bool counts_blocks_without_data(const u8 *cdb)
-{
-	const u8 byte_check = 0x06;
-
-	if (cdb[0] == VERIFY || cdb[0] == VERIFY_16)
-		return !(cdb[1] & byte_check);
-	return flushes_cache(cdb);
-}
-
-/*
  * Defect: LIO takes the blocks of VERIFY and SYNCHRONIZE CACHE for data to
- * transfer, and so reports an overflow. If there is a buffer, fileio flushes
- * only as much as that holds; with no length, it flushes to the end.
+ * transfer, and so reports an overflow.
  * Listed as flush-length.
  * Test: scsi/lengths.sh, "VERIFY and SYNCHRONIZE CACHE transfer nothing".
  */
@@ -305,47 +283,12 @@ static void attach_buffer(struct se_cmd *se_cmd, const struct srpt_request *req,
 	}
 }
 
-/*
- * LIO writes as it completes the read of a COMPARE AND WRITE, on the workqueue that
- * completes the commands of all disks. Enough stalled disks would fill that, so the
- * work item starts again on the disk's own. Returns false if it is to go on here.
- */
-static bool move_completion(struct srpt_task *task)
-{
-	struct work_struct *work = srpt_lio_running_work(&task->se_cmd);
-
-	if (!work || !task->se_cmd.data_length)
-		return false;
-	srpt_lio_swap_complete(&task->se_cmd, task->caw_complete);
-	queue_work(task->disk->wq[false], work);
-	return true;
-}
-
-/*
- * Defect: LIO logs a WARNING with a backtrace whenever the read of a COMPARE AND
- * WRITE fails, so a failing datastore does for each heartbeat. All that it needs
- * to do then is to release the semaphore.
- * Listed as caw-warning.
- * Test: scsi/backends.sh, "COMPARE AND WRITE whose read fails".
- */
-static sense_reason_t compare(struct se_cmd *se_cmd, bool success,
-			      int *post_ret)
-{
-	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
-
-	if (!success)
-		srpt_lio_end_compare(se_cmd);
-	else if (!move_completion(task))
-		return task->caw_complete(se_cmd, success, post_ret);
-	return TCM_NO_SENSE;
-}
-
 static sense_reason_t execute_caw(struct se_cmd *se_cmd)
 {
-	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
+	struct srpt_task *task = srpt_to_task(se_cmd);
 
 	srpt_lio_swap_execute(se_cmd, task->lio_execute);
-	srpt_lio_swap_complete(se_cmd, compare);
+	srpt_lio_swap_complete(se_cmd, task->caw_complete);
 	return task->lio_execute(se_cmd);
 }
 
@@ -353,7 +296,7 @@ static sense_reason_t execute_caw(struct se_cmd *se_cmd)
  * Defect: LIO's completion of COMPARE AND WRITE releases the device's semaphore
  * even if the command ends before taking it: on an abort, a unit attention, a
  * conflict or a failed Data-Out. From then on two of them can run at once. So
- * the completion is put in place only as the command executes.
+ * the completion is put in place only as LIO executes the command, on a ramdisk.
  * Listed as caw-semaphore.
  * Test: scsi/tasks.sh, "COMPARE AND WRITE is still exclusive".
  */
@@ -394,20 +337,15 @@ static sense_reason_t work_around(struct srpt_task *task,
 				  struct srpt_buffer *buffer)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
-	sense_reason_t refusal = TCM_NO_SENSE;
 
 	if (se_cmd->se_cmd_flags & SCF_COMPARE_AND_WRITE)
 		guard_caw(task);
 	if (needs_absent_lun(se_cmd))
 		return TCM_NON_EXISTENT_LUN;
-	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)) {
+	if (!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB))
 		expect_no_data(se_cmd, req->data.len);
-		wait_for_flush(se_cmd);
-		refusal = srpt_quirk_guard_write_same(task);
-	}
-	if (!refusal && !fit_lengths(se_cmd, req, buffer))
-		return TCM_INVALID_CDB_FIELD;
-	return refusal;
+	return fit_lengths(se_cmd, req, buffer) ? TCM_NO_SENSE :
+						  TCM_INVALID_CDB_FIELD;
 }
 
 /*

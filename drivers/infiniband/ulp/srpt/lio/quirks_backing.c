@@ -27,6 +27,7 @@ void srpt_quirk_link_disk(const struct se_lun *lun)
 			!(dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH),
 	};
 
+	srpt_lio_find_storage(dev, &backing);
 	snprintf(backing.backstore, sizeof(backing.backstore), "%s/%s",
 		 srpt_lio_hba_name(dev),
 		 config_item_name(&dev->dev_group.cg_item));

@@ -7,12 +7,10 @@
 
 #include <target/target_core_fabric.h>
 
-#include "lio/bio.h"
+#include "lio/execute.h"
 #include "lio/private.h"
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
-#include "lio/quirks_copy.h"
-#include "lio/quirks_sync.h"
 #include "lio/submit.h"
 #include "wire/cdb.h"
 
@@ -32,17 +30,25 @@ static const u8 directions[] = {
 	[SRPT_DATA_OUT] = DMA_TO_DEVICE,
 };
 
-/* A write is taken over later, when lio/quirks_sync.c finds that it needs FUA. */
-static void take_over_read(struct srpt_task *task)
+/*
+ * LIO refuses GET LBA STATUS as it parses it. READ CAPACITY has its length in the same
+ * place, so LIO parses that, and has the true CDB back before it gives its verdict.
+ */
+static int parse(struct srpt_task *task, const u8 *cdb)
 {
-	struct se_cmd *se_cmd = &task->se_cmd;
+	u8 stand_in[16], *parsed = (u8 *)cdb;
+	int ret;
 
-	if (se_cmd->data_direction != DMA_FROM_DEVICE || !se_cmd->data_length ||
-	    !srpt_is_block(se_cmd->se_dev))
-		return;
-	task->sync.bdev = srpt_bdev_of(se_cmd->se_dev);
-	if (likely(task->sync.bdev))
-		srpt_bio_take_over(task);
+	if (unlikely(srpt_cdb_gets_lba_status(cdb)) &&
+	    srpt_store_exists(&task->disk->store)) {
+		parsed = memcpy(stand_in, cdb, sizeof(stand_in));
+		parsed[1] = SAI_READ_CAPACITY_16;
+	}
+	ret = target_submit_prep(&task->se_cmd, parsed, NULL, 0, NULL, 0, NULL,
+				 0, GFP_KERNEL);
+	if (unlikely(parsed != cdb) && !ret)
+		task->se_cmd.t_task_cdb[1] = cdb[1];
+	return ret;
 }
 
 /**
@@ -75,19 +81,19 @@ int srpt_task_submit(struct srpt_task *task, struct se_session *session,
 	if (ret)
 		return ret;
 	/* LIO answers a command that it can't parse by itself. */
-	if (target_submit_prep(se_cmd, (u8 *)req->cdb, NULL, 0, NULL, 0, NULL,
-			       0, GFP_KERNEL))
+	if (parse(task, req->cdb))
 		return 0;
 
 	refusal = srpt_quirk_prepare(task, req, iu, buffer);
-	if (likely(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB && !refusal))
-		take_over_read(task);
-	else if (!refusal)
-		take_over(task);
 	/* A command that has waited must not reach the next disk at its LUN. */
-	if (unlikely(se_cmd->se_dev->dev_index != task->disk->backing.index) &&
-	    !srpt_cdb_needs_no_backend(req->cdb))
+	if (likely(se_cmd->se_dev->dev_index == task->disk->backing.index)) {
+		if (likely(!refusal))
+			srpt_take_over(task);
+	} else if (!srpt_cdb_needs_no_backend(req->cdb)) {
 		refusal = TCM_NON_EXISTENT_LUN;
+	}
+	if (unlikely(!(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)) && !refusal)
+		take_over(task);
 	if (unlikely(refusal))
 		transport_generic_request_failure(se_cmd, refusal);
 	else
@@ -167,23 +173,6 @@ void srpt_task_execute_in_turn(struct srpt_task *task, struct srpt_wait *wait,
 		target_execute_cmd(&task->se_cmd);
 }
 
-static sense_reason_t begin_copy(struct srpt_task *task)
-{
-	sense_reason_t refusal = srpt_quirk_begin_copy(task);
-
-	if (refusal || !task->destination.disk)
-		return refusal;
-	return srpt_sync_begin(task, task->destination.lun);
-}
-
-/* This takes a command that has Data-Out, and is no copy. */
-static bool changes_blocks(const struct se_cmd *se_cmd)
-{
-	return likely(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB) ||
-	       se_cmd->t_task_cdb[0] == UNMAP ||
-	       srpt_cdb_written_blocks(se_cmd->t_task_cdb).count;
-}
-
 /**
  * srpt_task_execute() - Let LIO go on with a command whose Data-Out has arrived
  * @task: the task, for which LIO has called write_pending. A PERSISTENT RESERVE OUT
@@ -194,18 +183,10 @@ static bool changes_blocks(const struct se_cmd *se_cmd)
 void srpt_task_execute(struct srpt_task *task)
 {
 	struct se_cmd *se_cmd = &task->se_cmd;
-	const u8 *cdb = se_cmd->t_task_cdb;
-	sense_reason_t refusal = TCM_NO_SENSE;
 
 	/* A LUN's reservations may go before LIO has drained it. */
 	if (unlikely(srpt_lio_lun_is_going(se_cmd->se_lun)))
-		refusal = TCM_NON_EXISTENT_LUN;
-	else if (unlikely(cdb[0] == EXTENDED_COPY))
-		refusal = begin_copy(task);
-	else if (changes_blocks(se_cmd))
-		refusal = srpt_sync_begin(task, se_cmd->se_lun);
-	if (unlikely(refusal))
-		transport_generic_request_failure(se_cmd, refusal);
+		transport_generic_request_failure(se_cmd, TCM_NON_EXISTENT_LUN);
 	else
 		target_execute_cmd(se_cmd);
 }

@@ -15,12 +15,10 @@
  */
 static sense_reason_t execute_flush(struct se_cmd *se_cmd)
 {
-	struct srpt_task *task = container_of(se_cmd, typeof(*task), se_cmd);
-	struct srpt_pr_state own =
-		srpt_pr_state_of(se_cmd->se_dev, se_cmd->se_sess->se_node_acl);
+	struct srpt_task *task = srpt_to_task(se_cmd);
 
-	if (own.type && !own.holds &&
-	    !(own.registered && own.type >= SRPT_WRITE_REGISTRANTS_ONLY))
+	if (srpt_lio_excludes(se_cmd->se_dev, se_cmd->se_sess->se_node_acl,
+			      true))
 		return TCM_RESERVATION_CONFLICT;
 	return task->lio_execute(se_cmd);
 }

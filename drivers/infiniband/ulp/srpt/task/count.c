@@ -20,8 +20,10 @@ static enum srpt_counter classify_disk_error(const u8 *cdb)
 	if (cdb[0] == PERSISTENT_RESERVE_IN ||
 	    cdb[0] == PERSISTENT_RESERVE_OUT || srpt_cdb_needs_no_backend(cdb))
 		return SRPT_FAILED_OTHER;
-	return srpt_cdb_direction(cdb) == SRPT_DATA_IN ? SRPT_FAILED_READ :
-							 SRPT_FAILED_WRITE;
+	if (cdb[0] == VERIFY || cdb[0] == VERIFY_16 ||
+	    srpt_cdb_direction(cdb) == SRPT_DATA_IN)
+		return SRPT_FAILED_READ;
+	return SRPT_FAILED_WRITE;
 }
 
 /*
@@ -33,7 +35,8 @@ static bool is_probe(const u8 *cdb, const struct scsi_sense_hdr *sense)
 	if (cdb[0] == WRITE_SAME || cdb[0] == WRITE_SAME_16 || cdb[0] == UNMAP)
 		return sense->asc == INVALID_OPCODE ||
 		       sense->asc == INVALID_FIELD_IN_CDB;
-	return sense->asc == INVALID_OPCODE || srpt_cdb_needs_no_backend(cdb);
+	return sense->asc == INVALID_OPCODE || srpt_cdb_needs_no_backend(cdb) ||
+	       srpt_cdb_gets_lba_status(cdb);
 }
 
 static enum srpt_counter classify_sense(const u8 *cdb,
@@ -53,7 +56,9 @@ static enum srpt_counter classify_sense(const u8 *cdb,
 	case UNIT_ATTENTION:
 		return SRPT_DECLINED_ATTENTION;
 	case DATA_PROTECT:
-		return SRPT_FAILED_PROTECTED;
+		/* A qualifier says that the storage is full or read-only, and not the LUN. */
+		return sense->ascq ? classify_disk_error(cdb) :
+				     SRPT_FAILED_PROTECTED;
 	case MISCOMPARE:
 		return SRPT_DECLINED_MISCOMPARE;
 	default:
@@ -116,7 +121,7 @@ static void count_time(const struct srpt_cmd *cmd, struct srpt_stats *stats)
 
 	if (unlikely(!times->entered))
 		backend = 0;
-	if (unlikely(cmd->task.sync.waited)) {
+	if (unlikely(cmd->task.waited)) {
 		u64_stats_inc(&stats->counters[SRPT_STABLE_WRITES]);
 		u64_stats_add(&stats->counters[SRPT_STABLE_US], backend);
 	}

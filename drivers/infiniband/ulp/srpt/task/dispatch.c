@@ -20,7 +20,6 @@
 #include "base/work.h"
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
-#include "lio/quirks_sync.h"
 #include "lio/submit.h"
 #include "pr/pr.h"
 #include "task/dispatch.h"
@@ -47,7 +46,7 @@ struct srpt_runner {
  * struct srpt_lane - The commands that wait on one CPU to enter one backend
  * @disk: the backend
  * @lock: guards the rest, and the state of the commands in @cmds
- * @cmds: the QUEUED commands, and those that wait for their flush
+ * @cmds: the QUEUED commands
  * @summoned: a runner is queued, and has not begun yet
  * @head_start: how many more runners make way for the first command of a batch
  * @new_writes: how many writes that have their data were queued since a runner began
@@ -235,12 +234,6 @@ static inline void enter_lio(struct srpt_cmd *cmd, u64 now)
 {
 	bool stop;
 
-	/* Only a command that LIO has answered comes back for a flush. */
-	if (unlikely(cmd->progress == SRPT_ANSWERED)) {
-		srpt_cmd_end_change(cmd,
-				    srpt_sync_flush(&cmd->task, cmd->req.cdb));
-		return;
-	}
 	cmd->times.entered = now;
 	if (srpt_pace_is_sample(cmd))
 		srpt_pace_begin_sample(cmd);
@@ -397,30 +390,6 @@ void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last)
 	list_for_each_entry_from(cmd, &lane->cmds, wait.link)
 		set_queued(cmd, lane);
 	summon_and_unlock(lane);
-}
-
-static void queue_flush(struct work_struct *work)
-{
-	struct srpt_cmd *cmd = srpt_work_to_cmd(work);
-	struct srpt_lane *lane =
-		local_lane(cmd->visit ? cmd->visit->disk : cmd->lunq->disk);
-
-	spin_lock(&lane->lock);
-	list_add_tail(&cmd->wait.link, &lane->cmds);
-	summon_and_unlock(lane);
-}
-
-/*
- * Has a runner flush what @cmd has changed, and end it. It stays IN_LIO in the
- * lane, since it can't be withdrawn. The caller may be an interrupt, which must
- * not take a lane's lock.
- */
-void srpt_dispatch_flush(struct srpt_cmd *cmd)
-{
-	INIT_WORK(&cmd->wait.work, queue_flush);
-	queue_work(READ_ONCE(cmd->q->conn->urgent) ? srpt_urgent_io_wq :
-						     srpt_io_wq,
-		   &cmd->wait.work);
 }
 
 /* The size is noted so that srptctl can tell a host that has missed a growth. */

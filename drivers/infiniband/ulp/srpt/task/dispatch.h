@@ -10,7 +10,6 @@ int srpt_dispatch_open(struct srpt_disk *disk);
 void srpt_dispatch(struct srpt_cmd *cmd);
 void srpt_dispatch_run(struct srpt_cmd *first, struct srpt_cmd *last);
 void srpt_dispatch_execute(struct srpt_cmd *cmd);
-void srpt_dispatch_flush(struct srpt_cmd *cmd);
 void srpt_dispatch_stop(struct srpt_cmd *cmd);
 bool srpt_dispatch_withdraw(struct srpt_cmd *cmd);
 

@@ -8,9 +8,10 @@
  */
 
 #include "base/params.h"
+#include "lio/copy.h"
 #include "lio/quirks.h"
 #include "lio/quirks_backing.h"
-#include "lio/quirks_copy.h"
+#include "lio/result.h"
 #include "task/abort.h"
 #include "task/command.h"
 #include "task/dispatch.h"
@@ -38,6 +39,9 @@ static int queue_status(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
+	if (unlikely(se_cmd->scsi_status ||
+		     !(se_cmd->se_cmd_flags & SCF_SCSI_DATA_CDB)))
+		srpt_amend_result(&cmd->task, cmd->req.cdb);
 	srpt_quirk_take_result(&cmd->task, &cmd->result);
 	if (likely(cmd->progress != SRPT_STOPPED))
 		cmd->progress = SRPT_ANSWERED;
@@ -100,26 +104,17 @@ static void release_reservation_cmd(struct srpt_cmd *cmd)
 		answer_reservation_cmd(&cmd->wait.work);
 }
 
-static void release_change(struct srpt_cmd *cmd)
-{
-	srpt_quirk_end_copy(&cmd->task);
-	if (cmd->task.sync.step == SRPT_SYNC_FLUSH && srpt_cmd_succeeded(cmd))
-		srpt_dispatch_flush(cmd);
-	else
-		srpt_cmd_end_change(cmd, 0);
-}
-
 static void release_cmd(struct se_cmd *se_cmd)
 {
 	struct srpt_cmd *cmd = to_cmd(se_cmd);
 
+	if (unlikely(cmd->task.copy))
+		srpt_copy_end(&cmd->task);
 	if (unlikely(cmd->req.opcode == SRP_TSK_MGMT))
 		srpt_tmf_executed(cmd);
 	else if (unlikely(cmd->req.cdb[0] == PERSISTENT_RESERVE_IN ||
 			  cmd->req.cdb[0] == PERSISTENT_RESERVE_OUT))
 		release_reservation_cmd(cmd);
-	else if (cmd->task.sync.step || cmd->req.cdb[0] == EXTENDED_COPY)
-		release_change(cmd);
 	else
 		srpt_cmd_end(cmd);
 }

@@ -7,10 +7,9 @@
 
 #include <linux/slab.h>
 
-#include "lio/quirks_copy.h"
+#include "lio/copy.h"
 #include "task/blocker.h"
 #include "task/command.h"
-#include "task/dispatch.h"
 
 static int plan_visit(struct srpt_cmd *cmd, u32 index,
 		      struct srpt_blocks blocks)
@@ -29,12 +28,11 @@ static int plan_visit(struct srpt_cmd *cmd, u32 index,
 	visit->entry.cmd = cmd;
 	visit->entry.disk = visit->disk;
 	visit->entry.client = &cmd->lunq->client;
-	/* The copy's flush will need a runner there. */
-	return srpt_dispatch_open(visit->disk);
+	return 0;
 }
 
 /*
- * LIO refuses a copy that can't be parsed, or whose destination is unknown.
+ * A copy whose list is invalid, or whose destination is unknown, will be refused.
  *
  * A copy to another disk may be the retry of an older one whose list is still on its
  * way. So it first waits here for a block that no disk has, but that a vague claim
@@ -42,19 +40,21 @@ static int plan_visit(struct srpt_cmd *cmd, u32 index,
  */
 static int narrow_copy(struct srpt_cmd *cmd, const u8 *list, u32 len)
 {
-	struct srpt_blocks here = {};
+	struct srpt_blocks here = {}, blocks = {};
 	u32 index = SRPT_NO_DISK;
 	struct srpt_copy copy;
 	int ret = 0;
 
-	if (srpt_parse_copy(list, len, &copy) && copy.blocks.count)
-		index = srpt_quirk_find_named(cmd->q->set->session,
-					      cmd->req.lun, copy.destination);
+	if (!srpt_check_copy(list, len))
+		blocks = srpt_segments_span(list, len);
+	if (blocks.count && srpt_parse_copy(list, len, 0, &copy))
+		index = srpt_copy_find_named(cmd->q->set->session, cmd->req.lun,
+					     copy.destination);
 	if (index == cmd->lunq->disk->backing.index) {
-		here = copy.blocks;
+		here = blocks;
 	} else if (index != SRPT_NO_DISK) {
 		here = (struct srpt_blocks){ U64_MAX, 1 };
-		ret = plan_visit(cmd, index, copy.blocks);
+		ret = plan_visit(cmd, index, blocks);
 	}
 	srpt_roster_narrow(&cmd->entry, here);
 	return ret;

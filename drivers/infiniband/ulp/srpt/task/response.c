@@ -9,16 +9,12 @@
 #include <scsi/scsi_proto.h>
 
 #include "base/compat.h"
-#include "lio/quirks_sync.h"
 #include "task/count.h"
 #include "task/limit.h"
 #include "task/overdue.h"
 #include "task/pace.h"
 #include "task/response.h"
 #include "task/taskset.h"
-
-/* LIO reports every other failure of a disk so. */
-#define COMMUNICATION_FAILURE 0x08
 
 static_assert(SRPT_MAX_RSP_LEN <= SRPT_SEND_SLOT_SIZE);
 static_assert(TRANSPORT_SENSE_BUFFER <= SRPT_MAX_SENSE_LEN);
@@ -207,25 +203,6 @@ void srpt_cmd_end(struct srpt_cmd *cmd)
 	srpt_cmd_answer(cmd, SRPT_ABORTED_QUIETLY);
 }
 
-static void set_sense(struct srpt_cmd *cmd, u8 key, u8 code, u8 qualifier)
-{
-	scsi_build_sense_buffer(0, cmd->task.sense, key, code, qualifier);
-	cmd->result.sense_len = sizeof(cmd->task.sense);
-	cmd->result.status = SAM_STAT_CHECK_CONDITION;
-}
-
-/*
- * This does the same for a change to a disk with a volatile cache. Until now it has
- * stayed IN_LIO and on the roster, so aborts and fences have waited for its flush.
- */
-void srpt_cmd_end_change(struct srpt_cmd *cmd, int flush_error)
-{
-	if ((srpt_sync_end(&cmd->task) || flush_error) &&
-	    srpt_cmd_succeeded(cmd))
-		set_sense(cmd, NOT_READY, COMMUNICATION_FAILURE, 0);
-	srpt_cmd_end(cmd);
-}
-
 /* Answers a request that LIO doesn't have. Only the worker may call this. */
 void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status)
 {
@@ -237,7 +214,8 @@ void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status)
 void srpt_cmd_respond_with_sense(struct srpt_cmd *cmd, u8 key, u8 code,
 				 u8 qualifier)
 {
-	set_sense(cmd, key, code, qualifier);
+	scsi_build_sense_buffer(0, cmd->task.sense, key, code, qualifier);
+	cmd->result.sense_len = sizeof(cmd->task.sense);
 	srpt_cmd_respond_with(cmd, SAM_STAT_CHECK_CONDITION);
 }
 

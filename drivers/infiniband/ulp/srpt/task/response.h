@@ -11,18 +11,11 @@
 void srpt_cmd_leave_disk(struct srpt_cmd *cmd);
 void srpt_cmd_answer(struct srpt_cmd *cmd, enum srpt_abort ignored);
 void srpt_cmd_end(struct srpt_cmd *cmd);
-void srpt_cmd_end_change(struct srpt_cmd *cmd, int flush_error);
 void srpt_cmd_respond_with(struct srpt_cmd *cmd, u8 status);
 void srpt_cmd_abandon(struct srpt_cmd *cmd);
 void srpt_cmd_drop(struct srpt_cmd *cmd);
 void srpt_cmd_respond_with_sense(struct srpt_cmd *cmd, u8 key, u8 code,
 				 u8 qualifier);
 void srpt_tmfs_respond(struct list_head *ready);
-
-static inline bool srpt_cmd_succeeded(const struct srpt_cmd *cmd)
-{
-	return cmd->progress == SRPT_ANSWERED &&
-	       cmd->result.status == SAM_STAT_GOOD;
-}
 
 #endif

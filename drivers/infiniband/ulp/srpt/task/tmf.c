@@ -75,7 +75,7 @@ void srpt_tmf_executed(struct srpt_cmd *tmf)
 static void submit(struct work_struct *work);
 
 /*
- * lio/quirks_copy.c and lio/quirks.c say why a reset waits for copies and for the
+ * lio/copy_ends.c and lio/quirks.c say why a reset waits for copies and for the
  * turn. The turn comes last, so that a stalled disk holds up no fencing.
  */
 static bool reset_waits(struct srpt_cmd *tmf)

@@ -311,6 +311,8 @@ static inline enum srpt_cmd_state srpt_cmd_abort(struct srpt_cmd *cmd,
 
 	while (!try_cmpxchg(&cmd->abort, &old, max(old, how)))
 		;
+	if (how)
+		WRITE_ONCE(cmd->task.stop, true);
 	return READ_ONCE(cmd->state);
 }
 

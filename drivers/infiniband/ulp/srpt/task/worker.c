@@ -31,7 +31,8 @@ static void reset_slot(struct srpt_cmd *cmd)
 	cmd->progress = SRPT_UNANSWERED;
 	cmd->wait.cancelled = false;
 	cmd->share = (struct srpt_share){};
-	cmd->task.sync.waited = false;
+	cmd->task.stop = false;
+	cmd->task.waited = false;
 }
 
 /* The first free slot holds a parsed request whose credit was good. */

@@ -10,11 +10,11 @@
 #include "wire/cdb.h"
 #include "wire/wire.h"
 
-#define UNMAP_HEADER_LEN 8
-#define UNMAP_DESCRIPTOR_LEN 16
 #define COPY_HEADER_LEN 16
 #define COPY_DISK_LEN 32
 #define COPY_DISK_NAME_OFFSET 8
+#define COPY_MAX_DISKS 2
+#define COPY_MAX_DISK_INDEX 0x7ff /* SPC gives the higher ones other meanings */
 #define COPY_SEGMENT_LEN 28
 #define COPY_KEEPS_RESIDUE 0x01 /* the CAT bit */
 #define COPY_COUNTS_DESTINATION 0x02 /* the DC bit */
@@ -43,8 +43,14 @@ static u64 be64_at(const u8 *bytes, u32 at)
 	return (u64)be32_at(bytes, at) << 32 | be32_at(bytes, at + 4);
 }
 
-/* The group of an operation code says where its CDB has these two fields. */
-static struct srpt_blocks named_blocks(const u8 *cdb)
+/**
+ * srpt_cdb_named_blocks() - Read the first block and the count of a CDB
+ * @cdb: a CDB that has both fields where the group of its operation code usually does
+ *
+ * Context: Any.
+ * Return: the blocks.
+ */
+struct srpt_blocks srpt_cdb_named_blocks(const u8 *cdb)
 {
 	switch (cdb[0] >> 5) {
 	case READ_6 >> 5:
@@ -66,7 +72,7 @@ static struct srpt_blocks named_blocks(const u8 *cdb)
 /* A WRITE SAME of no blocks goes on to the end of the disk. */
 static struct srpt_blocks filled_blocks(const u8 *cdb)
 {
-	struct srpt_blocks blocks = named_blocks(cdb);
+	struct srpt_blocks blocks = srpt_cdb_named_blocks(cdb);
 
 	blocks.count = blocks.count ?: U64_MAX - blocks.first;
 	return blocks;
@@ -77,7 +83,7 @@ static struct srpt_blocks variable_length_blocks(const u8 *cdb)
 	switch (scsi_command_size(cdb) >= 32 ? be16_at(cdb, 8) : 0) {
 	case WRITE_32:
 	case WRITE_VERIFY_32:
-		return named_blocks(cdb);
+		return srpt_cdb_named_blocks(cdb);
 	case WRITE_SAME_32:
 		return filled_blocks(cdb);
 	case XDWRITE_32:
@@ -102,7 +108,7 @@ struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb)
 {
 	/* This is nearly every write, and needs no search among the rest. */
 	if (likely(cdb[0] == WRITE_10))
-		return named_blocks(cdb);
+		return srpt_cdb_named_blocks(cdb);
 	switch (cdb[0]) {
 	case WRITE_6:
 	case WRITE_12:
@@ -110,7 +116,7 @@ struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb)
 	case WRITE_VERIFY:
 	case WRITE_VERIFY_12:
 	case WRITE_VERIFY_16:
-		return named_blocks(cdb);
+		return srpt_cdb_named_blocks(cdb);
 	case COMPARE_AND_WRITE:
 		return (struct srpt_blocks){ be64_at(cdb, 2), cdb[13] };
 	case SRPT_WRITE_ATOMIC_16:
@@ -146,7 +152,7 @@ bool srpt_cdb_blocks(const u8 *cdb, struct srpt_blocks *blocks)
 {
 	enum srpt_direction direction = srpt_cdb_direction(cdb);
 
-	*blocks = direction == SRPT_DATA_IN ? named_blocks(cdb) :
+	*blocks = direction == SRPT_DATA_IN ? srpt_cdb_named_blocks(cdb) :
 					      srpt_cdb_written_blocks(cdb);
 	return direction != SRPT_NO_DATA;
 }
@@ -169,6 +175,19 @@ static struct srpt_blocks span_of(struct srpt_blocks a, struct srpt_blocks b)
 }
 
 /**
+ * srpt_unmap_descriptor() - Read one range of an UNMAP
+ * @descriptor: its SRPT_UNMAP_DESCRIPTOR_LEN bytes
+ *
+ * Context: Any.
+ * Return: the blocks.
+ */
+struct srpt_blocks srpt_unmap_descriptor(const u8 *descriptor)
+{
+	return (struct srpt_blocks){ be64_at(descriptor, 0),
+				     be32_at(descriptor, 8) };
+}
+
+/**
  * srpt_unmapped_span() - Find the blocks that an UNMAP may change
  * @list: its parameter list
  * @len: the length of that
@@ -178,15 +197,12 @@ static struct srpt_blocks span_of(struct srpt_blocks a, struct srpt_blocks b)
  */
 struct srpt_blocks srpt_unmapped_span(const u8 *list, u32 len)
 {
-	struct srpt_blocks span = {}, blocks;
+	struct srpt_blocks span = {};
 	u32 at;
 
-	for (at = UNMAP_HEADER_LEN; at + UNMAP_DESCRIPTOR_LEN <= len;
-	     at += UNMAP_DESCRIPTOR_LEN) {
-		blocks.first = be64_at(list, at);
-		blocks.count = be32_at(list, at + 8);
-		span = span_of(span, blocks);
-	}
+	for (at = SRPT_UNMAP_HEADER_LEN; at + SRPT_UNMAP_DESCRIPTOR_LEN <= len;
+	     at += SRPT_UNMAP_DESCRIPTOR_LEN)
+		span = span_of(span, srpt_unmap_descriptor(list + at));
 	return span;
 }
 
@@ -220,6 +236,7 @@ static bool parse_segment(const u8 *list, u32 len, u32 at,
 		return false;
 	copy->source = source + COPY_DISK_NAME_OFFSET;
 	copy->destination = destination + COPY_DISK_NAME_OFFSET;
+	copy->source_block = be64_at(list, at + 12);
 	copy->blocks.first = be64_at(list, at + 20);
 	copy->blocks.count = be16_at(list, at + 10);
 	return true;
@@ -234,21 +251,125 @@ static u32 first_segment(const u8 *list, u32 len)
 }
 
 /**
- * srpt_parse_copy() - Read the parameter list of an EXTENDED COPY as LIO does
- * @list: the list
+ * srpt_parse_copy() - Read one segment of an EXTENDED COPY
+ * @list: the parameter list
  * @len: its length
+ * @index: the segment, whose predecessors have been read
  * @copy: receives what it says
  *
- * LIO takes one segment, between disks whose blocks have the same size.
- *
  * Context: Any.
- * Return: false only for a list that LIO refuses too.
+ * Return: false past the last segment, or for one that srpt_check_copy() would refuse.
  */
-bool srpt_parse_copy(const u8 *list, u32 len, struct srpt_copy *copy)
+bool srpt_parse_copy(const u8 *list, u32 len, u32 index, struct srpt_copy *copy)
 {
 	u32 at = first_segment(list, len);
 
-	return at && parse_segment(list, len, at, copy);
+	if (!at || index >= min(be32_at(list, 8), len - at) / COPY_SEGMENT_LEN)
+		return false;
+	return parse_segment(list, len, at + index * COPY_SEGMENT_LEN, copy);
+}
+
+/**
+ * srpt_segments_span() - Find the blocks that a copy writes, if all have one size
+ * @list: a list that srpt_check_copy() accepts
+ * @len: its length
+ *
+ * Context: Any.
+ * Return: the span of what its segments write.
+ */
+struct srpt_blocks srpt_segments_span(const u8 *list, u32 len)
+{
+	struct srpt_blocks span = {};
+	struct srpt_copy copy;
+	u32 i;
+
+	for (i = 0; srpt_parse_copy(list, len, i, &copy); i++)
+		span = span_of(span, copy.blocks);
+	return span;
+}
+
+static enum srpt_copy_fault check_segments(const u8 *segment, u32 len)
+{
+	if (len % COPY_SEGMENT_LEN)
+		return SRPT_COPY_SEGMENT_TYPE;
+	if (len > SRPT_MAX_SEGMENTS * COPY_SEGMENT_LEN)
+		return SRPT_COPY_SEGMENT_COUNT;
+	if (!len)
+		return SRPT_COPY_FIELD;
+	for (; len; len -= COPY_SEGMENT_LEN, segment += COPY_SEGMENT_LEN) {
+		if (segment[0] != COPY_BLOCK_TO_BLOCK)
+			return SRPT_COPY_SEGMENT_TYPE;
+		if (be16_at(segment, 2) != COPY_SEGMENT_LEN - 4 ||
+		    be16_at(segment, 4) > COPY_MAX_DISK_INDEX ||
+		    be16_at(segment, 6) > COPY_MAX_DISK_INDEX)
+			return SRPT_COPY_FIELD;
+	}
+	return SRPT_COPY_VALID;
+}
+
+/* Each name must be binary, of a logical unit, and in NAA's format 6, as LIO's are. */
+static enum srpt_copy_fault check_disks(const u8 *disk, u32 len)
+{
+	if (len % COPY_DISK_LEN)
+		return SRPT_COPY_DISK_TYPE;
+	if (len > COPY_MAX_DISKS * COPY_DISK_LEN)
+		return SRPT_COPY_DISK_COUNT;
+	for (; len; len -= COPY_DISK_LEN, disk += COPY_DISK_LEN) {
+		if (disk[0] != COPY_DISK_BY_NAME)
+			return SRPT_COPY_DISK_TYPE;
+		if ((be16_at(disk, 4) & 0x0f3f) != 0x0103 ||
+		    disk[7] != SRPT_DISK_NAME_LEN ||
+		    disk[COPY_DISK_NAME_OFFSET] >> 4 != 6)
+			return SRPT_COPY_FIELD;
+	}
+	return SRPT_COPY_VALID;
+}
+
+/* A copy claims blocks on one disk only, so all of its segments must go one way. */
+static enum srpt_copy_fault check_direction(const u8 *list, u32 len)
+{
+	struct srpt_copy first, each;
+	u32 i;
+
+	for (i = 0; i < be32_at(list, 8) / COPY_SEGMENT_LEN; i++) {
+		if (!srpt_parse_copy(list, len, i, &each))
+			return SRPT_COPY_NO_DISK;
+		if (!i)
+			first = each;
+		if (memcmp(each.source, first.source, SRPT_DISK_NAME_LEN) ||
+		    memcmp(each.destination, first.destination,
+			   SRPT_DISK_NAME_LEN))
+			return SRPT_COPY_FIELD;
+	}
+	return SRPT_COPY_VALID;
+}
+
+/**
+ * srpt_check_copy() - Check the parameter list of an EXTENDED COPY
+ * @list: the list
+ * @len: its length
+ *
+ * The checks come in LIO's order, so that a host gets the sense that it is used to.
+ *
+ * Context: Any.
+ * Return: its first fault, or 0.
+ */
+enum srpt_copy_fault srpt_check_copy(const u8 *list, u32 len)
+{
+	u64 end;
+
+	if (len < COPY_HEADER_LEN)
+		return SRPT_COPY_LENGTH;
+	end = (u64)COPY_HEADER_LEN + be16_at(list, 2) + be32_at(list, 8);
+	if (end > SRPT_MAX_COPY_LEN)
+		return SRPT_COPY_LENGTH;
+	if (be32_at(list, 12))
+		return SRPT_COPY_FIELD;
+	if (end > len)
+		return SRPT_COPY_LENGTH;
+	return check_segments(list + first_segment(list, len), be32_at(list, 8)) ?:
+		       check_disks(list + COPY_HEADER_LEN, be16_at(list, 2)) ?:
+		       check_direction(list, len);
 }
 
 /* Returns 0 if the descriptor of this name leaves the size to the backend. */
@@ -324,6 +445,7 @@ bool srpt_cdb_may_write(const u8 *cdb)
 	case VERIFY_16:
 	case PERSISTENT_RESERVE_IN:
 	case RECEIVE_COPY_RESULTS:
+	case SERVICE_ACTION_IN_16:
 		return false;
 	default:
 		return !srpt_cdb_needs_no_backend(cdb) &&

@@ -24,9 +24,14 @@ enum srpt_reserve_action {
 #define SRPT_RESERVE_6 0x16
 #define SRPT_RELEASE_6 0x17
 #define SRPT_SERVICE_ACTION_MASK 0x1f
+#define SRPT_PROTECT_FIELD 0xe0
+#define SRPT_BYTE_CHECK 0x06 /* of VERIFY */
 #define SRPT_DISK_NAME_LEN 16
-/* LIO reads no more of a copy than its header, two disks and one segment. */
-#define SRPT_MAX_COPY_LEN (16 + 2 * 32 + 28)
+#define SRPT_UNMAP_HEADER_LEN 8
+#define SRPT_UNMAP_DESCRIPTOR_LEN 16
+/* A copy has a header, and at most 1,024 bytes of descriptors, as under LIO. */
+#define SRPT_MAX_COPY_LEN (16 + 1024)
+#define SRPT_MAX_SEGMENTS 32
 
 /* The logical blocks that a command touches. */
 struct srpt_blocks {
@@ -36,17 +41,35 @@ struct srpt_blocks {
 
 #define SRPT_ALL_BLOCKS ((struct srpt_blocks){ 0, U64_MAX })
 
-/* The disks of an EXTENDED COPY, whose names are within its parameter list. */
+/* A segment of an EXTENDED COPY. The names of its disks are within the list. */
 struct srpt_copy {
 	const u8 *source;
 	const u8 *destination;
 	struct srpt_blocks blocks; /* what it writes */
+	u64 source_block;
+};
+
+/* What is wrong with the list of an EXTENDED COPY. */
+enum srpt_copy_fault {
+	SRPT_COPY_VALID,
+	SRPT_COPY_LENGTH,
+	SRPT_COPY_FIELD,
+	SRPT_COPY_SEGMENT_TYPE,
+	SRPT_COPY_SEGMENT_COUNT,
+	SRPT_COPY_DISK_TYPE,
+	SRPT_COPY_DISK_COUNT,
+	SRPT_COPY_NO_DISK,
 };
 
 struct srpt_blocks srpt_cdb_written_blocks(const u8 *cdb);
+struct srpt_blocks srpt_cdb_named_blocks(const u8 *cdb);
 bool srpt_cdb_blocks(const u8 *cdb, struct srpt_blocks *blocks);
 struct srpt_blocks srpt_unmapped_span(const u8 *list, u32 len);
-bool srpt_parse_copy(const u8 *list, u32 len, struct srpt_copy *copy);
+struct srpt_blocks srpt_unmap_descriptor(const u8 *descriptor);
+enum srpt_copy_fault srpt_check_copy(const u8 *list, u32 len);
+bool srpt_parse_copy(const u8 *list, u32 len, u32 index,
+		     struct srpt_copy *copy);
+struct srpt_blocks srpt_segments_span(const u8 *list, u32 len);
 struct srpt_blocks srpt_copied_span(const u8 *list, u32 len);
 bool srpt_cdb_may_write(const u8 *cdb);
 
@@ -105,6 +128,19 @@ static inline bool srpt_cdb_reads_capacity(const u8 *cdb)
 }
 
 /**
+ * srpt_cdb_gets_lba_status() - Recognise GET LBA STATUS
+ * @cdb: the CDB
+ *
+ * Context: Any.
+ * Return: whether the CDB is one.
+ */
+static inline bool srpt_cdb_gets_lba_status(const u8 *cdb)
+{
+	return cdb[0] == SERVICE_ACTION_IN_16 &&
+	       (cdb[1] & SRPT_SERVICE_ACTION_MASK) == SAI_GET_LBA_STATUS;
+}
+
+/**
  * srpt_cdb_needs_no_backend() - Find out whether LIO answers a CDB by itself
  * @cdb: the CDB
  *
@@ -121,10 +157,11 @@ static inline bool srpt_cdb_needs_no_backend(const u8 *cdb)
 	case MODE_SENSE:
 	case MODE_SENSE_10:
 	case READ_CAPACITY:
-	case SERVICE_ACTION_IN_16:
 	case REPORT_LUNS:
 	case MAINTENANCE_IN:
 		return true;
+	case SERVICE_ACTION_IN_16:
+		return !srpt_cdb_gets_lba_status(cdb);
 	default:
 		return false;
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The workarounds for EXTENDED COPY, which reaches beyond the disk that it was
- * sent to. lio/quirks.c gives the rules for a workaround.
+ * Finds and holds the two disks of an EXTENDED COPY, of which LIO has checked only the
+ * one that it was sent to. lio/quirks.c gives the rules for a workaround.
  */
 
 #include "probes.h"
@@ -11,15 +11,11 @@
 #endif
 #include <target/target_core_backend.h>
 
+#include "lio/copy.h"
 #include "lio/private.h"
-#include "lio/quirks_copy.h"
-#include "wire/cdb.h"
 
 #define NAA_REGISTERED_EXTENDED 6
 #define COMPANY_ID_BITS 24
-
-/* These are the copies that hold the LUN of their source. */
-static atomic_t nr_copies;
 
 /*
  * A device's NAA name has seven digits for its format and its company. The rest
@@ -70,7 +66,7 @@ static struct srpt_mapping find_mapping(struct se_session *session, u64 lun,
 }
 
 /**
- * srpt_quirk_find_named() - Look up a disk that an EXTENDED COPY names
+ * srpt_copy_find_named() - Look up a disk that an EXTENDED COPY names
  * @session: the session of the copy
  * @lun: the LUN that it was sent to
  * @name: the disk's NAA name
@@ -83,7 +79,7 @@ static struct srpt_mapping find_mapping(struct se_session *session, u64 lun,
  * Context: Any.
  * Return: LIO's number for the disk, or SRPT_NO_DISK.
  */
-u32 srpt_quirk_find_named(struct se_session *session, u64 lun, const u8 *name)
+u32 srpt_copy_find_named(struct se_session *session, u64 lun, const u8 *name)
 {
 	const struct se_device *dev;
 	u32 index;
@@ -101,96 +97,78 @@ u32 srpt_quirk_find_named(struct se_session *session, u64 lun, const u8 *name)
  * Listed as copy-read-only.
  * Test: order/arrival.sh, "a copy from another disk does not get past".
  */
-static sense_reason_t get_lun(struct se_cmd *se_cmd, const u8 *name,
-			      bool writes, struct se_lun **lun)
+bool srpt_copy_is_protected(struct se_cmd *se_cmd, const u8 *destination)
 {
-	sense_reason_t refusal = TCM_COPY_TARGET_DEVICE_NOT_REACHABLE;
+	bool read_only;
+
+	rcu_read_lock();
+	read_only =
+		find_mapping(se_cmd->se_sess, se_cmd->orig_fe_lun, destination)
+			.read_only;
+	rcu_read_unlock();
+	return read_only;
+}
+
+static struct se_lun *get_lun(struct se_cmd *se_cmd, const u8 *name,
+			      bool writes)
+{
 	struct srpt_mapping found;
 
 	rcu_read_lock();
 	found = find_mapping(se_cmd->se_sess, se_cmd->orig_fe_lun, name);
-	if (writes && found.read_only) {
-		refusal = TCM_WRITE_PROTECTED;
-	} else if (found.lun && srpt_lio_try_get_lun(found.lun)) {
-		*lun = found.lun;
-		refusal = TCM_NO_SENSE;
-	}
+	if (!found.lun || (writes && found.read_only) ||
+	    !srpt_lio_try_get_lun(found.lun))
+		found.lun = NULL;
 	rcu_read_unlock();
-	return refusal;
+	return found.lun;
 }
 
 /*
  * Defect: a copy's reads and writes are commands on the stack of LIO's thread,
  * which doesn't wait for their abort. A reset of either disk lists them, and then
- * uses the dead frame. So LIO gets a reset only while no copy uses its disk, and a
- * copy that would gets BUSY until the reset has ended.
+ * uses the dead frame. LIO still copies to and from its other backstores. So it gets a
+ * reset only while no copy uses its disk, and a copy that would gets BUSY until the reset
+ * has ended.
  * Listed as copy-reset.
  * Test: aborts/copies.sh, "LUN RESET".
  */
 static sense_reason_t count_copy(struct srpt_copy_end *end)
 {
-	end->disk = srpt_disk_get(srpt_device_at(end->lun)->dev_index);
+	end->disk = srpt_disk_get(end->dev->dev_index);
 	return !end->disk || srpt_disk_count_copy(end->disk, 1) ? TCM_LUN_BUSY :
 								  TCM_NO_SENSE;
 }
 
 /*
- * Takes a copy that has its data. Returns 0 if LIO may execute it, or else the
- * reason to fail it. Either way, srpt_quirk_end_copy() must follow.
+ * Returns 0 if the sender may use the disk of this name, or else the reason to fail the
+ * copy. Either way, srpt_copy_let_go() must follow.
+ *
+ * Defect: LIO's copy reads and writes as a host that no reservation admits, so it fails
+ * even for the holder. Ours has the rights of its sender.
+ * Listed as copy-reserved.
+ * Test: aborts/copies.sh, "a reservation".
  */
-sense_reason_t srpt_quirk_begin_copy(struct srpt_task *task)
+sense_reason_t srpt_copy_hold(struct se_cmd *se_cmd, const u8 *name,
+			      bool writes, struct srpt_copy_end *end)
 {
-	struct se_cmd *se_cmd = &task->se_cmd;
-	struct se_device *dev = se_cmd->se_dev;
-	u8 list[SRPT_MAX_COPY_LEN];
-	sense_reason_t refusal;
-	struct srpt_copy copy;
-	u32 len;
-
-	len = srpt_lio_copy_data(se_cmd, 0, list, sizeof(list), true);
-	if (!srpt_parse_copy(list, len, &copy))
-		return TCM_NO_SENSE;
-	refusal =
-		get_lun(se_cmd, copy.destination, true, &task->destination.lun);
-	/* A backend that copies by itself may know other names. */
-	if (dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH)
-		return refusal == TCM_WRITE_PROTECTED ? refusal : TCM_NO_SENSE;
-	if (!refusal)
-		refusal =
-			get_lun(se_cmd, copy.source, false, &task->source.lun);
-	if (refusal)
-		return READ_ONCE(dev->dev_attrib.emulate_3pc) ?
-			       refusal :
-			       TCM_UNSUPPORTED_SCSI_OPCODE;
-	/*
-	 * LIO runs the copies of all disks on one workqueue. One that could queue there
-	 * behind stalled disks fails instead, and the host moves the data itself.
-	 */
-	if (atomic_inc_return(&nr_copies) > WQ_DFL_ACTIVE)
+	end->lun = get_lun(se_cmd, name, writes);
+	if (!end->lun)
 		return TCM_COPY_TARGET_DEVICE_NOT_REACHABLE;
-	return count_copy(&task->source) ?: count_copy(&task->destination);
+	end->dev = srpt_device_at(end->lun);
+	if (READ_ONCE(end->dev->dev_attrib.emulate_pr) &&
+	    srpt_lio_excludes(end->dev, se_cmd->se_sess->se_node_acl, writes))
+		return TCM_RESERVATION_CONFLICT;
+	/* A LUN's reservations may go before LIO has drained it. */
+	if (srpt_lio_lun_is_going(end->lun))
+		return TCM_COPY_TARGET_DEVICE_NOT_REACHABLE;
+	return count_copy(end);
 }
 
-static void let_go(struct srpt_copy_end *end)
+void srpt_copy_let_go(struct srpt_copy_end *end)
 {
 	if (end->disk) {
 		srpt_disk_count_copy(end->disk, -1);
 		srpt_disk_put(end->disk);
 	}
 	srpt_lio_put_lun(end->lun);
-	*end = (struct srpt_copy_end){};
-}
-
-/**
- * srpt_quirk_end_copy() - Let go of the disks that a copy has held
- * @task: any task that LIO has released
- *
- * Context: Any.
- */
-void srpt_quirk_end_copy(struct srpt_task *task)
-{
-	if (task->source.lun)
-		atomic_dec(&nr_copies);
-	let_go(&task->source);
-	let_go(&task->destination);
 }
