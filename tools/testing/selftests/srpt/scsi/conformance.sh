@@ -7,6 +7,9 @@
 . "$(dirname "$0")/../lib.sh"
 . "$SUITE_DIR/lib/loopback.sh"
 
+# A copy is answered only when it has ended, and no status is kept for a host to ask for.
+readonly KNOWN_FAILURES=(ReceiveCopyResults.CopyStatus)
+
 # conformance NAME: a line of "SUITE.TEST passed|skipped|failed" for each test in
 # $TMP/NAME. The program exits with 0 regardless, and calls a skip a pass.
 conformance() {
@@ -32,6 +35,8 @@ no_worse_than_loopback() {
 	worse=$(join -a1 "$TMP/tcm_loop" "$TMP/srp" |
 		awk '$2 == "passed" && $3 != "passed" || $2 != "failed" && $3 == "failed"')
 	assert_eq "$worse" '' "the list of tests that do worse over SRP"
+	assert_eq "$(awk '$2 == "failed" { print $1 }' "$TMP/srp" | xargs)" "${KNOWN_FAILURES[*]}" \
+		"the list of tests that fail over SRP"
 }
 
 rxe_up
@@ -40,4 +45,5 @@ export_lun fileio 64
 mkdir -p "$(<"$LIO/dbroot")/pr"
 echo 1 >"$BACKSTORE/attrib/emulate_tpu"
 echo 1 >"$BACKSTORE/attrib/emulate_tpws"
-run_case "iscsi-test-cu passes all that it passes over tcm_loop" no_worse_than_loopback
+run_case "iscsi-test-cu passes all that it passes over tcm_loop, and has only the known failures" \
+	no_worse_than_loopback
