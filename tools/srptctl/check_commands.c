@@ -215,7 +215,7 @@ static void report_failures(const struct system *sys, struct selection disk)
 		because("There is no space left under it.");
 	else
 		because("The device or the file system under it has returned I/O errors.");
-	because("Hosts are told \"logical unit communication failure\", but the fabric is not at fault. Affected: %s.",
+	because("Hosts get the disk's error, and the fabric is not at fault. Affected: %s.",
 		list_of(disk, user_of));
 	cure_by_log();
 }

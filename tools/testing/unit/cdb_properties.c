@@ -165,58 +165,89 @@ int property_unmap(struct input in)
 	return check_span(span, written, true);
 }
 
-/* These are the checks of target_parse_xcopy_cmd() that need no device. */
-static bool lio_takes(const u8 *list, size_t len)
+static bool is_lio_name(const u8 *disk)
 {
-	const u8 *segment;
-	u64 disks;
+	return disk[0] == 0xe4 && disk[4] % 16 == 1 && disk[5] % 64 == 3 &&
+	       disk[7] == 16 && disk[8] / 16 == 6;
+}
+
+static const u8 *name_at(const u8 *list, const u8 *index)
+{
+	return list + 24 + 32 * get_be(index, 2);
+}
+
+static bool is_valid_segment(const u8 *list, const u8 *first, const u8 *each)
+{
+	u64 disks = get_be(list + 2, 2) / 32;
+
+	return each[0] == 0x02 && get_be(each + 2, 2) == 24 &&
+	       get_be(each + 4, 2) < disks && get_be(each + 6, 2) < disks &&
+	       !memcmp(name_at(list, each + 4), name_at(list, first + 4), 16) &&
+	       !memcmp(name_at(list, each + 6), name_at(list, first + 6), 16);
+}
+
+/* These are LIO's checks that need no device, but for up to 32 segments that go one way. */
+static bool is_valid_copy(const u8 *list, size_t len)
+{
+	u64 disks_len, segments_len;
+	const u8 *first;
 
 	if (len < 16)
 		return false;
-	disks = get_be(list + 2, 2) / 32;
-	if (get_be(list + 2, 2) % 32 || disks > 2 ||
-	    get_be(list + 8, 4) != 28 || get_be(list + 12, 4) ||
-	    len < 16 + disks * 32 + 28)
+	disks_len = get_be(list + 2, 2);
+	segments_len = get_be(list + 8, 4);
+	if (disks_len % 32 || disks_len > 64 || segments_len % 28 ||
+	    !segments_len || segments_len > 32 * 28 || get_be(list + 12, 4) ||
+	    len < 16 + disks_len + segments_len)
 		return false;
-	for (u64 i = 0; i < disks; i++)
-		if (list[16 + 32 * i] != 0xe4)
+	for (u64 at = 0; at < disks_len; at += 32)
+		if (!is_lio_name(list + 16 + at))
 			return false;
-	segment = list + 16 + disks * 32;
-	return segment[0] == 0x02 && get_be(segment + 2, 2) == 24 &&
-	       get_be(segment + 4, 2) < disks && get_be(segment + 6, 2) < disks;
+	first = list + 16 + disks_len;
+	for (u64 at = 0; at < segments_len; at += 28)
+		if (!is_valid_segment(list, first, first + at))
+			return false;
+	return true;
 }
 
-static void check_lio_copy(const u8 *list, size_t len)
+static void check_valid_copy(const u8 *list, size_t len)
 {
 	const u8 *segment = list + 16 + get_be(list + 2, 2);
+	u32 count = get_be(list + 8, 4) / 28;
+	struct written written = {};
 	struct srpt_copy copy;
 
-	CHECK(srpt_parse_copy(list, len, &copy));
-	CHECK(copy.source == list + 24 + 32 * get_be(segment + 4, 2));
-	CHECK(copy.destination == list + 24 + 32 * get_be(segment + 6, 2));
-	CHECK(copy.blocks.first == get_be(segment + 20, 8));
-	CHECK(copy.blocks.count == get_be(segment + 10, 2));
+	for (u32 i = 0; i < count; i++, segment += 28) {
+		CHECK(srpt_parse_copy(list, len, i, &copy));
+		CHECK(copy.source == name_at(list, segment + 4));
+		CHECK(copy.destination == name_at(list, segment + 6));
+		CHECK(copy.source_block == get_be(segment + 12, 8));
+		CHECK(copy.blocks.first == get_be(segment + 20, 8));
+		CHECK(copy.blocks.count == get_be(segment + 10, 2));
+		write_blocks(&written, copy.blocks.first, copy.blocks.count);
+	}
+	CHECK(!srpt_parse_copy(list, len, count, &copy));
+	check_span(srpt_segments_span(list, len), written, true);
 }
 
-/* The outcome is how many of the module and LIO take the list. */
+/* The outcome is the list's fault. Even an invalid one is read for its names. */
 int property_lio_copy(struct input in)
 {
 	u8 *list = duplicate(in.at, in.len);
-	bool taken = lio_takes(list, in.len), parsed;
+	enum srpt_copy_fault fault = srpt_check_copy(list, in.len);
 	struct srpt_copy copy;
 
-	parsed = srpt_parse_copy(list, in.len, &copy);
-	if (parsed) {
+	CHECK(is_valid_copy(list, in.len) == !fault);
+	for (u32 i = 0; srpt_parse_copy(list, in.len, i, &copy); i++) {
 		CHECK(min(copy.source, copy.destination) >= list);
 		CHECK(max(copy.source, copy.destination) + SRPT_DISK_NAME_LEN <=
 		      list + in.len);
 	}
-	if (taken) {
-		check_lio_copy(list, in.len);
-		check_lio_copy(list, min_t(size_t, in.len, SRPT_MAX_COPY_LEN));
-	}
+	if (!fault)
+		check_valid_copy(list,
+				 min_t(size_t, in.len, SRPT_MAX_COPY_LEN));
 	free(list);
-	return parsed + taken;
+	return fault;
 }
 
 /* A copy manager of SPC-4, which knows disks by name and copies block to block. */

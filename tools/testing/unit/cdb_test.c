@@ -50,7 +50,8 @@ static void make_disk(u8 *disk, u32 block_size)
 {
 	memset(disk, 0, 32);
 	disk[0] = below(16) ? 0xe4 : PICK(0xe0, 0xea);
-	disk[PICK(4, 8, 27)] = below(2);
+	put_be(disk + 4, 5, 0x0103001060);
+	disk[PICK(4, 8, 8, 23, 23, 27)] ^= below(2);
 	put_be(disk + 29, 3, below(3) ? block_size : PICK(0, 512, 520, 4096));
 }
 
@@ -67,7 +68,8 @@ static void make_segment(u8 *segment, u32 disks)
 
 static size_t make_copy(u8 *list)
 {
-	u32 disks = PICK(1, 2, 2, 3, 5), segments = PICK(0, 1, 1, 2, 3, 8);
+	u32 disks = PICK(1, 2, 2, 3, 5),
+	    segments = PICK(0, 1, 1, 2, 3, 8, 32, 33);
 	u32 block_size = PICK(0, 512, 4096);
 	u8 *at = list + 16;
 
@@ -84,7 +86,7 @@ static size_t make_copy(u8 *list)
 
 TEST(any_copy_list_for_lio)
 {
-	try_inputs(property_lio_copy, make_copy, OUTCOMES(0, 2));
+	try_inputs(property_lio_copy, make_copy, OUTCOMES(0, 7));
 }
 
 static size_t make_backend_copy(u8 *bytes)

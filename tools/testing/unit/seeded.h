@@ -4,7 +4,7 @@
 
 #include "unit.h"
 
-#define MAX_INPUT 512
+#define MAX_INPUT 1152
 #define OUTCOMES(first, last) ((2u << (last)) - (1u << (first)))
 #define PICK(...) pick((u64[]){ __VA_ARGS__ }, sizeof((u64[]){ __VA_ARGS__ }))
 

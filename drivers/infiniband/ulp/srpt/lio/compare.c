@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Carries out COMPARE AND WRITE, and a VERIFY that brings data.
+ * Carries out COMPARE AND WRITE, and VERIFY.
  *
  * A COMPARE AND WRITE has claimed its block, so none of our writes can come between its
  * steps. Only another fabric's knows nothing of claims, and takes LIO's semaphore for the
@@ -83,29 +83,41 @@ sense_reason_t srpt_execute_compare_and_write(struct se_cmd *se_cmd)
 	return TCM_NO_SENSE;
 }
 
-/* LIO would say GOOD without a look. */
+static bool is_valid_verify(const struct se_cmd *se_cmd, u64 len)
+{
+	u8 flags = se_cmd->t_task_cdb[1] &
+		   (SRPT_PROTECT_FIELD | SRPT_BYTE_CHECK);
+
+	if (flags != CHECK_ALL_BYTES)
+		return !flags;
+	return !len || (len <= se_cmd->data_length &&
+			se_cmd->data_direction == DMA_TO_DEVICE);
+}
+
+/* LIO would say GOOD without a look, even to data that differs. */
 sense_reason_t srpt_execute_verify(struct se_cmd *se_cmd)
 {
 	struct srpt_task *task = srpt_to_task(se_cmd);
 	const u8 *cdb = se_cmd->t_task_cdb;
 	struct srpt_range range =
 		srpt_bytes_of(se_cmd->se_dev, srpt_cdb_named_blocks(cdb));
+	u32 entries, alike = 0,
+		     compared = cdb[1] & SRPT_BYTE_CHECK ? range.len : 0;
 	struct srpt_change change = {
 		.store = &task->disk->store,
 		.block = se_cmd->se_dev->dev_attrib.block_size,
+		.stop = &task->stop,
 	};
-	u32 entries, alike = 0;
 	int ret = 0;
 
-	if (cdb[1] & SRPT_PROTECT_FIELD ||
-	    (cdb[1] & SRPT_BYTE_CHECK) != CHECK_ALL_BYTES ||
-	    range.len > se_cmd->data_length ||
-	    (range.len && se_cmd->data_direction != DMA_TO_DEVICE))
+	if (!is_valid_verify(se_cmd, range.len))
 		return TCM_INVALID_CDB_FIELD;
-	if (range.len)
+	if (compared)
 		ret = srpt_change_compare(&change, range,
 					  srpt_lio_data(se_cmd, &entries),
 					  false, &alike);
-	complete_comparison(task, &change, ret, alike, range.len);
+	else if (range.len)
+		ret = srpt_change_read(&change, range);
+	complete_comparison(task, &change, ret, alike, compared);
 	return TCM_NO_SENSE;
 }

@@ -47,7 +47,7 @@ static const sense_reason_t refusals[] = {
 	[SRPT_COPY_NO_DISK] = TCM_COPY_TARGET_DEVICE_NOT_REACHABLE,
 };
 
-#define for_each_segment(segment, i, job)                                    \
+#define srpt_for_each_segment(segment, i, job)                               \
 	for (i = 0; srpt_parse_copy((job)->list, (job)->len, i, &(segment)); \
 	     i++)
 
@@ -65,10 +65,10 @@ static int copy_segment(struct srpt_copy_job *job,
 
 	if (!from.len)
 		return 0;
-	return srpt_change_copy(
-		&job->change,
-		srpt_bytes_of(job->destination.dev, segment->blocks),
-		&job->source.disk->store, from.pos, &job->task->stop);
+	return srpt_change_copy(&job->change,
+				srpt_bytes_of(job->destination.dev,
+					      segment->blocks),
+				&job->source.disk->store, from.pos);
 }
 
 /* Each of these works may be freed as it completes the command. */
@@ -79,7 +79,7 @@ static void copy_segments(struct work_struct *work)
 	int ret = 0;
 	u32 i;
 
-	for_each_segment(segment, i, job)
+	srpt_for_each_segment(segment, i, job)
 		ret = ret ?: copy_segment(job, &segment);
 	srpt_complete_change(job->task, &job->change, ret);
 }
@@ -87,9 +87,12 @@ static void copy_segments(struct work_struct *work)
 static void flush_after_lio(struct work_struct *work)
 {
 	struct srpt_copy_job *job = container_of(work, typeof(*job), work);
+	struct srpt_change *change = &job->change;
 
-	job->change.changed = SRPT_WHOLE_STORE;
-	srpt_complete_change(job->task, &job->change, 0);
+	change->unflushed = SRPT_WHOLE_STORE;
+	srpt_complete_change(
+		job->task, change,
+		change->protection ? vfs_fsync(change->protection, true) : 0);
 }
 
 /* LIO calls this as its copy ends. After a success, it then waits for a second completion. */
@@ -129,13 +132,12 @@ static bool is_in_range(struct srpt_copy_job *job)
 	struct srpt_copy segment;
 	u32 i;
 
-	for_each_segment(
-		segment, i,
-		job) if (segment.blocks.count &&
-			 (!srpt_has_blocks(job->source.dev,
-					   source_blocks(&segment)) ||
-			  !srpt_has_blocks(job->destination.dev,
-					   segment.blocks))) return false;
+	srpt_for_each_segment(segment, i, job)
+		if (segment.blocks.count &&
+		    (!srpt_has_blocks(job->source.dev,
+				      source_blocks(&segment)) ||
+		     !srpt_has_blocks(job->destination.dev, segment.blocks)))
+			return false;
 	return true;
 }
 
@@ -164,10 +166,10 @@ static bool writes_protected_disk(struct srpt_copy_job *job)
 	struct srpt_copy segment;
 	u32 i;
 
-	for_each_segment(
-		segment, i,
-		job) if (srpt_copy_is_protected(&job->task->se_cmd,
-						segment.destination)) return true;
+	srpt_for_each_segment(segment, i, job)
+		if (srpt_copy_is_protected(&job->task->se_cmd,
+					   segment.destination))
+			return true;
 	return false;
 }
 

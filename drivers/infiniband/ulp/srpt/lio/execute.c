@@ -152,7 +152,7 @@ static srpt_execute_fn *own_operation(const u8 *cdb,
 		return srpt_execute_compare_and_write;
 	case VERIFY:
 	case VERIFY_16:
-		return cdb[1] & SRPT_BYTE_CHECK ? srpt_execute_verify : NULL;
+		return srpt_execute_verify;
 	}
 	if (srpt_cdb_gets_lba_status(cdb))
 		return srpt_execute_lba_status;

@@ -23,6 +23,7 @@ void srpt_begin_change(struct srpt_change *change, struct srpt_task *task,
 		.store = store,
 		.protection = store->file ? srpt_protection_file_of(dev) : NULL,
 		.block = dev->dev_attrib.block_size,
+		.stop = &task->stop,
 		.stable = srpt_must_be_stable(task, lun, store),
 	};
 	srpt_note_sharing(dev, disk);
@@ -65,11 +66,16 @@ void srpt_complete_io(struct srpt_task *task, struct srpt_store *store,
 		target_complete_cmd(&task->se_cmd, SAM_STAT_GOOD);
 		return;
 	}
-	if (error != -ECANCELED)
-		pr_err_ratelimited("backstore %*pE has failed a %s: %pe\n",
-				   (int)strlen(disk->backing.backstore),
-				   disk->backing.backstore,
-				   reading ? "read" : "write", ERR_PTR(error));
+	if (error == -ECANCELED) {
+		target_complete_cmd_with_sense(&task->se_cmd,
+					       SAM_STAT_CHECK_CONDITION,
+					       TCM_CHECK_CONDITION_ABORT_CMD);
+		return;
+	}
+	pr_err_ratelimited("backstore %*pE has failed a %s: %pe\n",
+			   (int)strlen(disk->backing.backstore),
+			   disk->backing.backstore, reading ? "read" : "write",
+			   ERR_PTR(error));
 	failure = srpt_store_explain(store, error, reading);
 	/* The host must not blame its path for a disk that a copy only names. */
 	if (task->copy && failure.key == NOT_READY)

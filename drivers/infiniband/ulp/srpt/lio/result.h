@@ -43,12 +43,19 @@ static inline bool srpt_is_thin(const struct se_device *dev)
 	       READ_ONCE(dev->dev_attrib.emulate_tpws);
 }
 
+/* Hosts send no flush to a disk that reports no cache. */
+static inline bool srpt_file_has_cache(const struct file *file,
+				       const struct se_device *dev)
+{
+	return !(file->f_flags & O_DSYNC) &&
+	       READ_ONCE(dev->dev_attrib.emulate_write_cache);
+}
+
 /*
  * A local disk's cache dies with its host, but a target's doesn't. After the target's power
  * cut a host just reconnects, and its next flush gets GOOD though the writes before it are
  * gone. So only a disk that the administrator has made write-back is left to the host's
- * flushes and FUA. Hosts send no flush to an image that reports no cache. A device may gain
- * or lose its cache at any time, as with a new dm table.
+ * flushes and FUA. A device may gain or lose its cache at any time, as with a new dm table.
  */
 static inline bool srpt_must_be_stable(struct srpt_task *task,
 				       struct se_lun *lun,
@@ -56,12 +63,10 @@ static inline bool srpt_must_be_stable(struct srpt_task *task,
 {
 	if (store->bdev && !bdev_write_cache(store->bdev))
 		return true;
-	task->waited =
-		task->se_cmd.se_cmd_flags & SCF_FUA || !srpt_writes_back(lun) ||
-		(store->file &&
-		 (store->file->f_flags & O_DSYNC ||
-		  !READ_ONCE(
-			  srpt_device_at(lun)->dev_attrib.emulate_write_cache)));
+	task->waited = task->se_cmd.se_cmd_flags & SCF_FUA ||
+		       !srpt_writes_back(lun) ||
+		       (store->file &&
+			!srpt_file_has_cache(store->file, srpt_device_at(lun)));
 	return task->waited;
 }
 

@@ -30,7 +30,7 @@ struct srpt_preempted {
  * @caw_complete: LIO's completion of COMPARE AND WRITE's read
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
  * @copy: its disks and its progress, if it is a copy that has begun
- * @stop: it has been aborted, so a copy may as well end early. Anyone may set this.
+ * @stop: it has been aborted, so a copy or a VERIFY may end early. Anyone may set this.
  * @waited: its answer has waited for a volatile cache to be written
  * @io: its read, its write or its flush, if the module carries that out
  * @se_cmd: LIO's state, from submission until the release_cmd operation

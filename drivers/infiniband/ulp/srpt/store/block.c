@@ -20,7 +20,8 @@ static void only_bio_done(struct bio *bio)
 {
 	struct srpt_io *io = container_of(bio, typeof(*io), bio);
 
-	io->error = bio->bi_status ? blk_status_to_errno(bio->bi_status) : 0;
+	if (unlikely(bio->bi_status))
+		io->error = blk_status_to_errno(bio->bi_status);
 	bio_uninit(bio);
 	io->done(io);
 }
@@ -40,19 +41,19 @@ static void part_done(struct bio *bio)
  * The allocation may sleep, but can't fail. The bios are counted and not chained, since
  * a zvol overwrites the error that a chain keeps in its last.
  */
-static void submit_parts(struct srpt_io *io, blk_opf_t op)
+static void submit_parts(struct srpt_io *io, struct block_device *bdev,
+			 blk_opf_t op)
 {
 	sector_t sector = io->pos >> SECTOR_SHIFT;
 	unsigned int left = io->entries, count;
 	struct scatterlist *sg = io->sg;
 	struct bio *bio;
 
-	io->error = 0;
 	atomic_set(&io->pending, DIV_ROUND_UP(left, BIO_MAX_VECS));
 	do {
 		count = bio_max_segs(left);
 		left -= count;
-		bio = bio_alloc(io->store->bdev, count, op, GFP_NOIO);
+		bio = bio_alloc(bdev, count, op, GFP_NOIO);
 		for (; count--; sg = sg_next(sg))
 			__bio_add_page(bio, sg_page(sg), sg->length,
 				       sg->offset);
@@ -66,11 +67,12 @@ static void submit_parts(struct srpt_io *io, blk_opf_t op)
 
 /**
  * srpt_block_submit() - Do srpt_io_submit() for a block device
- * @io: the request
+ * @io: the request, whose error stays unless the device has one
+ * @bdev: the device
  *
  * Context: Process context, with no lock held. It may sleep in the disk.
  */
-void srpt_block_submit(struct srpt_io *io)
+void srpt_block_submit(struct srpt_io *io, struct block_device *bdev)
 {
 	struct bio *bio = &io->bio;
 	blk_opf_t op = io->op;
@@ -79,10 +81,10 @@ void srpt_block_submit(struct srpt_io *io)
 	if (op != REQ_OP_READ)
 		op |= REQ_SYNC | REQ_IDLE;
 	if (io->entries > 1) {
-		submit_parts(io, op);
+		submit_parts(io, bdev, op);
 		return;
 	}
-	bio_init(bio, io->store->bdev, &io->vec, 1, op);
+	bio_init(bio, bdev, &io->vec, 1, op);
 	if (likely(io->entries))
 		__bio_add_page(bio, sg_page(io->sg), io->len, io->sg->offset);
 	bio->bi_iter.bi_sector = io->pos >> SECTOR_SHIFT;

@@ -76,9 +76,15 @@ static struct srpt_range take_step(struct srpt_range *range, bool backwards)
 	return step;
 }
 
+/* FUA is cheaper than a flush, and lets a write to an image go direct. */
+static blk_opf_t write_op(const struct srpt_change *change)
+{
+	return REQ_OP_WRITE | (change->stable ? REQ_FUA : 0);
+}
+
 /* Writes the one entry of @unit over and over. */
-static int repeat(struct srpt_store *store, struct srpt_range range,
-		  struct scatterlist *unit)
+static int repeat(struct srpt_store *store, blk_opf_t op,
+		  struct srpt_range range, struct scatterlist *unit)
 {
 	u32 i, count = DIV_ROUND_UP(min_t(u64, range.len, STEP), unit->length);
 	struct scatterlist *sg = kmalloc_array(count, sizeof(*sg), BOUNCE_GFP);
@@ -90,43 +96,43 @@ static int repeat(struct srpt_store *store, struct srpt_range range,
 	for (i = 0; i < count; i++)
 		sg_set_page(&sg[i], sg_page(unit), unit->length, 0);
 	while (range.len && !ret)
-		ret = srpt_io_wait(store, REQ_OP_WRITE,
-				   take_step(&range, false), sg);
+		ret = srpt_io_wait(store, op, take_step(&range, false), sg);
 	kfree(sg);
 	return ret;
 }
 
-/* Protection information of all ones says that its block is not to be checked. */
+/* This precedes each change. Protection information of all ones is never checked. */
 static int unprotect(struct srpt_change *change, struct srpt_range range)
 {
 	unsigned int shift = ilog2(change->block / SRPT_PROTECTION_LEN);
 	struct srpt_store store = { .file = change->protection };
-	struct scatterlist *ones = alloc_bounce(PAGE_SIZE, PAGE_SIZE);
+	struct scatterlist *ones;
 	int ret;
 
+	if (!store.file)
+		return 0;
+	ones = alloc_bounce(PAGE_SIZE, PAGE_SIZE);
 	if (!ones)
 		return -ENOMEM;
 	memset(sg_virt(ones), 0xff, PAGE_SIZE);
 	range = (struct srpt_range){ range.pos >> shift, range.len >> shift };
-	ret = repeat(&store, range, ones);
+	ret = repeat(&store, write_op(change), range, ones);
 	free_bounce(PAGE_SIZE, ones);
 	return ret;
 }
 
-/* This comes before each change to the data. */
-static int announce(struct srpt_change *change, struct srpt_range range)
+static void leave_unflushed(struct srpt_change *change, struct srpt_range range)
 {
-	struct srpt_range *all = &change->changed;
+	struct srpt_range *all = &change->unflushed;
 	u64 end = max(all->pos + all->len, range.pos + range.len);
 
 	all->pos = all->len ? min(all->pos, range.pos) : range.pos;
 	all->len = end - all->pos;
-	return change->protection ? unprotect(change, range) : 0;
 }
 
 /**
  * srpt_change_begin() - Begin a change
- * @change: has its first four fields, and zeros in the rest
+ * @change: has its first five fields, and zeros in the rest
  *
  * Context: Any.
  */
@@ -148,7 +154,8 @@ int srpt_change_discard(struct srpt_change *change, struct srpt_range range)
 {
 	struct srpt_store *store = change->store;
 
-	return announce(change, range) ?:
+	leave_unflushed(change, range);
+	return unprotect(change, range) ?:
 		       (store->bdev ? srpt_block_discard(store->bdev, range) :
 				      srpt_file_discard(store->file, range));
 }
@@ -166,11 +173,14 @@ int srpt_change_zero(struct srpt_change *change, struct srpt_range range,
 		     bool unmap)
 {
 	struct srpt_store *store = change->store;
+	int ret = unprotect(change, range);
 
-	return announce(change, range) ?:
-					 (store->bdev ?
-						  srpt_block_zero(store->bdev, range, unmap) :
-						  srpt_file_zero(store->file, range, unmap));
+	if (!ret)
+		ret = store->bdev ? srpt_block_zero(store->bdev, range, unmap) :
+				    srpt_file_zero(store->file, range, unmap);
+	if (!ret)
+		leave_unflushed(change, range);
+	return ret;
 }
 
 /**
@@ -194,7 +204,8 @@ int srpt_change_fill(struct srpt_change *change, struct srpt_range range,
 	for (at = 0; at < unit->length; at += block)
 		sg_copy_to_buffer(pattern, sg_nents(pattern),
 				  sg_virt(unit) + at, block);
-	ret = announce(change, range) ?: repeat(change->store, range, unit);
+	ret = unprotect(change, range) ?:
+		      repeat(change->store, write_op(change), range, unit);
 	free_bounce(block, unit);
 	return ret;
 }
@@ -202,10 +213,34 @@ int srpt_change_fill(struct srpt_change *change, struct srpt_range range,
 static int read_step(struct srpt_change *change, struct srpt_store *store,
 		     struct srpt_range step, struct scatterlist *bounce)
 {
-	int ret = srpt_io_wait(store, REQ_OP_READ, step, bounce);
+	int ret = READ_ONCE(*change->stop) ?
+			  -ECANCELED :
+			  srpt_io_wait(store, REQ_OP_READ, step, bounce);
 
 	if (ret)
 		change->failed_read = store;
+	return ret;
+}
+
+/**
+ * srpt_change_read() - Find out whether a range can be read
+ * @change: the command's work, which changes nothing
+ * @range: the range
+ *
+ * Context: Process context, with no lock held.
+ * Return: 0 or an error.
+ */
+int srpt_change_read(struct srpt_change *change, struct srpt_range range)
+{
+	struct scatterlist *bounce = alloc_bounce(change->block, range.len);
+	int ret = 0;
+
+	if (!bounce)
+		return -ENOMEM;
+	while (range.len && !ret)
+		ret = read_step(change, change->store, take_step(&range, false),
+				bounce);
+	free_bounce(change->block, bounce);
 	return ret;
 }
 
@@ -235,17 +270,15 @@ static u32 count_alike(struct scatterlist *bounce, u32 len,
 	return at;
 }
 
-/* This write brings its own FUA, which is cheaper than a flush. */
 static int write_second_block(struct srpt_change *change,
 			      struct srpt_range range, struct scatterlist *data,
 			      struct scatterlist *bounce)
 {
-	blk_opf_t op = REQ_OP_WRITE | (change->stable ? REQ_FUA : 0);
-
 	sg_pcopy_to_buffer(data, sg_nents(data), sg_virt(bounce), range.len,
 			   range.len);
-	return (change->protection ? announce(change, range) : 0) ?:
-		       srpt_io_wait(change->store, op, range, bounce);
+	return unprotect(change, range) ?:
+		       srpt_io_wait(change->store, write_op(change), range,
+				    bounce);
 }
 
 /**
@@ -282,8 +315,7 @@ int srpt_change_compare(struct srpt_change *change, struct srpt_range range,
 
 /* Where the ranges overlap, each step is read before an earlier one writes over it. */
 static int read_and_write(struct srpt_change *change, struct srpt_range range,
-			  struct srpt_store *from, loff_t shift,
-			  const bool *stop)
+			  struct srpt_store *from, loff_t shift)
 {
 	bool backwards = from == change->store && shift < 0 &&
 			 -shift < range.len;
@@ -296,12 +328,9 @@ static int read_and_write(struct srpt_change *change, struct srpt_range range,
 	while (range.len && !ret) {
 		step = take_step(&range, backwards);
 		origin = (struct srpt_range){ step.pos + shift, step.len };
-		ret = READ_ONCE(*stop) ?
-			      -ECANCELED :
-			      read_step(change, from, origin, bounce);
-		if (!ret)
-			ret = srpt_io_wait(change->store, REQ_OP_WRITE, step,
-					   bounce);
+		ret = read_step(change, from, origin, bounce) ?:
+			      srpt_io_wait(change->store, write_op(change),
+					   step, bounce);
 	}
 	free_bounce(change->block, bounce);
 	return ret;
@@ -313,25 +342,27 @@ static int read_and_write(struct srpt_change *change, struct srpt_range range,
  * @range: the range
  * @from: the store to read, which may be the same
  * @source: where to read
- * @stop: ends the copy early with -ECANCELED, once it is set
  *
  * Context: Process context, with no lock held.
  * Return: 0 or an error.
  */
 int srpt_change_copy(struct srpt_change *change, struct srpt_range range,
-		     struct srpt_store *from, loff_t source, const bool *stop)
+		     struct srpt_store *from, loff_t source)
 {
 	struct file *to = change->store->file;
 	loff_t shift = source - range.pos;
-	int ret = READ_ONCE(*stop) ? -ECANCELED : announce(change, range);
+	int ret = READ_ONCE(*change->stop) ? -ECANCELED :
+					     unprotect(change, range);
 	u64 done = 0;
 
 	if (!ret && from->file && to)
 		done = srpt_file_clone(from->file, source, to, range);
+	if (done)
+		leave_unflushed(change, range);
 	if (ret || done == range.len)
 		return ret;
 	range = (struct srpt_range){ range.pos + done, range.len - done };
-	return read_and_write(change, range, from, shift, stop);
+	return read_and_write(change, range, from, shift);
 }
 
 /**
@@ -346,12 +377,9 @@ int srpt_change_end(struct srpt_change *change, int error)
 {
 	struct srpt_store *store = change->store;
 
-	if (error || !change->stable || !change->changed.len)
+	if (error || !change->stable || !change->unflushed.len)
 		return error;
 	if (store->bdev)
 		return blkdev_issue_flush(store->bdev);
-	return srpt_file_flush(store->file, change->changed, change->since) ?:
-		       (change->protection ?
-				vfs_fsync(change->protection, true) :
-				0);
+	return srpt_file_flush(store->file, change->unflushed, change->since);
 }

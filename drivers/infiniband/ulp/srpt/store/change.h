@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The operations of several steps, which either back end can do. All of them sleep in
- * the disk, and return 0 or an error. None makes its change stable but the last.
+ * the disk, and return 0 or an error. What they change is stable only after the last.
  */
 #ifndef SRPT_CHANGE_H
 #define SRPT_CHANGE_H
@@ -14,18 +14,20 @@
  * @protection: the file of its T10 protection information, or NULL
  * @block: the size of its logical blocks
  * @stable: the change must be stable at its end
+ * @stop: ends a long read or copy with -ECANCELED, once it is set
  * @since: the state of a file's write errors at its beginning
  * @failed_read: the store whose read has failed, if that was the error
- * @changed: spans what it has changed so far
+ * @unflushed: spans what it has changed other than by a stable write
  */
 struct srpt_change {
 	struct srpt_store *store;
 	struct file *protection;
 	u32 block;
 	bool stable;
+	const bool *stop;
 	errseq_t since;
 	struct srpt_store *failed_read;
-	struct srpt_range changed;
+	struct srpt_range unflushed;
 };
 
 #define SRPT_PROTECTION_LEN 8
@@ -38,10 +40,11 @@ int srpt_change_zero(struct srpt_change *change, struct srpt_range range,
 		     bool unmap);
 int srpt_change_fill(struct srpt_change *change, struct srpt_range range,
 		     struct scatterlist *pattern);
+int srpt_change_read(struct srpt_change *change, struct srpt_range range);
 int srpt_change_compare(struct srpt_change *change, struct srpt_range range,
 			struct scatterlist *data, bool swap, u32 *alike);
 int srpt_change_copy(struct srpt_change *change, struct srpt_range range,
-		     struct srpt_store *from, loff_t source, const bool *stop);
+		     struct srpt_store *from, loff_t source);
 int srpt_change_end(struct srpt_change *change, int error);
 
 #endif

@@ -62,12 +62,22 @@ static int describe(struct srpt_io *io, struct iov_iter *iter)
 	return 0;
 }
 
+/*
+ * A device's page cache turns every failed writeback into EIO, even for lack of space. So
+ * the data goes once more without it, to learn the cause. The write fails either way.
+ */
 static void finish(struct srpt_io *io, int error)
 {
+	struct inode *inode = io->store->file->f_mapping->host;
+
 	if (io->entries > 1)
 		kfree(io->vecs);
 	io->error = error;
-	io->done(io);
+	if (unlikely(error == -EIO) && S_ISBLK(inode->i_mode) &&
+	    io->op & REQ_FUA && !(io->iocb.ki_flags & IOCB_DIRECT))
+		srpt_block_submit(io, I_BDEV(inode));
+	else
+		io->done(io);
 }
 
 /* An error shortens a read too, so only one that gets nothing has found the end. */
@@ -142,9 +152,7 @@ static void direct_done(struct kiocb *iocb, long ret)
 		allow_freezing(io->store->file);
 		srpt_writer_end(io->store, &io->writer);
 	}
-	if (ret == io->len)
-		io->error = 0;
-	else
+	if (ret != io->len)
 		io->error = ret < 0 ? ret : -EIO;
 	put_direct(io);
 }

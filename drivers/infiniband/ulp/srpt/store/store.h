@@ -94,7 +94,7 @@ struct srpt_io {
 };
 
 /* block.c */
-void srpt_block_submit(struct srpt_io *io);
+void srpt_block_submit(struct srpt_io *io, struct block_device *bdev);
 int srpt_block_discard(struct block_device *bdev, struct srpt_range range);
 int srpt_block_zero(struct block_device *bdev, struct srpt_range range,
 		    bool unmap);
@@ -138,8 +138,9 @@ static inline bool srpt_store_exists(const struct srpt_store *store)
  */
 static inline void srpt_io_submit(struct srpt_io *io)
 {
+	io->error = 0;
 	if (io->store->bdev)
-		srpt_block_submit(io);
+		srpt_block_submit(io, io->store->bdev);
 	else
 		srpt_file_submit(io);
 }

@@ -9,7 +9,7 @@ from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.path import read_line
 from srpinit.scsi import BLOCK
-from volumes import backstore, exported, settle
+from volumes import LUN, backstore, disk, exported, settle
 from waits import FAR_LBA, commands_in_lio, name_of, ready, with_data
 
 BLOCKS = 8192
@@ -53,6 +53,29 @@ def own_reset(bench: Bench, luns: tuple[int, int, int]) -> None:
 def other_reset(bench: Bench, luns: tuple[int, int, int]) -> None:
     reset_during(ready(bench.route.login()), ready(bench.other.login()), luns)
     copies_again(bench, luns)
+
+
+@cases("a LUN RESET waits for a copy that LIO makes {} a ramdisk", {
+    "to": (HELD_LUN, LUN, LUN), "from": (LUN, HELD_LUN, LUN)})
+def ramdisk_reset(bench: Bench, luns: tuple[int, int, int]) -> None:
+    with disk(bench, "rd_mcp_0/memory", "rd_pages=2048") as copier:
+        reset_during(copier, ready(bench.other.login()), luns)
+
+
+@case("a copy works for the holder of a reservation on the disk that it writes, and for no other")
+def reserved(bench: Bench) -> None:
+    holder, other = ready(bench.route.login()), ready(bench.route.login())
+    luns, data = (FREE_LUN, HELD_LUN, FREE_LUN), os.urandom(BLOCK)
+    holder.write(FAR_LBA, data)
+    for request in (scsi.REGISTER, 0, 1), (scsi.RESERVE, 1, 0):
+        holder.complete(with_data(holder, *scsi.reserve_out(*request), HELD_LUN))
+    try:
+        same(other.execute(copy(other, *luns)).status, scsi.RESERVATION_CONFLICT)
+        assert on_disk(0, BLOCK) != data
+        holder.complete(copy(holder, *luns))
+        same(on_disk(0, BLOCK), data)
+    finally:
+        holder.complete(with_data(holder, *scsi.reserve_out(scsi.REGISTER, 1, 0), HELD_LUN))
 
 
 @case("a copy that comes during a LUN RESET gets BUSY, and reads nothing")

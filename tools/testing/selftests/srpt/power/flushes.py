@@ -85,7 +85,7 @@ def large(bench: Bench) -> None:
 def failed(bench: Bench) -> None:
     with (dm_device("failing", FAILING) as device,
           disk(bench, "iblock_0/failing", f"udev_path={device}") as channel):
-        same(channel.execute(write(channel)).sense_key, scsi.NOT_READY)
+        same(channel.execute(write(channel)).sense_key, scsi.MEDIUM_ERROR)
 
 
 MODES = {"buffered": ",fd_buffered_io=1", "synchronous": "", "aio": ",fd_async_io=1"}
@@ -104,7 +104,7 @@ def failures(bench: Bench, options: str) -> None:
             with backend_held("failing"):
                 tags = [channel.submit(write(channel, page, flags)) for page in range(32)]
                 assert not answered(channel, tags[0])
-            same({channel.wait(tag).sense_key for tag in tags}, {scsi.NOT_READY})
+            same({channel.wait(tag).sense_key for tag in tags}, {scsi.MEDIUM_ERROR})
 
 
 @case("an abort waits for a write's flush")

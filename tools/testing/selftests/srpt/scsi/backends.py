@@ -123,7 +123,7 @@ def failed_swap(bench: Bench) -> None:
     with failing(bench) as channel:
         swap = with_data(channel, scsi.compare_and_write(0), bytes(2 * BLOCK), LUN)
         for _ in range(2):
-            same(channel.execute(swap).sense_key, scsi.NOT_READY)
+            same(channel.execute(swap).sense_key, scsi.MEDIUM_ERROR)
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ sleeping_command() {
 	hold_backend
 	defer release_backend
 	dd if=/dev/zero of="$DISK" bs=4k count=1 oflag=direct status=none &
-	wait_for 10 grep -qs fd_execute_rw /proc/[0-9]*/stack
+	wait_for 10 grep -qs srpt_file_submit /proc/[0-9]*/stack
 	softib_set 0 break_qps 1
 	wait_for 20 klog_has 'still has commands in a backend'
 	release_backend

@@ -38,7 +38,7 @@ def sleepers() -> int:
     count = 0
     for path in glob.glob("/proc/[0-9]*/stack"):
         with contextlib.suppress(OSError), open(path, encoding="ascii") as stack:
-            count += "fd_execute_rw" in stack.read()
+            count += "srpt_file_submit" in stack.read()
     return count
 
 
