@@ -37,6 +37,7 @@ static void release(struct work_struct *work)
 		if (disk->wq[i])
 			destroy_workqueue(disk->wq[i]);
 	free_percpu(disk->lanes);
+	srpt_store_exit(&disk->store);
 	kfree(disk);
 }
 

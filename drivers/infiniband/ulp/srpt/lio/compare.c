@@ -106,7 +106,8 @@ sense_reason_t srpt_execute_verify(struct se_cmd *se_cmd)
 	struct srpt_change change = {
 		.store = &task->disk->store,
 		.block = se_cmd->se_dev->dev_attrib.block_size,
-		.stop = &task->stop,
+		.must_stop = srpt_task_must_stop,
+		.owner = task,
 	};
 	int ret = 0;
 

@@ -157,6 +157,10 @@ static sense_reason_t check_disks(struct srpt_copy_job *job)
 		return TCM_WRITE_PROTECTED;
 	if (from->dev->dev_attrib.block_size != to->dev->dev_attrib.block_size)
 		return TCM_INVALID_PARAMETER_LIST;
+	/* The name may have come to mean another disk, whose fences would miss the copy. */
+	if (to->dev->dev_index != job->task->claimed &&
+	    srpt_segments_span(job->list, job->len).count)
+		return TCM_LUN_BUSY;
 	return is_in_range(job) ? TCM_NO_SENSE :
 				  TCM_COPY_TARGET_DEVICE_NOT_REACHABLE;
 }
@@ -187,6 +191,7 @@ static sense_reason_t start(struct srpt_copy_job *job)
 			  check_disks(job);
 	if (refusal)
 		return refusal;
+	srpt_note_sharing(from->dev, from->disk);
 	if (srpt_store_exists(&to->disk->store)) {
 		srpt_begin_change(&job->change, job->task, to->lun, to->disk);
 		if (srpt_store_exists(&from->disk->store))

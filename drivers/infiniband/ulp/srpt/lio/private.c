@@ -59,6 +59,12 @@ bool srpt_lio_exempt_from_aborts(struct se_cmd *se_cmd)
 	return in_time;
 }
 
+bool srpt_lio_is_aborted(const struct se_cmd *se_cmd)
+{
+	/* The answer is only a hint, so this takes no lock. */
+	return data_race(se_cmd->transport_state) & CMD_T_ABORTED;
+}
+
 /* Keeps a command that LIO completes from its release, until target_put_sess_cmd(). */
 void srpt_lio_hold(struct se_cmd *se_cmd)
 {

@@ -35,6 +35,7 @@ srpt_complete_fn *srpt_lio_swap_complete(struct se_cmd *se_cmd,
 					 srpt_complete_fn *complete);
 struct semaphore *srpt_lio_compare_lock(struct se_device *dev);
 bool srpt_lio_exempt_from_aborts(struct se_cmd *se_cmd);
+bool srpt_lio_is_aborted(const struct se_cmd *se_cmd);
 void srpt_lio_hold(struct se_cmd *se_cmd);
 void srpt_lio_attach_data(struct se_cmd *se_cmd, struct scatterlist *sg,
 			  unsigned int entries);

@@ -11,8 +11,12 @@
 #define STATUS_LEN 16
 #define DEALLOCATED 1
 
-/* A host asks again for the rest. Each extent costs ZFS a search of the file. */
+/*
+ * A host asks again for the rest. While an image is being written, each search of it makes
+ * ZFS sync its pool, and hold the image's writes meanwhile.
+ */
 #define MAX_EXTENTS 64
+#define MAX_SEARCH_TIME (HZ / 4)
 
 static struct srpt_blocks unmap_descriptor(struct se_cmd *se_cmd, u32 index)
 {
@@ -167,6 +171,7 @@ sense_reason_t srpt_execute_lba_status(struct se_cmd *se_cmd)
 	u32 len = STATUS_HEADER_LEN;
 	u32 room =
 		min_t(u32, se_cmd->data_length, len + MAX_EXTENTS * STATUS_LEN);
+	unsigned long deadline = jiffies + MAX_SEARCH_TIME;
 	__be32 rest;
 
 	if (left.first >= end)
@@ -175,7 +180,8 @@ sense_reason_t srpt_execute_lba_status(struct se_cmd *se_cmd)
 	do {
 		describe_extent(se_cmd, len, &left);
 		len += STATUS_LEN;
-	} while (left.count && len + STATUS_LEN <= room);
+	} while (left.count && len + STATUS_LEN <= room &&
+		 time_before(jiffies, deadline));
 	rest = cpu_to_be32(len - sizeof(rest));
 	srpt_lio_copy_data(se_cmd, 0, &rest, sizeof(rest), false);
 	target_complete_cmd_with_length(se_cmd, SAM_STAT_GOOD, len);

@@ -12,6 +12,15 @@
 
 #define LBA_OUT_OF_RANGE 0x21
 
+/* Returns whether an abort, a reset of any fabric or its LUN's deletion waits for a task. */
+bool srpt_task_must_stop(const void *owner)
+{
+	const struct srpt_task *task = owner;
+
+	return READ_ONCE(task->stop) || srpt_lio_is_aborted(&task->se_cmd) ||
+	       srpt_lio_lun_is_going(task->se_cmd.se_lun);
+}
+
 /* Takes a command that is about to change @disk, to whose @lun it has a reference. */
 void srpt_begin_change(struct srpt_change *change, struct srpt_task *task,
 		       struct se_lun *lun, struct srpt_disk *disk)
@@ -23,7 +32,8 @@ void srpt_begin_change(struct srpt_change *change, struct srpt_task *task,
 		.store = store,
 		.protection = store->file ? srpt_protection_file_of(dev) : NULL,
 		.block = dev->dev_attrib.block_size,
-		.stop = &task->stop,
+		.must_stop = srpt_task_must_stop,
+		.owner = task,
 		.stable = srpt_must_be_stable(task, lun, store),
 	};
 	srpt_note_sharing(dev, disk);

@@ -11,6 +11,7 @@
 #include "store/change.h"
 #include "store/traits.h"
 
+bool srpt_task_must_stop(const void *owner);
 void srpt_begin_change(struct srpt_change *change, struct srpt_task *task,
 		       struct se_lun *lun, struct srpt_disk *disk);
 void srpt_complete_change(struct srpt_task *task, struct srpt_change *change,

@@ -30,6 +30,7 @@ struct srpt_preempted {
  * @caw_complete: LIO's completion of COMPARE AND WRITE's read
  * @preempted: its victims, if it is a PREEMPT AND ABORT that has executed
  * @copy: its disks and its progress, if it is a copy that has begun
+ * @claimed: the index of the disk whose blocks it has claimed, if it is a copy
  * @stop: it has been aborted, so a copy or a VERIFY may end early. Anyone may set this.
  * @waited: its answer has waited for a volatile cache to be written
  * @io: its read, its write or its flush, if the module carries that out
@@ -43,6 +44,7 @@ struct srpt_task {
 				       int *post_ret);
 	struct srpt_preempted preempted;
 	struct srpt_copy_job *copy;
+	u32 claimed;
 	bool stop;
 	bool waited;
 	struct srpt_io io;

@@ -6,8 +6,10 @@
 
 #include "store/change.h"
 
-/* A copy or a comparison holds at most this much memory. A fill writes as much at once. */
+/* A copy holds at most this much memory, and a fill writes as much at once. */
 #define STEP SZ_4M
+/* Many more commands can be comparing than copying. */
+#define READ_STEP SZ_256K
 
 /* A disk such as null_blk leaves a buffer as it was, so each begins as zeros. */
 #define BOUNCE_GFP \
@@ -52,10 +54,9 @@ int srpt_io_wait(struct srpt_store *store, blk_opf_t op,
 }
 
 /* The pages are large enough for a block. The result is NULL, or for free_bounce(). */
-static struct scatterlist *alloc_bounce(u32 block, u64 len)
+static struct scatterlist *alloc_bounce(u32 block, u32 len)
 {
-	return sgl_alloc_order(min_t(u64, len, STEP), get_order(block), false,
-			       BOUNCE_GFP, NULL);
+	return sgl_alloc_order(len, get_order(block), false, BOUNCE_GFP, NULL);
 }
 
 static void free_bounce(u32 block, struct scatterlist *sg)
@@ -64,9 +65,10 @@ static void free_bounce(u32 block, struct scatterlist *sg)
 }
 
 /* Takes the next step off the start of @range, or off its end. */
-static struct srpt_range take_step(struct srpt_range *range, bool backwards)
+static struct srpt_range take_step(struct srpt_range *range, u32 most,
+				   bool backwards)
 {
-	struct srpt_range step = { range->pos, min_t(u64, range->len, STEP) };
+	struct srpt_range step = { range->pos, min_t(u64, range->len, most) };
 
 	range->len -= step.len;
 	if (backwards)
@@ -96,7 +98,8 @@ static int repeat(struct srpt_store *store, blk_opf_t op,
 	for (i = 0; i < count; i++)
 		sg_set_page(&sg[i], sg_page(unit), unit->length, 0);
 	while (range.len && !ret)
-		ret = srpt_io_wait(store, op, take_step(&range, false), sg);
+		ret = srpt_io_wait(store, op, take_step(&range, STEP, false),
+				   sg);
 	kfree(sg);
 	return ret;
 }
@@ -132,7 +135,7 @@ static void leave_unflushed(struct srpt_change *change, struct srpt_range range)
 
 /**
  * srpt_change_begin() - Begin a change
- * @change: has its first five fields, and zeros in the rest
+ * @change: has its first six fields, and zeros in the rest
  *
  * Context: Any.
  */
@@ -157,7 +160,7 @@ int srpt_change_discard(struct srpt_change *change, struct srpt_range range)
 	leave_unflushed(change, range);
 	return unprotect(change, range) ?:
 		       (store->bdev ? srpt_block_discard(store->bdev, range) :
-				      srpt_file_discard(store->file, range));
+				      srpt_file_discard(store, range));
 }
 
 /**
@@ -177,7 +180,7 @@ int srpt_change_zero(struct srpt_change *change, struct srpt_range range,
 
 	if (!ret)
 		ret = store->bdev ? srpt_block_zero(store->bdev, range, unmap) :
-				    srpt_file_zero(store->file, range, unmap);
+				    srpt_file_zero(store, range, unmap);
 	if (!ret)
 		leave_unflushed(change, range);
 	return ret;
@@ -213,7 +216,7 @@ int srpt_change_fill(struct srpt_change *change, struct srpt_range range,
 static int read_step(struct srpt_change *change, struct srpt_store *store,
 		     struct srpt_range step, struct scatterlist *bounce)
 {
-	int ret = READ_ONCE(*change->stop) ?
+	int ret = change->must_stop(change->owner) ?
 			  -ECANCELED :
 			  srpt_io_wait(store, REQ_OP_READ, step, bounce);
 
@@ -232,14 +235,15 @@ static int read_step(struct srpt_change *change, struct srpt_store *store,
  */
 int srpt_change_read(struct srpt_change *change, struct srpt_range range)
 {
-	struct scatterlist *bounce = alloc_bounce(change->block, range.len);
+	struct scatterlist *bounce =
+		alloc_bounce(change->block, min_t(u64, range.len, READ_STEP));
 	int ret = 0;
 
 	if (!bounce)
 		return -ENOMEM;
 	while (range.len && !ret)
-		ret = read_step(change, change->store, take_step(&range, false),
-				bounce);
+		ret = read_step(change, change->store,
+				take_step(&range, READ_STEP, false), bounce);
 	free_bounce(change->block, bounce);
 	return ret;
 }
@@ -295,13 +299,14 @@ static int write_second_block(struct srpt_change *change,
 int srpt_change_compare(struct srpt_change *change, struct srpt_range range,
 			struct scatterlist *data, bool swap, u32 *alike)
 {
-	struct scatterlist *bounce = alloc_bounce(change->block, range.len);
+	struct scatterlist *bounce =
+		alloc_bounce(change->block, min_t(u64, range.len, READ_STEP));
 	struct srpt_range left = range, step;
 	int ret = bounce ? 0 : -ENOMEM;
 
 	*alike = 0;
 	while (!ret && left.len && *alike == range.len - left.len) {
-		step = take_step(&left, false);
+		step = take_step(&left, READ_STEP, false);
 		ret = read_step(change, change->store, step, bounce);
 		if (!ret)
 			*alike += count_alike(bounce, step.len, data, *alike);
@@ -319,14 +324,15 @@ static int read_and_write(struct srpt_change *change, struct srpt_range range,
 {
 	bool backwards = from == change->store && shift < 0 &&
 			 -shift < range.len;
-	struct scatterlist *bounce = alloc_bounce(change->block, range.len);
+	struct scatterlist *bounce =
+		alloc_bounce(change->block, min_t(u64, range.len, STEP));
 	struct srpt_range step, origin;
 	int ret = 0;
 
 	if (!bounce)
 		return -ENOMEM;
 	while (range.len && !ret) {
-		step = take_step(&range, backwards);
+		step = take_step(&range, STEP, backwards);
 		origin = (struct srpt_range){ step.pos + shift, step.len };
 		ret = read_step(change, from, origin, bounce) ?:
 			      srpt_io_wait(change->store, write_op(change),
@@ -349,14 +355,13 @@ static int read_and_write(struct srpt_change *change, struct srpt_range range,
 int srpt_change_copy(struct srpt_change *change, struct srpt_range range,
 		     struct srpt_store *from, loff_t source)
 {
-	struct file *to = change->store->file;
 	loff_t shift = source - range.pos;
-	int ret = READ_ONCE(*change->stop) ? -ECANCELED :
-					     unprotect(change, range);
+	int ret = change->must_stop(change->owner) ? -ECANCELED :
+						     unprotect(change, range);
 	u64 done = 0;
 
-	if (!ret && from->file && to)
-		done = srpt_file_clone(from->file, source, to, range);
+	if (!ret)
+		done = srpt_clone(from, source, change->store, range);
 	if (done)
 		leave_unflushed(change, range);
 	if (ret || done == range.len)

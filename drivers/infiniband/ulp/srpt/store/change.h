@@ -14,7 +14,8 @@
  * @protection: the file of its T10 protection information, or NULL
  * @block: the size of its logical blocks
  * @stable: the change must be stable at its end
- * @stop: ends a long read or copy with -ECANCELED, once it is set
+ * @must_stop: says whether a long read or copy is to end with -ECANCELED
+ * @owner: its argument
  * @since: the state of a file's write errors at its beginning
  * @failed_read: the store whose read has failed, if that was the error
  * @unflushed: spans what it has changed other than by a stable write
@@ -24,7 +25,8 @@ struct srpt_change {
 	struct file *protection;
 	u32 block;
 	bool stable;
-	const bool *stop;
+	bool (*must_stop)(const void *owner);
+	const void *owner;
 	errseq_t since;
 	struct srpt_store *failed_read;
 	struct srpt_range unflushed;

@@ -15,11 +15,11 @@
 #include <linux/magic.h>
 #include <linux/pagemap.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 
 #include "store/store.h"
 
 #define LARGE_READ SZ_128K
-#define ZFS_SUPER_MAGIC 0x2fc12fc1
 
 /* Returns 0 if the file system doesn't say, or would use the page cache regardless. */
 static u32 direct_alignment(struct file *file)
@@ -44,7 +44,7 @@ static void choose_direct_use(struct srpt_store *store, bool asked)
 	unsigned long magic = inode->i_sb->s_magic;
 
 	if (!(store->file->f_mode & FMODE_CAN_ODIRECT) ||
-	    magic == ZFS_SUPER_MAGIC)
+	    srpt_is_zfs(store->file))
 		return;
 	if (asked) {
 		store->direct = SRPT_DIRECT_ALWAYS;
@@ -76,6 +76,21 @@ void srpt_store_init(struct srpt_store *store, struct block_device *bdev,
 	init_waitqueue_head(&store->drained);
 	if (file)
 		choose_direct_use(store, asks_direct);
+	/* Without this, it is only never cloned. */
+	if (file && srpt_is_zfs(file))
+		store->punched = kcalloc(SRPT_NR_PARTS, sizeof(*store->punched),
+					 GFP_KERNEL);
+}
+
+/**
+ * srpt_store_exit() - Free what a store has, whose backstore may be gone
+ * @store: the store
+ *
+ * Context: Any.
+ */
+void srpt_store_exit(struct srpt_store *store)
+{
+	kfree(store->punched);
 }
 
 static void find_folios(const struct srpt_store *store,

@@ -12,7 +12,6 @@
 
 #include <linux/blkdev.h>
 #include <linux/falloc.h>
-#include <linux/file.h>
 #include <linux/fsnotify.h>
 #include <linux/pagemap.h>
 #include <linux/slab.h>
@@ -22,11 +21,6 @@
 
 #define PUNCH (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)
 #define ZERO (FALLOC_FL_ZERO_RANGE | FALLOC_FL_KEEP_SIZE)
-
-static bool is_image(const struct file *file)
-{
-	return S_ISREG(file_inode(file)->i_mode);
-}
 
 errseq_t srpt_file_errors(struct file *file)
 {
@@ -124,7 +118,7 @@ static int write_cached(struct srpt_io *io, struct iov_iter *iter)
 /* A freeze must wait for a direct write, which may end in another thread. */
 static void bar_freezing(struct file *file)
 {
-	if (!is_image(file))
+	if (!srpt_is_image(file))
 		return;
 	file_start_write(file);
 	__sb_writers_release(file_inode(file)->i_sb, SB_FREEZE_WRITE);
@@ -132,7 +126,7 @@ static void bar_freezing(struct file *file)
 
 static void allow_freezing(struct file *file)
 {
-	if (!is_image(file))
+	if (!srpt_is_image(file))
 		return;
 	__sb_writers_acquired(file_inode(file)->i_sb, SB_FREEZE_WRITE);
 	file_end_write(file);
@@ -206,21 +200,26 @@ void srpt_file_submit(struct srpt_io *io)
  * Past its end an image reads as zeros already. ZFS would take a range that begins just
  * there for a truncation, and lose what a write beside it has appended.
  */
-static int allocate(struct file *file, int mode, struct srpt_range range)
+static int allocate(struct srpt_store *store, int mode, struct srpt_range range)
 {
-	if (is_image(file) && range.pos >= i_size_read(file_inode(file)))
+	struct file *file = store->file;
+	int ret;
+
+	if (srpt_is_image(file) && range.pos >= i_size_read(file_inode(file)))
 		return 0;
-	return vfs_fallocate(file, mode, range.pos, range.len);
+	ret = vfs_fallocate(file, mode, range.pos, range.len);
+	srpt_note_punch(store, range);
+	return ret;
 }
 
 /* An image then reads as zeros. A device may not, so its cache must not say what it had. */
-int srpt_file_discard(struct file *file, struct srpt_range range)
+int srpt_file_discard(struct srpt_store *store, struct srpt_range range)
 {
-	struct address_space *mapping = file->f_mapping;
+	struct address_space *mapping = store->file->f_mapping;
 	int ret;
 
-	if (is_image(file))
-		return allocate(file, PUNCH, range);
+	if (srpt_is_image(store->file))
+		return allocate(store, PUNCH, range);
 	if (!S_ISBLK(mapping->host->i_mode))
 		return -EOPNOTSUPP;
 	ret = srpt_block_discard(I_BDEV(mapping->host), range);
@@ -230,44 +229,15 @@ int srpt_file_discard(struct file *file, struct srpt_range range)
 }
 
 /* Returns -EOPNOTSUPP if neither the file system nor the device has a way to zero. */
-int srpt_file_zero(struct file *file, struct srpt_range range, bool unmap)
+int srpt_file_zero(struct srpt_store *store, struct srpt_range range,
+		   bool unmap)
 {
-	return allocate(file, unmap ? PUNCH : ZERO, range);
-}
+	struct inode *inode = store->file->f_mapping->host;
 
-/*
- * ZFS clones between datasets, and NFS between mounts, only by this call. It may fall back
- * to small writes, so it gets the file without O_DSYNC, which would flush each of them.
- */
-static loff_t copy_across(struct file *from, loff_t source, struct file *to,
-			  struct srpt_range range)
-{
-	loff_t ret;
-
-	to = dentry_open(&to->f_path, O_WRONLY | O_LARGEFILE, to->f_cred);
-	if (IS_ERR(to))
-		return PTR_ERR(to);
-	ret = vfs_copy_file_range(from, source, to, range.pos, range.len, 0);
-	fput(to);
-	return ret;
-}
-
-/*
- * Returns how much of the start of @range the file system has copied by itself, in whole
- * pages. After any error the caller reads and writes the rest, and so learns the cause.
- */
-u64 srpt_file_clone(struct file *from, loff_t source, struct file *to,
-		    struct srpt_range range)
-{
-	loff_t ret;
-
-	if (!is_image(from) || !is_image(to))
-		return 0;
-	ret = vfs_clone_file_range(from, source, to, range.pos, range.len,
-				   REMAP_FILE_CAN_SHORTEN);
-	if (ret == -EXDEV && to->f_op->copy_file_range)
-		ret = copy_across(from, source, to, range);
-	return ret > 0 ? round_down(ret, PAGE_SIZE) : 0;
+	/* A device's node would drop its dirty pages before it found that out. */
+	if (S_ISBLK(inode->i_mode) && !bdev_write_zeroes_sectors(I_BDEV(inode)))
+		return -EOPNOTSUPP;
+	return allocate(store, unmap ? PUNCH : ZERO, range);
 }
 
 /**
@@ -286,7 +256,7 @@ u64 srpt_file_extent(struct file *file, struct srpt_range range, u32 block,
 	loff_t end;
 
 	*mapped = true;
-	if (!is_image(file))
+	if (!srpt_is_image(file))
 		return range.len;
 	end = vfs_llseek(file, range.pos, SEEK_DATA);
 	if (end == -ENXIO || end >= range.pos + block) {

@@ -12,6 +12,9 @@
 #include <linux/fs.h>
 #include <linux/scatterlist.h>
 
+#define SRPT_NR_PARTS 256
+#define SRPT_ZFS_MAGIC 0x2fc12fc1
+
 /* When a file's data goes around the page cache; see store/direct.c. */
 enum srpt_direct_use {
 	SRPT_DIRECT_NEVER,
@@ -30,6 +33,10 @@ enum srpt_direct_use {
  * @direct_writers: the direct writes in flight
  * @cached_writers: the writes that are copying to the page cache, or wait to
  * @drained: where those wait
+ * @clones_from: how many clones to another image read it; see store/clone.c
+ * @clones_to: how many from another image write it
+ * @synced_before: the holes that were punched before this second are safe to clone
+ * @punched: on ZFS, the second in which each part last had one punched, or 0
  */
 struct srpt_store {
 	struct block_device *bdev;
@@ -41,6 +48,10 @@ struct srpt_store {
 	struct list_head direct_writers;
 	struct list_head cached_writers;
 	wait_queue_head_t drained;
+	atomic_t clones_from;
+	atomic_t clones_to;
+	u32 synced_before;
+	u32 *punched;
 };
 
 struct srpt_range {
@@ -102,21 +113,36 @@ int srpt_block_zero(struct block_device *bdev, struct srpt_range range,
 /* direct.c */
 void srpt_store_init(struct srpt_store *store, struct block_device *bdev,
 		     struct file *file, bool asks_direct);
+void srpt_store_exit(struct srpt_store *store);
 bool srpt_direct_begin(struct srpt_io *io);
 void srpt_cached_begin(struct srpt_store *store, struct srpt_writer *writer,
 		       struct srpt_range range);
 void srpt_writer_end(struct srpt_store *store, struct srpt_writer *writer);
 
+/* clone.c */
+void srpt_note_punch(struct srpt_store *store, struct srpt_range range);
+u64 srpt_clone(struct srpt_store *from, loff_t source, struct srpt_store *to,
+	       struct srpt_range range);
+
 /* file.c */
 void srpt_file_submit(struct srpt_io *io);
 errseq_t srpt_file_errors(struct file *file);
 int srpt_file_flush(struct file *file, struct srpt_range range, errseq_t since);
-int srpt_file_discard(struct file *file, struct srpt_range range);
-int srpt_file_zero(struct file *file, struct srpt_range range, bool unmap);
-u64 srpt_file_clone(struct file *from, loff_t source, struct file *to,
-		    struct srpt_range range);
+int srpt_file_discard(struct srpt_store *store, struct srpt_range range);
+int srpt_file_zero(struct srpt_store *store, struct srpt_range range,
+		   bool unmap);
 u64 srpt_file_extent(struct file *file, struct srpt_range range, u32 block,
 		     bool *mapped);
+
+static inline bool srpt_is_image(const struct file *file)
+{
+	return S_ISREG(file_inode(file)->i_mode);
+}
+
+static inline bool srpt_is_zfs(const struct file *file)
+{
+	return file->f_mapping->host->i_sb->s_magic == SRPT_ZFS_MAGIC;
+}
 
 /**
  * srpt_store_exists() - Find out whether the module carries out a disk's commands

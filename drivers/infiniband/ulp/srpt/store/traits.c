@@ -63,12 +63,12 @@ void srpt_store_describe(const struct srpt_store *store,
 			 struct srpt_traits *traits)
 {
 	struct block_device *bdev = device_under(store);
-	struct inode *inode = store->file ? file_inode(store->file) : NULL;
 
-	if (inode && S_ISREG(inode->i_mode)) {
+	if (store->file && srpt_is_image(store->file)) {
 		traits->unmapped_is_zero = true;
 		traits->solid_state = !bdev || !srpt_bdev_rotates(bdev);
-		traits->physical_block = inode->i_sb->s_blocksize;
+		traits->physical_block =
+			file_inode(store->file)->i_sb->s_blocksize;
 	}
 }
 

@@ -50,6 +50,7 @@ static int narrow_copy(struct srpt_cmd *cmd, const u8 *list, u32 len)
 	if (blocks.count && srpt_parse_copy(list, len, 0, &copy))
 		index = srpt_copy_find_named(cmd->q->set->session, cmd->req.lun,
 					     copy.destination);
+	cmd->task.claimed = index;
 	if (index == cmd->lunq->disk->backing.index) {
 		here = blocks;
 	} else if (index != SRPT_NO_DISK) {

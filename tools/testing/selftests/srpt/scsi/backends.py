@@ -29,7 +29,7 @@ Ring = Callable[[], bytes]
 
 
 @contextlib.contextmanager
-def thin_volume(bench: Bench, **attributes: int) -> Iterator[Channel]:
+def thin_volume(bench: Bench, fileio: bool = False, **attributes: int) -> Iterator[Channel]:
     with open(LOOP, "wb") as metadata:
         metadata.write(bytes(4096))
     with (dm_device("meta", f"0 8192 linear {LOOP} 0") as meta,
@@ -37,7 +37,8 @@ def thin_volume(bench: Bench, **attributes: int) -> Iterator[Channel]:
           dm_device("pool", f"0 16384 thin-pool {meta} {data} {BLOCKS} 0") as pool):
         dmsetup("message", "pool", "0", "create_thin 0")
         with (dm_device("thin", f"0 8192 thin {pool} 0") as device,
-              disk(bench, "iblock_0/thin", f"udev_path={device}",
+              disk(bench, "fileio_0/thin" if fileio else "iblock_0/thin",
+                   f"fd_dev_name={device}" if fileio else f"udev_path={device}",
                    **THIN | attributes) as channel):
             yield channel
 
@@ -90,6 +91,15 @@ def trim(bench: Bench) -> None:
         same(channel.execute(write_same(channel, bytes(BLOCK), BLOCKS)).sense_key,
              scsi.ILLEGAL_REQUEST)
         same(dmsetup("status", "thin").split()[3], "0")
+
+
+@case("a WRITE SAME that is refused leaves the page cache of a device as it was")
+def refused_trim(bench: Bench) -> None:
+    with thin_volume(bench, fileio=True, emulate_tpu=0) as channel:
+        data = os.urandom(8 * BLOCK)
+        channel.write(0, data, LUN)
+        same(channel.execute(write_same(channel, bytes(BLOCK), 1)).sense_key, scsi.ILLEGAL_REQUEST)
+        same(channel.read(0, len(data), LUN), data)
 
 
 @contextlib.contextmanager

@@ -89,7 +89,8 @@ def overlap(bench: Bench, kind: Callable) -> None:
     with served(bench, kind(size=3 * MIB)) as (unit,):
         model = bytearray(unit.fill(0, 3 * MIB))
         # The long ones are more than a driver is likely to move in one piece.
-        for each in (0, 8, 5000), (13, 2, 5000), (64, 65, 100), (7, 7, 9):
+        # A file system would clone the first page of the last, since that alone doesn't overlap.
+        for each in (0, 8, 5000), (13, 2, 5000), (64, 65, 100), (7, 7, 9), (5600, 5608, 9):
             same(unit.try_copy(unit, unit, each), GOOD)
             copied(model, model, each)
         unit.holds(0, bytes(model))

@@ -42,7 +42,7 @@ def thick(bench: Bench) -> None:
         all_mapped(unit)
 
 
-@case("GET LBA STATUS gives 64 descriptors at a time, and a host can walk the rest")
+@case("GET LBA STATUS gives up to 64 descriptors at a time, and a host can walk the rest")
 def many_holes(bench: Bench) -> None:
     blocks = PAGE // BLOCK
     with served_image(bench, EXT4, 100 * PAGE) as (unit, path):
@@ -50,8 +50,8 @@ def many_holes(bench: Bench) -> None:
             for page in range(0, 100, 2):
                 os.pwrite(file.fileno(), b"\1" * PAGE, page * PAGE)
         expected = [(page * blocks, blocks, HOLE if page % 2 else MAPPED) for page in range(100)]
-        same(unit.extents(0), expected[:MOST_DESCRIPTORS])
-        same(unit.extents(MOST_DESCRIPTORS * blocks), expected[MOST_DESCRIPTORS:])
+        assert len(unit.lba_status(0, room=100)) <= MOST_DESCRIPTORS
+        same(unit.extents(0), expected)
 
 
 @case("what a short image lacks is a hole, and reads as zeros")

@@ -7,7 +7,7 @@ from typing import Iterator
 
 from bench import Bench, case, cases
 from disk_checks import RECORD, all_mapped, fills_up, reports_thin, shows_holes, survives_mix
-from fixture import same
+from fixture import good, same
 from reserve_model import GOOD
 from srpinit import scsi
 from srpinit.scsi import BLOCK
@@ -72,6 +72,35 @@ def no_clone(bench: Bench) -> None:
             model[lba * BLOCK:(lba + blocks) * BLOCK] = \
                 model[source * BLOCK:(source + blocks) * BLOCK]
         unit.holds(0, bytes(model))
+
+
+@case("a copy on ZFS from blocks that were just unmapped brings none of their old data")
+def after_punch(bench: Bench) -> None:
+    with served_image(bench, ONE, MIB) as (unit, _):
+        unit.fill(0, MIB)
+        run("zpool", "sync", "tank")
+        # The first clone syncs the pool, which would hide the fault.
+        same(unit.try_copy(unit, unit, (2 * RECORD, 3 * RECORD, RECORD)), GOOD)
+        run("zpool", "sync", "tank")
+        unit.must(*scsi.unmap(0, RECORD))
+        same(unit.try_copy(unit, unit, (0, 4 * RECORD, RECORD)), GOOD)
+        unit.holds(4 * RECORD, bytes(RECORD * BLOCK))
+
+
+@case("opposite copies between two images on ZFS all end")
+def opposite(bench: Bench) -> None:
+    with (sparse_file(ONE, 16 * MIB) as first, sparse_file(ONE, 16 * MIB) as second,
+          served(bench, file_backstore(first), file_backstore(second)) as units):
+        data = [unit.fill(0, RECORD * BLOCK) for unit in units]
+        run("zpool", "sync", "tank")
+        channel = units[0].channel
+        good(channel, [
+            channel.submit(to.command(*scsi.copy_segments(
+                [source.name, to.name], [scsi.segment(0, (place + 1) * RECORD, RECORD)] * 32),
+                offset=(2 * place + way) * PAGE))
+            for place in range(16) for way, (source, to) in enumerate((units, units[::-1]))])
+        for unit, expected in zip(units, data[::-1]):
+            unit.holds(16 * RECORD, expected)
 
 
 @cases("WRITE SAME leaves exactly its zeros on {}", {"a zvol": False, "an image on ZFS": True})

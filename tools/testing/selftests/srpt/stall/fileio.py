@@ -149,10 +149,11 @@ def relogin(bench: Bench) -> None:
         data = warm(new)
         new.complete(write_page(new, 4096, FREE_LUN))
         tags = write_pages(new, range(3))
-        asleep(3)
+        # Those are the old write, the old flush, and two of the new writes.
+        asleep(4)
         barrier(new)
         new.drain(QUIET)
-        same(sleepers(), 3)
+        same(sleepers(), 4)
     good(new, tags)
     same(on_disk(0, 3 * PAGE), data * 3)
 

@@ -58,7 +58,7 @@ def shows_holes(unit: Unit) -> None:
     tail = (4 * RECORD, unit.blocks - 4 * RECORD, HOLE)
     same(unit.extents(0), [(0, RECORD, HOLE), (RECORD, 3 * RECORD, MAPPED), tail])
     same(unit.extents(RECORD + 3), [(RECORD + 3, 3 * RECORD - 3, MAPPED), tail])
-    same(unit.extents(5, room=1), [(5, RECORD - 5, HOLE)])
+    same(unit.lba_status(5, room=1), [(5, RECORD - 5, HOLE)])
     unit.must(*scsi.unmap(2 * RECORD, RECORD))
     same(unit.extents(RECORD), [(RECORD, RECORD, MAPPED), (2 * RECORD, RECORD, HOLE),
                                 (3 * RECORD, RECORD, MAPPED), tail])

@@ -91,13 +91,22 @@ class Unit:
     def vpd(self, page: int) -> bytes:
         return self.fetch(scsi.vpd(page, 255), 255)
 
-    def extents(self, lba: int, room: int = 100) -> list[tuple[int, int, int]]:
+    def lba_status(self, lba: int, room: int) -> list[tuple[int, int, int]]:
         """The LBA, the blocks and the state of each descriptor of GET LBA STATUS."""
         length = 8 + 16 * room
         reply = self.fetch(scsi.get_lba_status(lba, length), length)
         stated = 4 + int.from_bytes(reply[:4], "big")
         same(len(reply), min(stated, length))
         return list(struct.iter_unpack(">QIB3x", reply[8:]))
+
+    def extents(self, lba: int) -> list[tuple[int, int, int]]:
+        """All from @lba on. A reply ends early if its search is slow, so this asks again."""
+        found: list[tuple[int, int, int]] = []
+        while lba < self.blocks:
+            found += self.lba_status(lba, 100)
+            assert sum(found[-1][:2]) > lba, "the reply has no blocks"
+            lba = sum(found[-1][:2])
+        return found
 
 
 def first_difference(one: bytes, other: bytes) -> int:
