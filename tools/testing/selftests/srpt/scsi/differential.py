@@ -13,10 +13,12 @@ import struct
 from typing import Callable, NamedTuple
 
 from bench import Bench, case
-from differential_probes import (BLOCKS, DISK_NAMES, IMAGE, PROBES, SEED, UNCHANGED, Probe, Result,
-                                 media_after, patched, run_probes)
+from differential_probes import (BLOCKS, DISK_NAMES, IMAGE, PROBES, SEED, UNCHANGED, WIDE, Probe,
+                                 Result, media_after, patched, run_probes)
 from reserve_model import GOOD
-from units import BAD_FIELD, MAPPED, MISCOMPARE, OUT_OF_RANGE, UNREACHABLE
+from srpinit.scsi import BLOCK
+from units import BAD_FIELD, MAPPED, MISCOMPARE, OUT_OF_RANGE
+from volumes import MIB
 
 BAD_FIELD_IN_IU = "05/0e/03"
 SENSE_LENGTH = 18
@@ -66,8 +68,8 @@ def short_sense(_: Probe, result: Result) -> Result:
 
 @intended("A READ into a short buffer gets the start of its data, with an overflow",
           r"READ\S+ with a (slightly )?short buffer")
-@intended("A READ into a buffer that ends inside a block is carried out",
-          r"READ\S+ with a slightly long buffer")
+@intended("A READ into a long buffer always succeeds, with an underflow",
+          r"READ\S+ with a (slightly )?long buffer")
 def odd_buffer(probe: Probe, result: Result) -> Result:
     return replied(probe, result, probe.asked)._replace(residual_in=probe.room - len(probe.asked))
 
@@ -108,16 +110,12 @@ def compares(probe: Probe, result: Result) -> Result:
                                          struct.pack(">I", len(probe.data) - 1)))
 
 
+@intended("WRITE SAME with the UNMAP bit has its buffer and WRPROTECT checked, as without it",
+          r"WRITE SAME\S+ with the UNMAP bit and with .*")
 @intended("VERIFY with BYTCHK=2 is refused", r"VERIFY\S+ with BYTCHK=2")
 @intended("VERIFY with VRPROTECT is refused", r"VERIFY\S+ with PROTECT")
 def bad_field(_: Probe, result: Result) -> Result:
     return refused(result, BAD_FIELD)
-
-
-@intended("A copy that names a disk in another NAA format finds no such disk",
-          "EXTENDED COPY with a wrong NAA format")
-def unknown_format(_: Probe, result: Result) -> Result:
-    return refused(result, UNREACHABLE)
 
 
 @intended("RECEIVE COPY RESULTS offers 32 segments", "RECEIVE COPY RESULTS")
@@ -141,15 +139,34 @@ def provisioning_type(_: Probe, result: Result) -> Result:
     return with_bits(result, 6, 0x07, 2)
 
 
-@intended("LBPRZ is set for an image, and for no device", r"VPD B2|READ CAPACITY\(16\)")
-def reads_zeros(probe: Probe, result: Result) -> Result:
+def with_lbprz(probe: Probe, result: Result, value: bool) -> Result:
     offset, bit = (5, 0x04) if probe.name == "VPD B2" else (14, 0x40)
-    return with_bits(result, offset, bit, bit if probe.disk == IMAGE else 0)
+    return with_bits(result, offset, bit, bit * value)
+
+
+@intended("A thin image has LBPRZ", r"VPD B2|READ CAPACITY\(16\)")
+def reads_zeros(probe: Probe, result: Result) -> Result:
+    return with_lbprz(probe, result, True) if probe.disk == IMAGE else result
+
+
+@intended("No device has LBPRZ, whatever unmap_zeroes_data says", r"VPD B2|READ CAPACITY\(16\)")
+def promises_nothing(probe: Probe, result: Result) -> Result:
+    return with_lbprz(probe, result, False) if probe.disk != IMAGE else result
 
 
 @intended("An image has physical blocks of 4 KiB", r"READ CAPACITY\(16\)")
 def physical_block(probe: Probe, result: Result) -> Result:
     return with_bits(result, 13, 0x0F, 3) if probe.disk == IMAGE else result
+
+
+@intended("A device's physical block is at most 4 KiB", r"READ CAPACITY\(16\)")
+def largest_physical_block(probe: Probe, result: Result) -> Result:
+    return with_bits(result, 13, 0x0F, 3) if probe.disk == WIDE else result
+
+
+@intended("The maximum transfer is at most 32 MiB", "VPD B0")
+def maximum_transfer(_: Probe, result: Result) -> Result:
+    return with_bytes(result, 8, min(result.data[8:12], struct.pack(">I", 32 * MIB // BLOCK)))
 
 
 @intended("The optimal transfer is at most the maximum", "VPD B0")

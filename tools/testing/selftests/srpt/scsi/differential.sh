@@ -7,6 +7,7 @@
 . "$(dirname "$0")/../lib.sh"
 . "$SUITE_DIR/lib/filesystems.sh"
 . "$SUITE_DIR/lib/initiator.sh"
+. "$SUITE_DIR/lib/scsi_debug.sh"
 
 # The scripted hosts expect LUNs 0 and 1. The cases add the disks that they compare.
 serve() {
@@ -25,7 +26,9 @@ serve() {
 # LIO logs most bad commands, and a serial console is slow.
 defer put /proc/sys/kernel/printk "$(</proc/sys/kernel/printk)"
 put /proc/sys/kernel/printk 3
-export SRPT_RECORD=$TMP/record
+load_scsi_debug max_luns=1 physblk_exp=6 opt_blks=32768 lbpu=1
+wait_for 10 debug_disk 0
+export SRPT_DEBUG_DISK=$DISK SRPT_RECORD=$TMP/record
 file_system ext4
 put "/sys/block/${LOOP##*/}/queue/rotational" 0
 softib_up

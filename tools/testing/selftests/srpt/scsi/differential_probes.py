@@ -24,7 +24,9 @@ from volumes import (THIN, block_backstore, file_backstore, file_systems, loop_o
 SEED = int(os.environ.get("SRPT_SEED", 23))
 BLOCKS = 512
 DEVICE, IMAGE = DISKS = range(2)
-DISK_NAMES = "the block backstore", "the image"
+# A third disk is only asked about itself. Its physical block and optimal transfer are large.
+WIDE = 2
+DISK_NAMES = "the block backstore", "the image", "scsi_debug's disk"
 # A disk's NAA name ends with 25 hex digits of its serial number.
 SERIALS = [digit * 25 for digit in "12"]
 NAMES = [bytes.fromhex("010300106001405" + serial) for serial in SERIALS]
@@ -33,6 +35,7 @@ MOST_RANGES, MOST_UNMAPPED = 4, 300
 ATTRIBUTES = THIN | {"max_unmap_block_desc_count": MOST_RANGES,
                      "max_unmap_lba_count": MOST_UNMAPPED, "max_write_same_len": 400}
 FUA, DPO, PROTECT = 0x08, 0x10, 0x20
+PAGES = 0xB0, 0xB1, 0xB2
 
 READS = {"READ(6)": 0x08, "READ(10)": 0x28, "READ(12)": 0xA8, "READ(16)": 0x88}
 WRITES = {"WRITE(6)": 0x0A, "WRITE(10)": 0x2A, "WRITE(12)": 0xAA, "WRITE(16)": 0x8A,
@@ -181,6 +184,12 @@ class Generator:
             yield Probe(f"{name} with a long buffer", cdb, 2 * block)
             yield Probe(f"{name} with a short buffer", cdb, block[:-1])
             yield Probe(f"{name} with no buffer", cdb, asked=block)
+            name, extent = f"{name} with the UNMAP bit and", self.extent()
+            cdb = make_cdb(opcode, *extent, UNMAP_BIT)
+            yield Probe(f"{name} with a long buffer", cdb, bytes(2 * BLOCK))
+            yield Probe(f"{name} with no buffer", cdb, asked=block)
+            yield Probe(f"{name} with PROTECT", make_cdb(opcode, *extent, UNMAP_BIT | PROTECT),
+                        bytes(BLOCK))
 
     def unmaps(self) -> Iterator[Probe]:
         for count in range(MOST_RANGES + 1):
@@ -301,7 +310,7 @@ class Generator:
         yield Probe("READ CAPACITY(10) with an LBA", make_cdb(0x25, 1, 0), room=8)
         for length in 0, 8, 14, 32, 64:
             yield Probe("READ CAPACITY(16)", scsi.read_capacity(length), room=length)
-        for page in 0xB0, 0xB1, 0xB2:
+        for page in PAGES:
             for length in 4, 6, 64, 255:
                 yield Probe(f"VPD {page:X}", scsi.vpd(page, length), room=length)
         for length in 16, 64, 255:
@@ -324,7 +333,9 @@ class Generator:
                 for probe in make()]
 
 
-PROBES = [probe for disk in DISKS for probe in Generator(disk).all()]
+PROBES = [probe for disk in DISKS for probe in Generator(disk).all()] + [
+    Probe("READ CAPACITY(16)", scsi.read_capacity(32), room=32, disk=WIDE),
+    *(Probe(f"VPD {page:X}", scsi.vpd(page, 64), room=64, disk=WIDE) for page in PAGES)]
 
 
 def residual(response: iu.Response, count: int, under: int, over: int) -> int:
@@ -359,7 +370,8 @@ def run_probes(bench: Bench) -> list[Result]:
         units = stack.enter_context(served(
             bench, block_backstore(stack.enter_context(loop_over(paths[DEVICE])), SERIALS[DEVICE],
                                    **ATTRIBUTES),
-            file_backstore(paths[IMAGE], serial=SERIALS[IMAGE], **ATTRIBUTES)))
+            file_backstore(paths[IMAGE], serial=SERIALS[IMAGE], **ATTRIBUTES),
+            block_backstore(os.environ["SRPT_DEBUG_DISK"], **THIN, unmap_zeroes_data=1)))
         results = []
         for number, probe in enumerate(PROBES):
             # What the driver does with an image depends on what is cached.
