@@ -241,6 +241,7 @@ class Generator:
             yield Probe(f"{name} with no buffer", cdb, asked=data)
             yield Probe(f"{name} with BYTCHK=2", make_cdb(opcode, lba, blocks, 4), data)
             yield Probe(f"{name} with PROTECT", make_cdb(opcode, lba, blocks, 2 | PROTECT), data)
+            yield Probe(f"{name} with PROTECT", make_cdb(opcode, lba, blocks, PROTECT))
             yield Probe(f"{name} with DPO", make_cdb(opcode, lba, blocks, 2 | DPO), data)
             for lba, blocks in self.beyond():
                 yield Probe(f"{name} beyond the disk", make_cdb(opcode, lba, blocks, 2),

@@ -42,10 +42,7 @@ def every_change_runs_out(unit: Unit) -> None:
     "a block backstore": block_backstore, "fileio": file_backstore})
 def full_pool(bench: Bench, backstore: Callable) -> None:
     with thin_device(SIZE, MIB) as device, served(bench, backstore(device)) as (unit,):
-        if backstore is block_backstore:
-            every_change_runs_out(unit)
-        else:
-            fills_up(unit)
+        every_change_runs_out(unit)
 
 
 @cases("a full file system is out of space to every change of {}, until it has room", MODES)
@@ -67,14 +64,18 @@ def with_bad_page(device: str, sector: int) -> str:
             f"{after} {SECTORS - after} linear {device} {after}\n")
 
 
+def all_are(expected: str, outcomes: dict[str, str]) -> None:
+    same({name: outcome for name, outcome in outcomes.items() if outcome != expected}, {})
+
+
 def reads_fail(unit: Unit) -> None:
-    same({"READ": unit.try_read(BAD_LBA),
-          "a long READ": unit.try_read(BAD_LBA - RECORD, 2 * RECORD * BLOCK),
-          "VERIFY": unit.send(scsi.verify(BAD_LBA, 1, 1), PATTERN),
-          "COMPARE AND WRITE": unit.send(scsi.compare_and_write(BAD_LBA), 2 * PATTERN),
-          "a copy": unit.try_copy(unit, unit, (BAD_LBA, 1024, 8))},
-         dict.fromkeys(("READ", "a long READ", "VERIFY", "COMPARE AND WRITE", "a copy"),
-                       READ_ERROR))
+    all_are(READ_ERROR, {
+        "READ": unit.try_read(BAD_LBA),
+        "a long READ": unit.try_read(BAD_LBA - RECORD, 2 * RECORD * BLOCK),
+        "VERIFY of the medium": unit.send(scsi.verify(BAD_LBA - RECORD, 2 * RECORD, 0)),
+        "VERIFY with data": unit.send(scsi.verify(BAD_LBA, 1, 1), PATTERN),
+        "COMPARE AND WRITE": unit.send(scsi.compare_and_write(BAD_LBA), 2 * PATTERN),
+        "a copy": unit.try_copy(unit, unit, (BAD_LBA, 1024, 8))})
 
 
 def writes_fail(unit: Unit) -> None:
@@ -166,7 +167,7 @@ def deleted(bench: Bench, backstore: Callable) -> None:
         other = Unit(unit.channel, FREE_LUN)
         data = unit.fill(0, BLOCK)
         store(f"/sys/block/{os.path.basename(device)}/device/delete", 1)
-        outcomes = {
+        all_are(GONE, {
             "TEST UNIT READY": unit.send(scsi.TEST_UNIT_READY),
             "READ CAPACITY(10)": unit.send(scsi.READ_CAPACITY_10, length=8),
             "READ CAPACITY(16)": unit.send(scsi.read_capacity(32), length=32),
@@ -176,8 +177,7 @@ def deleted(bench: Bench, backstore: Callable) -> None:
             "SYNCHRONIZE CACHE": unit.send(scsi.SYNCHRONIZE_CACHE),
             "WRITE SAME": unit.send(scsi.write_same(8, 8), bytes(BLOCK)),
             "UNMAP": unit.send(*scsi.unmap(8, 8)),
-            "COMPARE AND WRITE": unit.send(scsi.compare_and_write(0), data + PATTERN)}
-        same({name: outcome for name, outcome in outcomes.items() if outcome != GONE}, {})
+            "COMPARE AND WRITE": unit.send(scsi.compare_and_write(0), data + PATTERN)})
         same(other.try_copy(unit, other, (0, 0, 8)), UNREACHABLE)
         same(other.try_copy(other, unit, (0, 0, 8)), UNREACHABLE)
         same(unit.send(scsi.inquiry(36), length=36), GOOD)
