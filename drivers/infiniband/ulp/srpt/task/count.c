@@ -181,10 +181,13 @@ static void add_command(struct srpt_snapshot *now, const struct srpt_cmd *cmd,
 	/* A slot that is reused meanwhile only blurs one snapshot. */
 	u32 len = data_race(cmd->buffer ? cmd->req.data.len : 0);
 	enum srpt_reason_to_wait why = READ_ONCE(cmd->wait.why);
+	enum srpt_stage stage = srpt_cmd_stage(cmd);
 
-	if (!now->in_flight++ || arrived < now->oldest_arrived) {
+	/* Of commands that came together, one in the disk is what the others wait for. */
+	if (!now->in_flight++ || arrived < now->oldest_arrived ||
+	    (arrived == now->oldest_arrived && stage == SRPT_STAGE_BACKEND)) {
 		now->oldest_arrived = arrived;
-		now->oldest_stage = srpt_cmd_stage(cmd);
+		now->oldest_stage = stage;
 	}
 	if (why && (!now->waiting++ || arrived < now->waiting_since)) {
 		now->waiting_since = arrived;
