@@ -6,5 +6,5 @@ CFLAGS ?= -O2 -Wall -Wextra
 .PHONY: guest
 guest: bench-meter
 
-bench-meter: meter.c events.c latency.c stat.c events.h latency.h stat.h
+bench-meter: meter.c events.c latency.c offload.c stat.c events.h latency.h offload.h stat.h
 	$(CC) $(CFLAGS) -D_GNU_SOURCE -o $@ $(filter %.c,$^)

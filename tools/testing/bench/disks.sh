@@ -37,15 +37,20 @@ make_slow_disks() {
 	dd if=/dev/zero of="$IMAGE" bs=1M count=$IMAGE_MIB oflag=direct conv=fsync status=none
 }
 
-# slow_backstore dsync|buffered|aio|iblock: sets BACKSTORE, and BEHIND to its disk.
+# slow_backstore dsync|buffered|aio|iblock|large: sets BACKSTORE, BEHIND to its disk,
+# and STORAGE to the image.
 slow_backstore() {
 	local control=fd_dev_name=$IMAGE,fd_dev_size=$((IMAGE_MIB << 20))
 
-	BACKSTORE=$LIO/core/fileio_0/$1 BEHIND=slow_ext4
+	BACKSTORE=$LIO/core/fileio_0/$1 BEHIND=slow_ext4 STORAGE=$IMAGE
 	case $1 in
 	buffered) control+=,fd_buffered_io=1 ;;
 	aio) control+=,fd_async_io=1 ;;
 	iblock) BACKSTORE=$LIO/core/iblock_0/$1 BEHIND=slow_raw control=udev_path=/dev/slow_raw ;;
+	large)
+		BEHIND=large_data STORAGE=$XFS_IMAGE
+		control=fd_dev_name=$STORAGE,fd_dev_size=$((LARGE_IMAGE_MIB << 20))
+		;;
 	esac
 	mkdir -p "$BACKSTORE"
 	echo "$control" >"$BACKSTORE/control"
@@ -60,10 +65,10 @@ attach() {
 	plain_queue
 }
 
-# cache_image cold|cached: leaves none of the image, or its start, in the page cache.
+# cache_image cold|cached: leaves none of STORAGE, or its start, in the page cache.
 cache_image() {
-	dd of="$IMAGE" oflag=nocache conv=notrunc,fdatasync count=0 status=none </dev/null
-	[[ $1 == cold ]] || dd if="$IMAGE" of=/dev/null bs=1M count=$CACHED_MIB status=none
+	dd of="$STORAGE" oflag=nocache conv=notrunc,fdatasync count=0 status=none </dev/null
+	[[ $1 == cold ]] || dd if="$STORAGE" of=/dev/null bs=1M count=$CACHED_MIB status=none
 }
 
 # disks DRIVER SAMPLE-MS NAME:SECTION:BACKSTORE:cold|cached...
@@ -71,6 +76,8 @@ disks() {
 	local row name section kind cache current='' lun=0 delay job METER_OPTIONS
 
 	make_slow_disks
+	[[ $* != *:large:* ]] || large_image
+	reserve_huge_pages
 	serve "$1"
 	relogin large
 	for row in "${@:3}"; do
@@ -90,7 +97,7 @@ disks() {
 		[[ $cache == cold ]] || delay=$EVENT_DELAY_US job=--size=${CACHED_MIB}m
 		METER_OPTIONS=(-d "${DISK##*/}" -b "$BEHIND" -n "$SLOW_WINDOW_IOS")
 		meter "$name.$1" "$2" "$delay" --filename="$DISK" "$job" --section="$section" \
-			"$BENCH_DIR/jobs.fio"
+			--iomem="$(fio_memory "$section")" "$BENCH_DIR/jobs.fio"
 	done
 	(($2 == 0)) || save_symbols "disks.$1"
 }

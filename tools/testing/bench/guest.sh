@@ -10,6 +10,8 @@ BENCH_DIR=$(dirname "$(readlink -f "$0")")
 . "$SUITE_DIR/lib/zfs.sh"
 # shellcheck source=tools/testing/bench/disks.sh
 . "$BENCH_DIR/disks.sh"
+# shellcheck source=tools/testing/bench/images.sh
+. "$BENCH_DIR/images.sh"
 # shellcheck source=tools/testing/bench/durable.sh
 . "$BENCH_DIR/durable.sh"
 # shellcheck source=tools/testing/bench/limits.sh
@@ -38,10 +40,14 @@ use_driver() {
 	fi
 }
 
-# serve stock|ours [DEVICE]: by default a disk that does nothing, until the end of the step.
+# serve stock|ours [DEVICE|IMAGE]: by default a disk that does nothing, until the end of the step.
 serve() {
 	use_driver "$1"
-	export_lun device "${2:-/dev/nullb0}"
+	if [[ -f ${2:-} ]]; then
+		export_lun file_device "$2,fd_dev_size=$(stat -c %s "$2")"
+	else
+		export_lun device "${2:-/dev/nullb0}"
+	fi
 	defer srp_logout
 }
 
@@ -73,16 +79,20 @@ relogin() {
 	plain_queue
 }
 
+# meter_load NAME SAMPLE-MS COMMAND...
+meter_load() {
+	bench-meter run "${METER_OPTIONS[@]}" "$2" "$OUT/$1.samples" "${@:3}" >"$OUT/$1.json"
+	softib_clean
+	assert_no_recovery
+}
+
 # meter NAME SAMPLE-MS DELAY-US FIO-ARGUMENT...
 meter() {
 	set_cards skip_payload 1
 	set_cards event_delay_us "$3"
-	bench-meter run "${METER_OPTIONS[@]}" "$2" "$OUT/$1.samples" "${FIO[@]}" "${@:4}" \
-		>"$OUT/$1.json"
+	meter_load "$1" "$2" "${FIO[@]}" "${@:4}"
 	set_cards event_delay_us 0
 	set_cards skip_payload 0
-	softib_clean
-	assert_no_recovery
 }
 
 # save_symbols NAME: in large writes, because each one is a round trip to the host.
@@ -97,19 +107,28 @@ reserve_huge_pages() {
 	defer put /proc/sys/vm/nr_hugepages 0
 }
 
+# fio_memory SECTION: prints the kind of memory for its buffers.
+fio_memory() {
+	if [[ $1 == 1m-* ]]; then
+		echo mmaphuge
+	else
+		echo malloc
+	fi
+}
+
 # workloads DRIVER ROUND SAMPLE-MS NAME:SECTION:LOGIN:DEPTH...
 workloads() {
-	local workload name section login depth memory current=
+	local workload name section login depth current=
 
 	reserve_huge_pages
 	serve "$1"
 	for workload in "${@:4}"; do
 		IFS=: read -r name section login depth <<<"$workload"
 		[[ $login == "$current" ]] || relogin "$login"
-		current=$login memory=malloc
-		[[ $section != 1m-* ]] || memory=mmaphuge
+		current=$login
 		meter "$name.$1.$2" "$3" $((depth > 1 ? EVENT_DELAY_US : 0)) \
-			--filename="$DISK" --iomem=$memory --section="$section" "$BENCH_DIR/jobs.fio"
+			--filename="$DISK" --iomem="$(fio_memory "$section")" --section="$section" \
+			"$BENCH_DIR/jobs.fio"
 	done
 	(($3 == 0)) || save_symbols "$1"
 }

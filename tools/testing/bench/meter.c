@@ -8,11 +8,14 @@
  *   bench-meter run MS FILE COMMAND...    print a JSON object; unless MS is 0,
  *                                         also sample that long into FILE
  *   bench-meter latency DISK NEIGHBOUR    time reads of DISK, one at a time
+ *   bench-meter offload KIND DISK DEPTH   be a load of copy, zero or compare
  *
  * The options of "run" come before MS. Disks are named as in /sys/block.
  *
  *   -d DISK    the load is on this disk alone, which need not be on softib
- *   -b DISK    also count the requests of this disk, which is behind the target
+ *   -c DISK    the same, for a load of SCSI commands that bypass the block layer
+ *   -z FILE    the load is on the files of the ZFS dataset that has this kstat
+ *   -b DISK    also count the traffic of this disk, which is behind the target
  *   -n IOS     lengthen the window until it has this many requests
  *   -w         let the load drain at both ends of the window
  */
@@ -31,6 +34,7 @@
 
 #include "events.h"
 #include "latency.h"
+#include "offload.h"
 #include "stat.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -68,20 +72,22 @@ static const struct {
 
 /* What the options of "run" ask for. */
 static struct {
+	struct progress (*count)(const char *disk);
 	const char *disk;
 	const char *backing;
 	uint64_t min_ios;
 	bool whole;
-} options;
+} options = { .count = progress };
 
 static struct progress load_progress(void)
 {
-	return progress(options.disk ?: EVERY_SCSI_DISK);
+	return options.count(options.disk ?: EVERY_SCSI_DISK);
 }
 
-static uint64_t backing_ios(void)
+static struct progress backing_progress(void)
 {
-	return options.backing ? progress(options.backing).ios : 0;
+	return options.backing ? progress(options.backing) :
+				 (struct progress){};
 }
 
 static uint64_t counter(const char *name)
@@ -141,12 +147,12 @@ static void run_window(pid_t load, uint64_t ios_before)
 
 static void measure_cost(pid_t load)
 {
-	uint64_t before[ARRAY_SIZE(counters)], idled, elapsed, behind;
-	struct progress start, end;
+	uint64_t before[ARRAY_SIZE(counters)], idled, elapsed;
+	struct progress start, end, behind_start, behind_end;
 
 	if (options.whole)
 		drain(load);
-	behind = backing_ios();
+	behind_start = backing_progress();
 	start = load_progress();
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
 		before[i] = counter(counters[i]);
@@ -156,7 +162,7 @@ static void measure_cost(pid_t load)
 	elapsed = now() - elapsed;
 	idled = idle_ns() + iowait_ns() - idled;
 	end = load_progress();
-	behind = backing_ios() - behind;
+	behind_end = backing_progress();
 	if (options.whole)
 		kill(load, SIGCONT);
 
@@ -164,7 +170,10 @@ static void measure_cost(pid_t load)
 	printf(", \"bytes\": %" PRIu64, end.bytes - start.bytes);
 	printf(", \"instructions\": %" PRIu64, elapsed - idled);
 	printf(", \"elapsed\": %" PRIu64, elapsed);
-	printf(", \"backing_ios\": %" PRIu64, behind);
+	printf(", \"backing_ios\": %" PRIu64,
+	       behind_end.ios - behind_start.ios);
+	printf(", \"backing_bytes\": %" PRIu64,
+	       behind_end.bytes - behind_start.bytes);
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
 		printf(", \"%s\": %" PRIu64, counters[i],
 		       counter(counters[i]) - before[i]);
@@ -251,16 +260,22 @@ static void check_clock(void)
 
 static void explain(void)
 {
-	errx(2, "usage: check | busy | latency DISK NEIGHBOUR | run %s",
-	     "[-d DISK] [-b DISK] [-n IOS] [-w] MS FILE COMMAND...");
+	errx(2, "usage: check | busy | latency DISK NEIGHBOUR | %s | run %s %s",
+	     "offload KIND DISK DEPTH", "[-d DISK | -c DISK | -z FILE]",
+	     "[-b DISK] [-n IOS] [-w] MS FILE COMMAND...");
 }
 
 static void parse_and_run(int argc, char **argv)
 {
 	int option;
 
-	while ((option = getopt(argc, argv, "+d:b:n:w")) != -1) {
-		if (option == 'd')
+	while ((option = getopt(argc, argv, "+d:c:z:b:n:w")) != -1) {
+		if (option == 'c')
+			options.count = command_progress;
+		else if (option == 'z')
+			options.count = dataset_progress;
+
+		if (strchr("dcz", option))
 			options.disk = optarg;
 		else if (option == 'b')
 			options.backing = optarg;
@@ -284,6 +299,8 @@ int main(int argc, char **argv)
 		printf("%" PRIu64 "\n", now() - idle_ns());
 	else if (argc == 4 && !strcmp(argv[1], "latency"))
 		measure_latency(argv[2], argv[3]);
+	else if (argc == 5 && !strcmp(argv[1], "offload"))
+		send_offloads(argv[2], argv[3], atoi(argv[4]));
 	else if (argc > 1 && !strcmp(argv[1], "run"))
 		parse_and_run(argc - 1, argv + 1);
 	else

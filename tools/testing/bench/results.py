@@ -5,18 +5,20 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from math import inf
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 from stacks import PARTS, TARGET_PARTS, Symbols, read_samples
 from workloads import (DURABLE_ROWS, FAST_DISKS, MEMORY_LOGINS, MEMORY_TARGET, NEIGHBOURS,
-                       ROCE_ROWS, SCALE_CHANNELS, SCALE_TOLERANCE, CrowdRow, DiskRow, LimitRow,
-                       Workload)
+                       ROCE_ROWS, SCALE_CHANNELS, SCALE_TOLERANCE, ZFS_STORAGE, ZFS_WORKLOADS,
+                       CrowdRow, DiskRow, LimitRow, OffloadRow, Workload)
 
 Figures = dict[str, Any]
 
 CARD_COUNTS = ("send_wrs", "send_doorbells", "recv_doorbells", "completions", "events")
+CACHE_TOLERANCE = 0.1
 HOTTEST = 25
 SECOND_NS = 10**9
 
@@ -123,15 +125,30 @@ def crowd_figures(out: Path, row: CrowdRow, drivers: Sequence[str]) -> Figures:
                for driver in drivers if driver in row.drivers}}
 
 
+def traffic(path: Path) -> Figures:
+    """The rate of a load, and what each of its requests asked of the disk behind it."""
+    cost = load(path)["cost"]
+    return {"iops": iops(path), "disk_requests": cost["backing_ios"] / cost["ios"],
+            "disk_bytes": cost["backing_bytes"] / cost["ios"],
+            "busy": cost["instructions"] / cost["elapsed"]}
+
+
+def on_storage(path: Path, workload: Workload, least: float, most: float = inf) -> Figures:
+    """Refuses reads unless the disk's bytes for each of theirs are within those bounds."""
+    figures = traffic(path)
+    reached = figures["disk_bytes"] / workload.block_size
+    if not workload.writes and not least - CACHE_TOLERANCE <= reached <= most + CACHE_TOLERANCE:
+        raise ValueError(f"{path}: the disk moved {reached:.0%} of the bytes that were read")
+    return figures | {"instructions": cost_per_io(path, workload.block_size)["instructions"]}
+
+
 def on_disk(out: Path, row: DiskRow, driver: str) -> Figures:
     """Refuses a row whose reads were not as cold or as cached as its title says."""
-    path = out / f"{row.name}.{driver}.json"
-    instructions = cost_per_io(path, row.workload.block_size)["instructions"]
-    cost = load(path)["cost"]
-    reached = cost["backing_ios"] / cost["ios"]
-    if not row.workload.writes and abs(reached - (not row.cached)) > 0.1:
-        raise ValueError(f"{path}: {reached:.0%} of the reads reached the disk")
-    return {"iops": iops(path), "instructions": instructions, "disk_requests": reached}
+    share = 0 if row.cached else 1
+    figures = on_storage(out / f"{row.name}.{driver}.json", row.workload, share, share)
+    if (samples := out / f"{row.name}.{driver}.samples").exists():
+        figures |= split(samples, out / f"disks.{driver}.kallsyms", figures["instructions"])
+    return figures
 
 
 def disk_figures(out: Path, row: DiskRow, drivers: Sequence[str]) -> Figures:
@@ -147,6 +164,19 @@ def durable_figures(out: Path, drivers: Sequence[str]) -> list[Figures]:
                 "ratio": found["ours"]["iops"] / found["local"]["iops"]}
 
     return [row(name, title) for name, title in DURABLE_ROWS.items()]
+
+
+def offload_figures(out: Path, row: OffloadRow, drivers: Sequence[str]) -> Figures:
+    return {"name": row.name, "title": row.title,
+            **{driver: traffic(out / f"{row.name}.{driver}.json") for driver in drivers}}
+
+
+def zfs_figures(out: Path, drivers: Sequence[str]) -> list[Figures]:
+    return [{"name": (name := storage.row_name(workload)),
+             "title": workload.title, "storage": storage.title,
+             **{who: on_storage(out / f"{name}.{who}.json", workload, 1)
+                for who in ("local", *drivers)}}
+            for workload in ZFS_WORKLOADS for storage in ZFS_STORAGE]
 
 
 def percentile(values: list[int], percent: int) -> int | None:

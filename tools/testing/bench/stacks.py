@@ -18,6 +18,7 @@ MODULE_OWNERS = {
     "target_core_file": "backend",
     "ext4": "backend",
     "jbd2": "backend",
+    "xfs": "backend",
     "null_blk": "backend",
     "softib": "card",
     "rdma_rxe": "card",

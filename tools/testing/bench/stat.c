@@ -72,3 +72,40 @@ struct progress progress(const char *disks)
 	globfree(&found);
 	return sum;
 }
+
+/* A disk's own statistics leave out the commands of SG_IO. This counts no bytes. */
+struct progress command_progress(const char *disk)
+{
+	struct progress sum = {};
+	char path[PATH_MAX];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/sys/block/%s/device/iodone_cnt", disk);
+	file = fopen(path, "r");
+	if (!file || fscanf(file, "%" SCNx64, &sum.ios) != 1)
+		err(1, "%s", path);
+	fclose(file);
+	return sum;
+}
+
+/* Adds up the reads and writes of a ZFS dataset's files. */
+struct progress dataset_progress(const char *kstat)
+{
+	FILE *file = fopen(kstat, "r");
+	struct progress sum = {};
+	char line[256], name[32];
+	uint64_t count;
+
+	if (!file)
+		err(1, "%s", kstat);
+	while (fgets(line, sizeof(line), file)) {
+		if (sscanf(line, "%31s %*u %" SCNu64, name, &count) != 2)
+			continue;
+		if (!strcmp(name, "reads") || !strcmp(name, "writes"))
+			sum.ios += count;
+		else if (!strcmp(name, "nread") || !strcmp(name, "nwritten"))
+			sum.bytes += count;
+	}
+	fclose(file);
+	return sum;
+}

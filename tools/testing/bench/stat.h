@@ -14,5 +14,7 @@ uint64_t now(void);
 uint64_t idle_ns(void);
 uint64_t iowait_ns(void);
 struct progress progress(const char *disks);
+struct progress command_progress(const char *disk);
+struct progress dataset_progress(const char *kstat);
 
 #endif

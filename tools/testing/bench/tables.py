@@ -43,6 +43,10 @@ def instructions(figures: Figures) -> str:
     return count(figures["instructions"])
 
 
+def disk_kib(figures: Figures) -> str:
+    return f"{figures['disk_bytes'] / 1024:,.1f}"
+
+
 def cost_table(workloads: list[Figures]) -> str:
     def spread(figures: Figures) -> str:
         return f"{figures['spread']:.1%}" if len(figures["rounds"]) > 1 else "n/a"
@@ -120,6 +124,31 @@ def disks_table(disks: list[Figures]) -> str:
         [[row["title"], *pair(row, iops), *pair(row, instructions)] for row in disks])
 
 
+def large_table(large: list[Figures]) -> str:
+    return table(
+        "1 MiB at depth 8 in an XFS image: instructions per I/O, and IOPS",
+        ["Workload", "Stock target", "srpt-ng target", "Stock guest", "srpt-ng guest",
+         "Stock IOPS", "srpt-ng IOPS"],
+        [[row["title"], *pair(row, lambda figures: count(figures["target"])),
+          *pair(row, instructions), *pair(row, iops)] for row in large])
+
+
+def offloads_table(offloads: list[Figures]) -> str:
+    return table(
+        "Offloads on a disk with 2 ms of latency: commands a second, and disk traffic for each",
+        ["Command", "Stock", "srpt-ng", "Stock KiB", "srpt-ng KiB"],
+        [[row["title"], *pair(row, iops), *pair(row, disk_kib)] for row in offloads])
+
+
+def zfs_table(zfs: list[Figures]) -> str:
+    return table(
+        "ZFS with no data cached: IOPS, then srpt-ng's disk traffic per I/O and its CPU's load",
+        ["Workload", "Storage", "fio, O_DSYNC", "Stock", "srpt-ng", "Of fio's", "KiB", "Busy"],
+        [[row["title"], row["storage"], iops(row["local"]), *pair(row, iops),
+          f"{row['ours']['iops'] / row['local']['iops']:.0%}", disk_kib(row["ours"]),
+          f"{row['ours']['busy']:.0%}"] for row in zfs])
+
+
 def durable_table(durable: list[Figures]) -> str:
     return table(
         "4 KiB writes a second at depth 32, under a volatile cache",
@@ -175,8 +204,14 @@ def report_tables(report: Figures) -> list[str]:
         tables.append(crowd_table(report["crowd"]))
     if "disks" in report:
         tables.append(disks_table(report["disks"]))
+    if "large" in report:
+        tables.append(large_table(report["large"]))
+    if "offloads" in report:
+        tables.append(offloads_table(report["offloads"]))
     if "durable" in report:
         tables.append(durable_table(report["durable"]))
+    if "zfs" in report:
+        tables.append(zfs_table(report["zfs"]))
     if "isolation" in report:
         tables.append(isolation_table(report["isolation"]))
     if "limits" in report:

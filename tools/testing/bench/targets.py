@@ -8,7 +8,24 @@ from workloads import (CROWD_DEPTH, DURABLE_SHARE, LABELS, LIMIT_TOLERANCE, RIVA
                        SCALE_TOLERANCE, WORKLOADS)
 
 MIB_TARGET_SIDE = 15_000  # instructions per I/O of 1 MiB, at most
-DISK_IOPS = {"dsync-write": 11_000, "dsync-read": 14_000}  # at least
+DISK_IOPS = {"dsync-write": 14_000, "buffered-write": 14_000, "dsync-read": 14_000}  # at least
+# The multiple of stock's rate that each command must reach
+OFFLOAD_RATE = {"copy": 1, "zero": 1, "compare-image": 4, "compare-block": 4}
+OFFLOAD_BYTES = {"copy": 0.1, "zero": 0.1}  # of stock's disk traffic, at most
+# Instructions per I/O when all of an image's data went through LIO's fileio and the page
+# cache, at commit df96968. Each is the median of the runs, and holds for one kernel.
+BUFFERED_KERNEL = "6.12."
+BUFFERED_LARGE_WRITE, BUFFERED_LARGE_READ = 379_700, 1_156_200  # on the target's side
+BUFFERED_LARGE_CACHED_READ, BUFFERED_CACHED_READ = 209_300, 25_300  # in the whole guest
+LARGE_CACHED_SPREAD, CACHED_SPREAD = 0.008, 0.005  # between runs
+# A cached read is judged by the whole guest, which is counted exactly and not sampled.
+IMAGE_COSTS = {  # at most
+    "large-write": ("target", BUFFERED_LARGE_WRITE / 5),
+    "large-read": ("target", BUFFERED_LARGE_READ / 5),
+    "large-cached-read": ("instructions", BUFFERED_LARGE_CACHED_READ * (1 + LARGE_CACHED_SPREAD)),
+    "cached-read": ("instructions", BUFFERED_CACHED_READ * (1 + CACHED_SPREAD)),
+}
+SCOPES = {"instructions": "the whole guest", "target": "the target"}
 # What each fast disk must keep of its IOPS alone
 KEPT_IOPS = {"flash": {"slow": 0.80, "stalled": 0.95}, "nullb0": {"stalled": 0.95}}
 # At 4 KiB nvmet has less to do than LIO. performance.rst accounts for the difference.
@@ -63,6 +80,28 @@ def disks(report: Figures) -> Iterator[str]:
                    f"to stock's {row['stock']['instructions']:,.0f}")
 
 
+def image_costs(report: Figures) -> Iterator[str]:
+    for row in report.get("disks", []) + report.get("large", []):
+        if row["name"] in IMAGE_COSTS and report["kernel"].startswith(BUFFERED_KERNEL):
+            key, most = IMAGE_COSTS[row["name"]]
+            if row["ours"][key] > most:
+                yield (f"{row['name']}: {row['ours'][key]:,.0f} instructions in {SCOPES[key]}, "
+                       f"not at most {most:,.0f}")
+
+
+def offloads(report: Figures) -> Iterator[str]:
+    for row in report.get("offloads", []):
+        if "stock" not in row:
+            continue
+        name = row["name"]
+        rate, moved = (row["ours"][key] / row["stock"][key] for key in ("iops", "disk_bytes"))
+        if rate < OFFLOAD_RATE[name]:
+            yield f"{name}: {rate:.3f} times stock's rate, not at least {OFFLOAD_RATE[name]}"
+        if name in OFFLOAD_BYTES and moved > OFFLOAD_BYTES[name]:
+            yield (f"{name}: {moved:.1%} of stock's disk traffic, "
+                   f"not at most {OFFLOAD_BYTES[name]:.0%}")
+
+
 def durable(report: Figures) -> Iterator[str]:
     for row in report.get("durable", []):
         if row["ratio"] < DURABLE_SHARE:
@@ -90,13 +129,14 @@ def rivals(report: Figures) -> Iterator[str]:
         for rival in RIVALS:
             if small and rival in CHEAPER_AT_4K:
                 continue
-            for key, where in ("instructions", "the whole guest"), ("target", "the target"):
+            for key, where in SCOPES.items():
                 if rival in row and row["ours"][key] > row[rival][key]:
                     yield (f"{row['name']}: {row['ours'][key]:,.0f} instructions in {where}, "
                            f"to {LABELS[rival]}'s {row[rival][key]:,.0f}")
 
 
-CHECKS = (costs, memory, scale, crowd, small_and_large, disks, durable, isolation, limits, rivals)
+CHECKS = (costs, memory, scale, crowd, small_and_large, disks, image_costs, offloads, durable,
+          isolation, limits, rivals)
 
 
 def missed(report: Figures) -> list[str]:

@@ -76,9 +76,58 @@ DISK_ROWS = {row.name: row for row in (
     *_disk_rows("iblock", "iblock"),
 )}
 
+LARGE_ROWS = {row.name: row for row in (
+    DiskRow("large-write", "Write", "large", WORKLOADS["1m-write"]),
+    DiskRow("large-read", "Uncached read", "large", WORKLOADS["1m-read"]),
+    DiskRow("large-cached-read", "Cached read", "large", WORKLOADS["1m-read"], True),
+)}
+
+
+@dataclass(frozen=True)
+class OffloadRow:
+    """A command of offload.c, on a disk with 2 ms of latency."""
+    name: str
+    title: str
+    command: str
+    depth: int
+    storage: str  # image or block
+    mib: int  # enough that the load finds a fresh range for each command
+
+
+OFFLOAD_ROWS = {row.name: row for row in (
+    OffloadRow("copy", "EXTENDED COPY of 4 MiB, image", "copy", 1, "image", 1024),
+    OffloadRow("zero", "WRITE SAME of 1 MiB of zeros, image", "zero", 1, "image", 512),
+    OffloadRow("compare-image", "COMPARE AND WRITE, depth 8, image", "compare", 8, "image", 64),
+    OffloadRow("compare-block", "COMPARE AND WRITE, depth 8, block", "compare", 8, "block", 64),
+)}
+
 # Storage with a volatile cache, by the names that durable.sh knows.
 DURABLE_ROWS = {"disk": "A cached 2 ms disk with no FUA", "zvol": "A zvol on that disk"}
 DURABLE_SHARE = 0.85  # of what fio gets on the target with O_DSYNC, at least
+
+
+@dataclass(frozen=True)
+class ZfsStorage:
+    kind: str  # zvol or image
+    record_kib: int
+    small_writes: int  # in a window, which then spans a transaction group
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind}, {self.record_kib}K"
+
+    def row_name(self, workload: Workload) -> str:
+        return f"zfs-{self.kind}-{self.record_kib}k-{workload.name}"
+
+    def window_ios(self, workload: Workload) -> int:
+        return {"4k-read": 1000, "1m-read": 64, "4k-write": self.small_writes,
+                "1m-write": 100}[workload.name]
+
+
+ZFS_STORAGE = (ZfsStorage("zvol", 16, 4000), ZfsStorage("image", 16, 3000),
+               ZfsStorage("image", 128, 800))
+# The reads come first, so that no record is still in memory from a write.
+ZFS_WORKLOADS = [WORKLOADS[name] for name in ("4k-read", "1m-read", "4k-write", "1m-write")]
 
 # The fast LUN's disk, by its name in the guest. One that takes no time keeps the guest's
 # only CPU busy by itself, and so also loses what the neighbour's fio and initiator use.
