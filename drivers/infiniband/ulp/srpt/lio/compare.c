@@ -22,12 +22,18 @@
 static const struct srpt_failure miscompare = { SAM_STAT_CHECK_CONDITION,
 						MISCOMPARE, 0x1d };
 
-/* Beside another fabric each takes the semaphore @alone, so that ours can't starve that. */
+/*
+ * Beside another fabric each takes the semaphore @alone, so that ours can't starve that. One
+ * of that fabric's that ends early releases the semaphore once too often, as lio/quirks.c
+ * says. So we take whatever is left in it, and give back only one.
+ */
 static void lock_disk(struct srpt_disk *disk, struct semaphore *lock,
 		      bool alone)
 {
 	if (alone) {
 		down(lock);
+		while (!down_trylock(lock))
+			;
 		return;
 	}
 	mutex_lock(&disk->compares_mutex);

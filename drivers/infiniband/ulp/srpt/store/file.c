@@ -17,7 +17,7 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
-#include "store/store.h"
+#include "store/traits.h"
 
 #define PUNCH (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)
 #define ZERO (FALLOC_FL_ZERO_RANGE | FALLOC_FL_KEEP_SIZE)
@@ -183,6 +183,12 @@ void srpt_file_submit(struct srpt_io *io)
 	struct file *file = io->store->file;
 	struct iov_iter iter;
 
+	/* On older kernels a file system goes on answering from its cache. */
+	if (unlikely(srpt_store_is_gone(io->store))) {
+		io->error = -ENODEV;
+		io->done(io);
+		return;
+	}
 	if (unlikely(io->op & REQ_PREFLUSH))
 		finish(io, srpt_file_flush(file, SRPT_WHOLE_STORE,
 					   srpt_file_errors(file)));
