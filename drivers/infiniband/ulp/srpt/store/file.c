@@ -112,6 +112,9 @@ static int write_cached(struct srpt_io *io, struct iov_iter *iter)
 	if (ret <= 0)
 		return ret ?: -EIO;
 	fsnotify_modify(file);
+	/* ZFS goes by the file's own flags, and a second commit would wait for other writes. */
+	if (srpt_is_zfs(file) && file->f_flags & O_DSYNC)
+		return 0;
 	return io->op & REQ_FUA ? srpt_file_flush(file, range, since) : 0;
 }
 
