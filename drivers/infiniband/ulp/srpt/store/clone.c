@@ -10,7 +10,7 @@
  */
 
 #include <linux/file.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "store/store.h"
 
