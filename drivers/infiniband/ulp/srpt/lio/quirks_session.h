@@ -14,6 +14,7 @@
  * @port_id: whom it stands for in reservations, under a lock of lio/private.c
  * @standby: its TPG was a standby gateway's at the last login, and so for all of
  *	its sessions
+ * @gateway: its TPG was a gateway's of any role, likewise
  * @limit_iops: its attribute of that name. srpt_mutex guards this and the rest.
  * @limit_mbps: likewise
  * @limit_depth: likewise
@@ -25,6 +26,7 @@ struct srpt_acl {
 	const struct srpt_name *target;
 	struct srpt_port_id port_id;
 	bool standby;
+	bool gateway;
 	u32 limit_iops;
 	u32 limit_mbps;
 	u32 limit_depth;

@@ -8,6 +8,7 @@
 #include <scsi/scsi_common.h>
 #include <scsi/scsi_proto.h>
 
+#include "lio/quirks_session.h"
 #include "lio/result.h"
 
 #define LBA_OUT_OF_RANGE 0x21
@@ -65,6 +66,16 @@ void srpt_complete_with(struct srpt_task *task, struct srpt_failure failure,
 	target_complete_cmd(se_cmd, failure.status);
 }
 
+/*
+ * A gateway that has lost its way to shared storage gets a plain EIO too. The other one may
+ * still read those blocks, so the host must wait, and not give them up as bad.
+ */
+static bool may_be_cut_off(const struct se_cmd *se_cmd, int error)
+{
+	return error == -EIO &&
+	       READ_ONCE(srpt_to_acl(se_cmd->se_sess->se_node_acl)->gateway);
+}
+
 /* Ends a command with what @store has returned, in any context. */
 void srpt_complete_io(struct srpt_task *task, struct srpt_store *store,
 		      int error, bool reading)
@@ -86,6 +97,8 @@ void srpt_complete_io(struct srpt_task *task, struct srpt_store *store,
 			   (int)strlen(disk->backing.backstore),
 			   disk->backing.backstore, reading ? "read" : "write",
 			   ERR_PTR(error));
+	if (may_be_cut_off(&task->se_cmd, error))
+		error = -ENOLINK;
 	failure = srpt_store_explain(store, error, reading);
 	/* The host must not blame its path for a disk that a copy only names. */
 	if (task->copy && failure.key == NOT_READY)

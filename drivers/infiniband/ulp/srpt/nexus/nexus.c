@@ -187,6 +187,8 @@ static int open_session(struct srpt_nexus *nexus,
 	}
 	WRITE_ONCE(srpt_to_acl(session->se_node_acl)->standby,
 		   nexus->tpg->role == SRPT_ROLE_STANDBY);
+	WRITE_ONCE(srpt_to_acl(session->se_node_acl)->gateway,
+		   nexus->tpg->role != SRPT_ROLE_SINGLE);
 	srpt_taskset_init(&nexus->set, session, &nexus->path->stats,
 			  &nexus->path->limit);
 	return 0;

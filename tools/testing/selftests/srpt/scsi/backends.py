@@ -9,7 +9,7 @@ import struct
 from typing import Callable, Iterator
 
 from bench import Bench, case, cases
-from fixture import FREE_LUN, answered, barrier, dmsetup, same, store, total, until
+from fixture import FREE_LUN, answered, barrier, dmsetup, same, setting, store, total, until
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.path import read_line
@@ -134,6 +134,16 @@ def failed_swap(bench: Bench) -> None:
         swap = with_data(channel, scsi.compare_and_write(0), bytes(2 * BLOCK), LUN)
         for _ in range(2):
             same(channel.execute(swap).sense_key, scsi.MEDIUM_ERROR)
+
+
+@case("a gateway takes an I/O error with no cause for a lost way to its storage")
+def cut_off(bench: Bench) -> None:
+    with setting(f"{bench.route.tpg}/role", "active"):
+        try:
+            with failing(bench) as channel:
+                same(channel.execute(channel.read_command(0, BLOCK, LUN)).sense_key, scsi.NOT_READY)
+        finally:
+            bench.settle()
 
 
 @contextlib.contextmanager
