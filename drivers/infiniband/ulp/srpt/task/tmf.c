@@ -9,6 +9,7 @@
  * commands as they are is told of both at once.
  */
 
+#include "lio/quirks_backing.h"
 #include "lio/submit.h"
 #include "task/abort.h"
 #include "task/count.h"
@@ -41,11 +42,17 @@ static bool supported(const struct srpt_cmd *tmf)
 }
 
 /*
- * The worker calls this on arrival, which fixes the commands that @tmf affects.
+ * The worker calls this on arrival, which fixes the commands that @tmf affects. A host
+ * still expects their answers after a function that fails, so one that must fail affects none.
  */
 void srpt_tmf_arrived(struct srpt_cmd *tmf)
 {
-	if (supported(tmf))
+	if (!supported(tmf))
+		tmf->result.status = SRPT_TMF_NOT_SUPPORTED;
+	else if (srpt_quirk_mapped_disk(tmf->q->set->session, tmf->req.lun) ==
+		 SRPT_NO_DISK)
+		tmf->result.status = SRPT_TMF_FAILED;
+	else
 		srpt_taskset_announce(tmf);
 }
 
@@ -91,26 +98,33 @@ static bool reset_waits(struct srpt_cmd *tmf)
 	       srpt_disk_wait(disk, wait, SRPT_WAIT_TURN, submit);
 }
 
-/* Hands a function to LIO. If a LUN RESET aborts it there, it still counts as done. */
+/*
+ * Hands a function to LIO. If a LUN RESET aborts it there, it still counts as done. So it does
+ * if its LUN has been unmapped meanwhile, since it has aborted its commands by now.
+ */
 static void submit(struct work_struct *work)
 {
 	struct srpt_cmd *tmf = srpt_work_to_cmd(work);
 	bool closed = READ_ONCE(tmf->abort);
+	int ret;
 
 	if (!closed && is_reset(tmf) && reset_waits(tmf))
 		return;
-	if (closed ||
-	    srpt_task_submit_tmf(&tmf->task, tmf->q->set->session, &tmf->req)) {
+	ret = closed ? -ECONNRESET :
+		       srpt_task_submit_tmf(&tmf->task, tmf->q->set->session,
+					    &tmf->req);
+	if (!ret)
+		return;
+	if (ret != -ENODEV)
 		tmf->result.status = SRPT_TMF_FAILED;
-		srpt_tmf_executed(tmf);
-	}
+	srpt_tmf_executed(tmf);
 }
 
 /* The worker calls this once the connection is past its login. */
 void srpt_tmf_start(struct srpt_cmd *tmf)
 {
-	if (!supported(tmf)) {
-		srpt_cmd_respond_with(tmf, SRPT_TMF_NOT_SUPPORTED);
+	if (tmf->result.status) {
+		srpt_cmd_respond_with(tmf, tmf->result.status);
 		return;
 	}
 	srpt_cmd_set_state(tmf, SRPT_CMD_IN_LIO);
@@ -131,8 +145,9 @@ void srpt_tmf_start(struct srpt_cmd *tmf)
 
 void srpt_tmf_set_result(struct srpt_cmd *tmf, u8 lio_response)
 {
-	/* Aborting a command that has finished is a success. */
+	/* Aborting a command that has finished is a success, and submit() says why the last is. */
 	if (lio_response != TMR_FUNCTION_COMPLETE &&
-	    lio_response != TMR_TASK_DOES_NOT_EXIST)
+	    lio_response != TMR_TASK_DOES_NOT_EXIST &&
+	    lio_response != TMR_LUN_DOES_NOT_EXIST)
 		tmf->result.status = SRPT_TMF_FAILED;
 }

@@ -7,8 +7,8 @@ import time
 from typing import Callable
 
 from bench import Bench, case, cases
-from fixture import (FREE_LUN, HELD_LUN, TEST_UNIT_READY, all_credits, answered, barrier, good,
-                     on_disk, same, stall, status, total, until)
+from fixture import (FREE_LUN, HELD_LUN, TEST_UNIT_READY, all_credits, answered, backend_held,
+                     barrier, good, on_disk, same, stall, status, total, until)
 from srpinit import iu, scsi
 from srpinit.channel import Channel
 from srpinit.scsi import BLOCK
@@ -61,6 +61,30 @@ def own_commands(bench: Bench, function: int) -> None:
 @cases("{} fails for a LUN that is not mapped", TASK_SETS)
 def no_such_lun(bench: Bench, function: int) -> None:
     same(bench.route.login().execute(iu.TaskManagement(function, lun=9)).code, iu.TMF_FAILED)
+
+
+@cases("a write is answered unless its LUN RESET succeeds, though the LUN is unmapped {} that",
+       {"before": True, "during": False})
+def unmapped(bench: Bench, early: bool) -> None:
+    channel = ready(bench.route.login())
+    mapping = f"{bench.route.acl_of(channel.login)}/lun_{HELD_LUN}/map"
+    try:
+        with backend_held():
+            write = channel.submit(channel.write_command(0, bytes(BLOCK)))
+            assert not answered(channel, write)
+            if early:
+                os.unlink(mapping)
+            reset = channel.submit(iu.TaskManagement(iu.LUN_RESET))
+            if not early:
+                assert not answered(channel, reset)
+                os.unlink(mapping)
+        same(channel.wait(reset).code, iu.TMF_FAILED if early else iu.TMF_COMPLETE)
+        if early:
+            good(channel, [write])
+        else:
+            assert not answered(channel, write), "an aborted command was answered"
+    finally:
+        os.symlink(f"{bench.route.tpg}/lun/lun_{HELD_LUN}", mapping)
 
 
 @case("ABORT TASK SET leaves another host's commands alone")
