@@ -17,7 +17,7 @@
  * struct srpt_backing - What is fixed about a backstore
  * @index: LIO's number for it, which a later one doesn't get
  * @emulated: LIO interprets its CDBs, instead of passing them on
- * @opaque: it is a block or fileio backstore, but the next two could not be found
+ * @opaque: it is a block or fileio backstore, but what it has open could not be found
  * @direct: it asks for direct I/O
  * @bdev: what a block backstore has open, for as long as it exists
  * @file: what a fileio backstore has open

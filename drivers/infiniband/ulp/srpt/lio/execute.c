@@ -115,10 +115,7 @@ static sense_reason_t execute_write(struct se_cmd *se_cmd)
 static sense_reason_t execute_flush(struct se_cmd *se_cmd)
 {
 	struct srpt_task *task = srpt_to_task(se_cmd);
-	struct file *protection =
-		task->disk->store.file ?
-			srpt_protection_file_of(se_cmd->se_dev) :
-			NULL;
+	struct file *protection = srpt_protection_file_of(se_cmd->se_dev);
 
 	describe_io(task, REQ_OP_WRITE | REQ_PREFLUSH, 0);
 	task->io.error = protection ? vfs_fsync(protection, true) : 0;

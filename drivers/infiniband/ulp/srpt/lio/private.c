@@ -179,9 +179,11 @@ void srpt_lio_find_storage(struct se_device *dev, struct srpt_backing *backing)
 	}
 }
 
-/* Takes a backstore whose file was found. Returns that of its T10 protection, or NULL. */
+/* Takes a backstore that has a store. Returns the file of its T10 protection, or NULL. */
 struct file *srpt_protection_file_of(struct se_device *dev)
 {
+	if (!srpt_is_file(dev))
+		return NULL;
 	return container_of(dev, struct file_backstore, dev)->protection_file;
 }
 

@@ -31,7 +31,7 @@ void srpt_begin_change(struct srpt_change *change, struct srpt_task *task,
 
 	*change = (struct srpt_change){
 		.store = store,
-		.protection = store->file ? srpt_protection_file_of(dev) : NULL,
+		.protection = srpt_protection_file_of(dev),
 		.block = dev->dev_attrib.block_size,
 		.must_stop = srpt_task_must_stop,
 		.owner = task,

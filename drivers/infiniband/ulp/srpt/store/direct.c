@@ -76,7 +76,7 @@ void srpt_store_init(struct srpt_store *store, struct block_device *bdev,
 	init_waitqueue_head(&store->drained);
 	if (file)
 		choose_direct_use(store, asks_direct);
-	/* Without this, it is only never cloned. */
+	/* If this allocation fails, the image is copied instead of cloned. */
 	if (file && srpt_is_zfs(file))
 		store->punched = kcalloc(SRPT_NR_PARTS, sizeof(*store->punched),
 					 GFP_KERNEL);
